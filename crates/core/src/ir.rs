@@ -1,0 +1,106 @@
+//! The traits through which the analysis sees a compiler's IR.
+
+use crate::{Block, Inst, Value};
+
+/// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
+/// unreachable blocks, self-loops and repeated edges.
+pub trait Graph {
+    /// Blocks are numbered from 0 up to this, which is at least 1.
+    fn num_blocks(&self) -> usize;
+
+    /// The block where every thread starts.
+    fn entry(&self) -> Block {
+        Block::new(0)
+    }
+
+    /// Where control can go from `block`. The order picks the headers of irreducible cycles: as
+    /// in LLVM, the search follows the last successor first.
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block>;
+}
+
+/// A function in SSA form: each value has at most one definition, which dominates its uses.
+///
+/// A value that no instruction outputs is an *input* of the function, such as an argument or a
+/// constant. If a function is not in SSA form, the verdicts mean nothing. An index out of range
+/// causes a panic.
+pub trait Function: Graph {
+    /// Instructions are numbered from 0 up to this. Numbers may go unused.
+    fn num_insts(&self) -> usize;
+
+    /// Values are numbered from 0 up to this. Numbers may go unused.
+    fn num_values(&self) -> usize;
+
+    /// The instructions of `block` in order: phis first, terminators last.
+    fn insts(&self, block: Block) -> impl Iterator<Item = Inst>;
+
+    /// What part `inst` plays.
+    fn kind(&self, inst: Inst) -> InstKind;
+
+    /// The values that `inst` reads.
+    ///
+    /// A phi has one for each incoming block. Give equal constants the same value there, so that a
+    /// phi of them is seen to be uniform. Other instructions may leave their constants out.
+    fn operands(&self, inst: Inst) -> impl Iterator<Item = Value>;
+
+    /// The predecessor from which each operand of `phi` comes, in the order of the operands.
+    fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block>;
+
+    /// The values that `inst` defines. Each gets its own verdict. A phi has exactly one, and a
+    /// terminator may have some.
+    fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value>;
+
+    /// The target's rule for an output or an input.
+    fn rule(&self, value: Value) -> Rule;
+
+    /// The target's rule for the edge that `terminator` chooses.
+    fn branch_rule(&self, terminator: Inst) -> Rule {
+        let _ = terminator;
+        Rule::Operands
+    }
+
+    /// Decides [`Rule::Custom`]: whether `output` of `inst` is divergent, given which operands
+    /// are. `output` is `None` for a terminator's choice of edge.
+    ///
+    /// The answer must never turn from `true` to `false` as more operands become divergent.
+    fn is_custom_divergent(
+        &self,
+        inst: Inst,
+        output: Option<Value>,
+        divergent_operands: &[bool],
+    ) -> bool {
+        let _ = (inst, output, divergent_operands);
+        true
+    }
+}
+
+/// The part that an instruction plays in the analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum InstKind {
+    /// Selects the operand of the edge that the thread came by.
+    Phi,
+    /// Ends a block. A block may have several; its branch is divergent if any of them is.
+    Terminator,
+    /// Gives the same outputs whenever it gets the same operands, at any time and whichever
+    /// threads are active: arithmetic, but not a load or a cross-lane operation.
+    Pure,
+    /// Anything else. This is the safe choice for an instruction that may not be pure.
+    Opaque,
+}
+
+/// What the target knows about a value or a branch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// Uniform when all operands are. An input has none, so it is uniform.
+    Operands,
+    /// Uniform wherever it is defined, whatever the operands and the control flow: a broadcast,
+    /// or a register that the whole group shares.
+    AlwaysUniform,
+    /// A source of divergence: a thread id, an atomic, a load from per-thread memory.
+    NeverUniform,
+    /// May be taken to be any value, like LLVM's `undef` and `poison`.
+    Undefined,
+    /// Decided by [`Function::is_custom_divergent`].
+    Custom,
+}

@@ -1,0 +1,3 @@
+//! The `wavelens` command.
+
+fn main() {}
