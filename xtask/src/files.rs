@@ -1,0 +1,48 @@
+//! Where things lie, and how they are written.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+/// The root of the checkout.
+pub fn workspace_root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask lies inside the workspace")
+}
+
+/// Replaces `path` in one step, so that an interrupted run leaves no partial file.
+pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    let write = || -> Result<()> {
+        let folder = path.parent().context("the path has no folder")?;
+        fs::create_dir_all(folder)?;
+        // A plain file in a temporary folder gets the usual permissions; a temporary file does not.
+        let staging = tempfile::tempdir_in(folder)?;
+        let staged = staging.path().join("staged");
+        fs::write(&staged, contents)?;
+        Ok(fs::rename(staged, path)?)
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// The files with this extension anywhere under `folder`, sorted.
+pub fn find(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    let mut pending = vec![folder.to_owned()];
+    while let Some(folder) = pending.pop() {
+        let entries =
+            fs::read_dir(&folder).with_context(|| format!("cannot list {}", folder.display()))?;
+        for entry in entries {
+            let entry = entry?;
+            let path = entry.path();
+            if entry.file_type()?.is_dir() {
+                pending.push(path);
+            } else if path.extension().is_some_and(|actual| actual == extension) {
+                found.push(path);
+            }
+        }
+    }
+    found.sort();
+    Ok(found)
+}
