@@ -1,0 +1,23 @@
+//! Where we depart from LLVM 22.
+
+/// Why we call divergent something that LLVM 22 calls uniform. `docs/targets.md` lists the cases.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Addition {
+    /// An intrinsic that no table lists.
+    UnknownIntrinsic,
+    /// An atomic intrinsic: threads take turns, and each may see another value.
+    Atomic,
+    /// The result depends on the lane's number, or on which lanes are active.
+    LaneDependent,
+    /// A read of memory or of a register of which each thread has its own.
+    PerThreadStorage,
+    /// The result of code that the analysis does not see.
+    UnseenCode,
+    /// A divergent operand that LLVM overlooks.
+    IgnoredOperand,
+    /// An output of inline asm that is not known to be one value in a scalar register.
+    AsmOutput,
+    /// LLVM does not analyse R600 at all.
+    R600,
+}

@@ -1,0 +1,202 @@
+//! The target as one function sees it: its wave, its work-group and its memory.
+
+use wavelens_core::Rule;
+
+use crate::{Arch, Behavior, Intrinsic, processors};
+
+/// Address spaces. Flat (generic) and private (local) have these numbers on all our targets.
+const FLAT: u32 = 0;
+const PRIVATE: u32 = 5;
+/// AMDGPU's vector registers as memory, which came after LLVM 22.
+const VECTOR_REGISTERS: u32 = 13;
+
+/// The attributes of a function that bear on uniformity.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct FunctionAttributes<'a> {
+    /// The value of `"target-cpu"`.
+    pub cpu: Option<&'a str>,
+    /// The value of `"target-features"`.
+    pub features: &'a str,
+    /// The value of `"amdgpu-flat-work-group-size"`: the least and the most threads in a group.
+    pub flat_group_size: Option<&'a str>,
+    /// The three sizes in `!reqd_work_group_size`.
+    pub required_group_size: Option<[u32; 3]>,
+}
+
+/// An axis of a work-group. Threads fill waves along X first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Dimension {
+    X,
+    Y,
+    Z,
+}
+
+/// A [`Target`](crate::Target) together with a function's attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Subtarget {
+    arch: Arch,
+    wave_size: u32,
+    permutes_by_halves: bool,
+    has_global_scratch: bool,
+    is_single_lane: bool,
+    required_group_size: Option<[u32; 3]>,
+}
+
+pub(crate) fn source_if(is_source: bool) -> Rule {
+    if is_source {
+        Rule::NeverUniform
+    } else {
+        Rule::Operands
+    }
+}
+
+impl Subtarget {
+    pub(crate) fn new(
+        arch: Arch,
+        cpu: &str,
+        features: [&str; 2],
+        attributes: &FunctionAttributes<'_>,
+    ) -> Self {
+        let mut this = Self {
+            arch,
+            wave_size: if arch == Arch::Nvptx { 32 } else { 64 },
+            permutes_by_halves: false,
+            has_global_scratch: false,
+            is_single_lane: false,
+            required_group_size: attributes.required_group_size,
+        };
+        if arch != Arch::Amdgcn {
+            return this;
+        }
+        let processor = processors::find(cpu);
+        let is_on = |name| feature(features, name);
+        this.wave_size = if is_on("wavefrontsize64") == Some(true) {
+            64
+        } else if is_on("wavefrontsize32") == Some(true) {
+            32
+        } else {
+            processor.wave_size
+        };
+        this.permutes_by_halves = processor.permutes_by_halves && this.wave_size == 64;
+        this.has_global_scratch =
+            is_on("globally-addressable-scratch").unwrap_or(processor.has_global_scratch);
+        this.is_single_lane = match attributes.required_group_size {
+            Some(size) => size == [1, 1, 1],
+            None => attributes.flat_group_size.is_some_and(is_one_to_one),
+        };
+        this
+    }
+
+    /// The family of GPUs.
+    pub fn arch(self) -> Arch {
+        self.arch
+    }
+
+    /// The number of lanes in a wave or warp. Where the processor is unknown, it is the most
+    /// that there can be.
+    pub fn wave_size(self) -> u32 {
+        self.wave_size
+    }
+
+    /// Whether one thread runs the function alone. Then everything in it is uniform, whatever
+    /// the other methods say.
+    pub fn is_single_lane(self) -> bool {
+        self.is_single_lane
+    }
+
+    /// The rule for a thread's id within its work-group, on AMDGPU.
+    pub fn workitem_id_rule(self, dimension: Dimension) -> Rule {
+        let Some(size @ [x, ..]) = self.required_group_size else {
+            return Rule::NeverUniform;
+        };
+        if dimension == Dimension::X {
+            return Rule::NeverUniform;
+        }
+        // A row that is a whole number of waves keeps each wave within one row.
+        let waves_keep_to_a_row = x.is_power_of_two() && x >= self.wave_size;
+        source_if(size[dimension as usize] != 1 && !waves_keep_to_a_row)
+    }
+
+    /// How many low bits of AMDGPU's `workitem.id.x` can differ within a wave, where the group's
+    /// shape bounds that.
+    pub fn varying_bits_of_workitem_id_x(self) -> Option<u32> {
+        // In a single row, or in rows of whole waves, a wave starts at a multiple of the wave
+        // size and does not wrap. In rows shorter than a wave the higher bits are all zero.
+        let [x, y, z] = self.required_group_size?;
+        let is_aligned = (y <= 1 && z <= 1) || x.is_power_of_two();
+        (self.arch == Arch::Amdgcn && is_aligned).then(|| self.wave_size.ilog2())
+    }
+
+    /// The rule for a load from `address_space`, be it plain, volatile or, on AMDGPU, atomic.
+    pub fn load_rule(self, address_space: u32) -> Rule {
+        // One private address names another cell in each thread, and a flat one may be private.
+        source_if(
+            matches!(address_space, FLAT | PRIVATE)
+                || (self.arch == Arch::Amdgcn && address_space == VECTOR_REGISTERS),
+        )
+    }
+
+    /// Whether atomic loads, atomic stores and fences are sources. Atomics that both read and
+    /// write are sources on every target.
+    pub fn every_atomic_is_a_source(self) -> bool {
+        self.arch == Arch::Nvptx
+    }
+
+    /// The rule for a cast of a pointer between address spaces.
+    pub fn address_space_cast_rule(self, from: u32, to: u32) -> Rule {
+        source_if(self.has_global_scratch && from == PRIVATE && to == FLAT)
+    }
+
+    /// The rule for reading the register `name`. As one bit, a scalar register is a lane mask.
+    pub fn read_register_rule(self, name: &str, is_one_bit: bool) -> Rule {
+        let is_vector = name.starts_with(['v', 'a']) && !name.starts_with("vcc");
+        source_if(self.arch != Arch::Amdgcn || is_one_bit || is_vector)
+    }
+
+    /// The rule for the results of `intrinsic`.
+    ///
+    /// A [`Behavior`] that depends on the call's operands gets the answer that is safe for any.
+    pub fn intrinsic_rule(self, intrinsic: Intrinsic) -> Rule {
+        match intrinsic.behavior() {
+            Behavior::Operands => Rule::Operands,
+            Behavior::AlwaysUniform => Rule::AlwaysUniform,
+            Behavior::WorkitemId(dimension) => self.workitem_id_rule(dimension),
+            Behavior::BackwardPermute => source_if(self.permutes_by_halves),
+            Behavior::AddressSpaceCast => source_if(self.has_global_scratch),
+            Behavior::Source
+            | Behavior::Call
+            | Behavior::FlagAndMask
+            | Behavior::Load
+            | Behavior::ReadRegister => Rule::NeverUniform,
+        }
+    }
+}
+
+/// Whether the last mention of `name` in the lists turns it on, if there is one.
+fn feature(lists: [&str; 2], name: &str) -> Option<bool> {
+    // Most lists are long and lack the name, and a search for it is faster than a split.
+    let mentions = lists.into_iter().rev().filter(|list| list.contains(name));
+    mentions
+        .flat_map(|list| list.rsplit(','))
+        .find_map(|item| match item.strip_suffix(name)? {
+            "+" => Some(true),
+            "-" => Some(false),
+            _ => None,
+        })
+}
+
+fn is_one_to_one(range: &str) -> bool {
+    let is_one = |bound: &str| {
+        let bound = bound.trim();
+        bound
+            .strip_prefix("0x")
+            .unwrap_or(bound)
+            .trim_start_matches('0')
+            == "1"
+    };
+    range
+        .split_once(',')
+        .is_some_and(|(least, most)| is_one(least) && is_one(most))
+}
