@@ -3,7 +3,6 @@
 //! Each corpus is one folder. A file is rebuilt when its command or one of its inputs changes.
 
 use std::env;
-use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -39,6 +38,25 @@ pub fn root() -> Result<PathBuf> {
     let root = env::var_os("WAVELENS_CORPUS")
         .map_or_else(|| files::workspace_root().join("corpus"), PathBuf::from);
     Ok(std::path::absolute(root)?)
+}
+
+/// The names of the corpora that hold LLVM IR.
+pub fn llvm_corpora() -> Vec<&'static str> {
+    let mut names = vec![LIBCLC, ROCM];
+    names.extend(DARKTABLE.map(|(name, _)| name));
+    names.push(OLDER);
+    names
+}
+
+/// A file or folder of the corpora, which must have been built.
+pub fn built(relative: impl AsRef<Path>) -> Result<PathBuf> {
+    let path = root()?.join(relative);
+    ensure!(
+        path.exists(),
+        "{} is missing: run `cargo xtask corpus`",
+        path.display()
+    );
+    Ok(path)
 }
 
 pub fn run() -> Result<()> {
@@ -158,18 +176,10 @@ impl Recipe {
 
     /// Builds the file unless it is up to date, and says whether it did.
     fn build(mut self) -> Result<bool> {
-        let mut stamp = format!("{:?}\n", self.command);
-        for input in &self.inputs {
-            let metadata = fs::metadata(input)?;
-            writeln!(stamp, "{} {:?}", metadata.len(), metadata.modified()?)?;
-        }
-        let stamp_path = self.output.with_extension("stamp");
-        if self.output.exists() && fs::read_to_string(&stamp_path).is_ok_and(|old| old == stamp) {
-            return Ok(false);
-        }
-        files::write_atomically(&self.output, tools::run(&mut self.command)?.stdout)?;
-        files::write_atomically(&stamp_path, stamp)?;
-        Ok(true)
+        let recipe = format!("{:?}", self.command);
+        files::refresh(&self.output, &recipe, &self.inputs, || {
+            Ok(tools::run(&mut self.command)?.stdout)
+        })
     }
 }
 

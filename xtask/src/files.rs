@@ -1,5 +1,6 @@
 //! Where things lie, and how they are written.
 
+use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -24,6 +25,33 @@ pub fn write_atomically(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
         Ok(fs::rename(staged, path)?)
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes what `make` returns to `output`, unless the same recipe and inputs made the file that is
+/// there. Says whether it wrote.
+pub fn refresh(
+    output: &Path,
+    recipe: &str,
+    inputs: &[PathBuf],
+    make: impl FnOnce() -> Result<Vec<u8>>,
+) -> Result<bool> {
+    let mut stamp = format!("{recipe}\n");
+    for input in inputs {
+        let metadata =
+            fs::metadata(input).with_context(|| format!("cannot read {}", input.display()))?;
+        writeln!(stamp, "{} {:?}", metadata.len(), metadata.modified()?)?;
+    }
+    let stamp_path = output.with_extension("stamp");
+    if output.exists() && fs::read_to_string(&stamp_path).is_ok_and(|old| old == stamp) {
+        return Ok(false);
+    }
+    write_atomically(output, make()?)?;
+    write_atomically(&stamp_path, stamp)?;
+    Ok(true)
+}
+
+pub fn read_text(path: &Path) -> Result<String> {
+    fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// The files with this extension anywhere under `folder`, sorted.

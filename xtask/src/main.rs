@@ -1,7 +1,10 @@
 //! Development chores, run as `cargo xtask COMMAND`.
 
+mod bench;
+mod compare;
 mod corpus;
 mod files;
+mod product;
 mod tools;
 
 use std::process::ExitCode;
@@ -14,11 +17,17 @@ use clap::Parser;
 enum Task {
     /// Build the corpora from Debian's packages, into corpus/ or $WAVELENS_CORPUS.
     Corpus,
+    /// Run LLVM's tests, and compare verdicts with opt-22's.
+    Compare(compare::Options),
+    /// Time wavelens beside opt-22.
+    Bench(bench::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Corpus => corpus::run(),
+        Task::Compare(options) => compare::run(&options),
+        Task::Bench(options) => bench::run(&options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

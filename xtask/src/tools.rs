@@ -13,7 +13,11 @@ pub struct Tool {
 }
 
 pub const CLANG: Tool = Tool::new("clang-22", "clang-22");
+pub const FILE_CHECK: Tool = Tool::new("FileCheck-22", "llvm-22-tools");
+pub const LLC: Tool = Tool::new("llc-22", "llvm-22");
 pub const LLVM_DIS: Tool = Tool::new("llvm-dis-22", "llvm-22");
+pub const LLVM_EXTRACT: Tool = Tool::new("llvm-extract-22", "llvm-22");
+pub const OPT: Tool = Tool::new("opt-22", "llvm-22");
 
 impl Tool {
     pub const fn new(program: &'static str, package: &'static str) -> Self {

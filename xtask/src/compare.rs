@@ -1,0 +1,95 @@
+//! `cargo xtask compare`: LLVM's tests, and verdicts beside `opt-22`'s.
+//!
+//! Nothing here links the product's crates, so that the check cannot share their mistakes.
+
+mod additions;
+mod corpora;
+mod flow;
+mod lit;
+mod llvm_tests;
+mod naming;
+mod printout;
+mod reference;
+mod syntax;
+mod tally;
+mod verdicts;
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+
+use crate::corpus;
+use crate::product::{self, Wavelens};
+use tally::Tally;
+
+const SHOWN_FAILURES: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also run LLVM's tests, from the folder that holds uniformity/ and cycles/.
+    #[arg(long, value_name = "DIR")]
+    llvm_tests: Option<PathBuf>,
+    /// Compare only this corpus. May be repeated.
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(corpus::llvm_corpora()))]
+    corpus: Vec<String>,
+    /// Compare no corpus.
+    #[arg(long, requires = "llvm_tests", conflicts_with = "corpus")]
+    tests_only: bool,
+    /// List every addition, failure and re-spelt instruction.
+    #[arg(long)]
+    list: bool,
+    #[command(flatten)]
+    product: product::Options,
+}
+
+impl Options {
+    fn selects(&self, corpus: &str) -> bool {
+        !self.tests_only && (self.corpus.is_empty() || self.corpus.iter().any(|c| c == corpus))
+    }
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let wavelens = Wavelens::obtain(&options.product)?;
+    let mut tallies: Vec<(&str, Tally)> = Vec::new();
+    if let Some(folder) = &options.llvm_tests {
+        tallies.push(("LLVM's tests", llvm_tests::run(folder, &wavelens)?));
+    }
+    for corpus in corpus::llvm_corpora() {
+        if options.selects(corpus) {
+            eprintln!("comparing {corpus}");
+            tallies.push((corpus, corpora::compare(corpus, &wavelens)?));
+        }
+    }
+
+    println!("\n{}", tally::table(&tallies));
+    let shown = if options.list {
+        usize::MAX
+    } else {
+        SHOWN_FAILURES
+    };
+    let mut failures = 0;
+    for (name, tally) in &tallies {
+        for note in &tally.notes {
+            println!("note: {note}");
+        }
+        if options.list {
+            for (kind, place) in &tally.additions {
+                println!("added ({kind}): {place}");
+            }
+            for place in &tally.respelt {
+                println!("re-spelt: {place}");
+            }
+        }
+        for failure in tally.failures.iter().take(shown) {
+            println!("FAILED: {failure}");
+        }
+        if tally.failures.len() > shown {
+            let hidden = tally.failures.len() - shown;
+            println!("FAILED: {hidden} more in {name}, which --list shows");
+        }
+        failures += tally.failures.len();
+    }
+    ensure!(failures == 0, "{failures} comparisons failed");
+    Ok(())
+}
