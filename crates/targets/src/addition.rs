@@ -1,6 +1,6 @@
 //! Where we depart from LLVM 22.
 
-/// Why we call divergent something that LLVM 22 calls uniform. `docs/targets.md` lists the cases.
+/// Why we call divergent an intrinsic that LLVM 22 calls uniform. `docs/targets.md` lists the cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Addition {
@@ -14,10 +14,4 @@ pub enum Addition {
     PerThreadStorage,
     /// The result of code that the analysis does not see.
     UnseenCode,
-    /// A divergent operand that LLVM overlooks.
-    IgnoredOperand,
-    /// An output of inline asm that is not known to be one value in a scalar register.
-    AsmOutput,
-    /// LLVM does not analyse R600 at all.
-    R600,
 }

@@ -144,6 +144,11 @@ impl Subtarget {
         self.arch == Arch::Nvptx
     }
 
+    /// Whether a cast between some address spaces is a source.
+    pub fn has_divergent_casts(self) -> bool {
+        self.has_global_scratch
+    }
+
     /// The rule for a cast of a pointer between address spaces.
     pub fn address_space_cast_rule(self, from: u32, to: u32) -> Rule {
         source_if(self.has_global_scratch && from == PRIVATE && to == FLAT)

@@ -150,7 +150,8 @@ pub(crate) fn look_up(arch: Arch, name: &str) -> Intrinsic {
     static R600: LazyLock<Index> = LazyLock::new(|| Index::new(amdgpu::R600));
     static NVVM: LazyLock<Index> = LazyLock::new(|| Index::new(nvptx::NVVM));
 
-    if arch == Arch::Nvptx {
+    // LLVM reads a call of a debug intrinsic as a record, which is no call.
+    if arch == Arch::Nvptx && !name.starts_with("dbg.") {
         if let Some(name) = name.strip_prefix("nvvm.") {
             return NVVM.find(name).unwrap_or(opaque(Behavior::Call));
         }
