@@ -89,10 +89,10 @@ const fn added(behavior: Behavior, addition: Addition) -> Intrinsic {
 /// every longer name that has no entry of its own.
 type Table = &'static [(Intrinsic, &'static str)];
 
-struct Index(
-    FxHashMap<&'static str, Intrinsic>,
-    FxHashMap<&'static str, Intrinsic>,
-);
+struct Index {
+    names: FxHashMap<&'static str, Intrinsic>,
+    families: FxHashMap<&'static str, Intrinsic>,
+}
 
 impl Index {
     fn new(table: Table) -> Self {
