@@ -1,0 +1,20 @@
+//! Algorithms on control-flow graphs. None of them recurses, and none looks at instructions.
+
+mod cfg;
+mod cycles;
+mod dominators;
+mod hierarchy;
+mod loop_search;
+mod other_hierarchies;
+mod post_dominators;
+mod search;
+mod tree;
+
+pub(crate) use cfg::Cfg;
+pub use cycles::Cycles;
+pub(crate) use dominators::DominatorTree;
+pub use dominators::Dominators;
+pub(crate) use hierarchy::{Hierarchy, ROOT};
+pub(crate) use other_hierarchies::{common_hierarchy, every_hierarchy};
+pub use post_dominators::PostDominators;
+pub(crate) use tree::{Tree, preorder};
