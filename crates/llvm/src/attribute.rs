@@ -1,0 +1,78 @@
+//! Attributes, decoded on demand.
+
+use std::borrow::Cow;
+
+use crate::module::Module;
+use crate::name::{decimal, unquote};
+use crate::read::{Cursor, next_attribute};
+use crate::span::Span;
+
+/// One attribute, such as `nounwind`, `align 4` or `"target-cpu"="gfx900"`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attribute<'m> {
+    /// The keyword, or the string without its quotes.
+    pub key: Cow<'m, [u8]>,
+    /// What follows it, without quotes or parentheses. May be empty.
+    pub value: Cow<'m, [u8]>,
+    /// Whether the key is a string rather than a keyword.
+    pub is_string: bool,
+}
+
+/// The attributes of a function, a parameter or a call.
+#[derive(Clone, Copy)]
+pub struct Attributes<'m> {
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) span: Span,
+}
+
+impl<'m> Attributes<'m> {
+    /// The attributes as they were written. Equal texts in one module mean equal attributes.
+    pub fn text(self) -> &'m [u8] {
+        &self.module.text[self.span.range()]
+    }
+
+    /// Each attribute, with groups such as `#0` spelt out. An undefined group is empty.
+    pub fn iter(self) -> impl Iterator<Item = Attribute<'m>> {
+        let text = self.module.text;
+        let groups = &self.module.attribute_groups;
+        entries(text, self.span)
+            .flat_map(move |(key, value)| {
+                let number = text[key.range()].strip_prefix(b"#").and_then(decimal);
+                let group = number.and_then(|number| groups.get(&number));
+                let members = group
+                    .into_iter()
+                    .flatten()
+                    .flat_map(move |&span| entries(text, span));
+                number
+                    .is_none()
+                    .then_some((key, value))
+                    .into_iter()
+                    .chain(members)
+            })
+            .map(move |(key, value)| Attribute {
+                key: unquote(&text[key.range()]),
+                value: unquote(&text[value.range()]),
+                is_string: text[key.start as usize] == b'"',
+            })
+    }
+
+    /// Whether the keyword attribute `keyword` is among them.
+    pub fn has(self, keyword: &str) -> bool {
+        self.iter()
+            .any(|attribute| !attribute.is_string && *attribute.key == *keyword.as_bytes())
+    }
+
+    /// The value of the string attribute `key`. The last one counts.
+    pub fn string(self, key: &str) -> Option<Cow<'m, [u8]>> {
+        let found = self
+            .iter()
+            .filter(|attribute| attribute.is_string && *attribute.key == *key.as_bytes());
+        found.last().map(|attribute| attribute.value)
+    }
+}
+
+fn entries(text: &[u8], span: Span) -> impl Iterator<Item = (Span, Span)> {
+    let mut cursor = Cursor::new(&text[..span.end as usize], span.start as usize);
+    std::iter::from_fn(move || next_attribute(&mut cursor).ok().flatten())
+}

@@ -1,0 +1,22 @@
+//! The parser. It works on the bytes directly, with no separate token stream, and keeps spans.
+
+mod attributes;
+mod body;
+mod calls;
+mod constants;
+mod cursor;
+mod header;
+mod instructions;
+mod keywords;
+mod locals;
+mod top_level;
+mod types;
+mod verify;
+
+pub(crate) use attributes::next_attribute;
+pub(crate) use body::read_body;
+pub(crate) use cursor::Cursor;
+pub(crate) use top_level::read_module;
+pub(crate) use verify::verify_dominance;
+
+pub(crate) type Result<T> = std::result::Result<T, wavelens_core::SyntaxError>;

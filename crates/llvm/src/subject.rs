@@ -1,0 +1,86 @@
+//! A function as the analysis sees it: its body together with its target's rules.
+
+use wavelens_core::{Block, Graph, Inst, InstKind, Rule, Value};
+
+use crate::body::Body;
+use crate::rules::Classes;
+
+/// A function that is ready to be analysed. [`Rules::apply`](crate::Rules::apply) makes one.
+pub struct Subject<'m> {
+    pub(crate) body: Body<'m>,
+    pub(crate) classes: Classes,
+}
+
+impl<'m> Subject<'m> {
+    /// The function's body.
+    pub fn body(&self) -> &Body<'m> {
+        &self.body
+    }
+}
+
+impl Graph for Subject<'_> {
+    fn num_blocks(&self) -> usize {
+        self.body.num_blocks()
+    }
+
+    #[inline]
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.body.successors(block)
+    }
+}
+
+impl wavelens_core::Function for Subject<'_> {
+    fn num_insts(&self) -> usize {
+        self.body.num_insts()
+    }
+
+    fn num_values(&self) -> usize {
+        self.body.num_values()
+    }
+
+    #[inline]
+    fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.body.blocks[block.index()]
+            .insts
+            .clone()
+            .map(|index| Inst::new(index as usize))
+    }
+
+    #[inline]
+    fn kind(&self, inst: Inst) -> InstKind {
+        self.classes.kinds[inst.index()]
+    }
+
+    #[inline]
+    fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.body
+            .instruction(inst)
+            .operand_data()
+            .iter()
+            .filter_map(|operand| operand.value())
+    }
+
+    #[inline]
+    fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
+        self.body.instruction(phi).labels()
+    }
+
+    /// LLVM gives a verdict to a store too, so every instruction but a plain terminator has one.
+    #[inline]
+    fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        let inst = self.body.instruction(inst);
+        (inst.has_result() || !inst.opcode().is_terminator())
+            .then(|| inst.value())
+            .into_iter()
+    }
+
+    #[inline]
+    fn rule(&self, value: Value) -> Rule {
+        self.classes.rules[value.index()]
+    }
+
+    #[inline]
+    fn branch_rule(&self, terminator: Inst) -> Rule {
+        self.rule(self.body.instruction(terminator).value())
+    }
+}
