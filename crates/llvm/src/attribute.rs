@@ -57,6 +57,12 @@ impl<'m> Attributes<'m> {
             })
     }
 
+    /// The keys as written: a string has its quotes, and a group such as `#0` is not spelt out.
+    pub(crate) fn written_keys(self) -> impl Iterator<Item = &'m [u8]> {
+        let text = self.module.text;
+        entries(text, self.span).map(move |(key, _)| &text[key.range()])
+    }
+
     /// Whether the keyword attribute `keyword` is among them.
     pub fn has(self, keyword: &str) -> bool {
         self.iter()

@@ -81,6 +81,11 @@ impl wavelens_core::Function for Subject<'_> {
 
     #[inline]
     fn branch_rule(&self, terminator: Inst) -> Rule {
-        self.rule(self.body.instruction(terminator).value())
+        let own = self.classes.branch_rules.get(&terminator).copied();
+        own.unwrap_or_else(|| self.rule(self.body.instruction(terminator).value()))
+    }
+
+    fn is_custom_divergent(&self, _: Inst, _: Option<Value>, divergent_operands: &[bool]) -> bool {
+        crate::rules::is_custom_divergent(divergent_operands)
     }
 }

@@ -1,0 +1,188 @@
+//! The attributes and metadata that bear on uniformity.
+
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavelens_core::Rule;
+use wavelens_targets::{
+    Arch, ArgumentAttributes, CallingConvention, FunctionAttributes, Subtarget, Target,
+};
+
+use crate::attribute::Attributes;
+use crate::module::{Function, Module};
+use crate::name::{decimal, unquote};
+
+const NO_DIVERGENCE_SOURCE: &str = "nodivergencesource";
+
+/// What is worth decoding only once for a module: thousands of functions share a few long
+/// attribute groups.
+pub(super) struct AttributeIndex {
+    /// By the text of a definition's attributes.
+    subtargets: FxHashMap<Box<[u8]>, Subtarget>,
+    /// The groups that hold `nodivergencesource`.
+    no_source_groups: FxHashSet<u64>,
+    /// The functions that `!nvvm.annotations` marks as kernels.
+    annotated_kernels: FxHashSet<usize>,
+}
+
+impl AttributeIndex {
+    pub fn new(module: &Module<'_>, target: &Target) -> Self {
+        let mut subtargets = FxHashMap::default();
+        for function in module
+            .functions()
+            .filter(|function| function.is_definition())
+        {
+            let attributes = function.attributes();
+            if !subtargets.contains_key(attributes.text()) {
+                subtargets.insert(
+                    attributes.text().into(),
+                    subtarget(target, attributes, None),
+                );
+            }
+        }
+        let no_source_groups = module.attribute_groups.iter().filter(|(_, spans)| {
+            spans
+                .iter()
+                .any(|&span| has(Attributes { module, span }, NO_DIVERGENCE_SOURCE))
+        });
+        Self {
+            subtargets,
+            no_source_groups: no_source_groups.map(|(&number, _)| number).collect(),
+            annotated_kernels: match target.arch() {
+                Arch::Nvptx => annotated_kernels(module),
+                _ => FxHashSet::default(),
+            },
+        }
+    }
+
+    pub fn subtarget(&self, function: Function<'_>, target: &Target) -> Subtarget {
+        let attributes = function.attributes();
+        match (
+            required_group_size(function),
+            self.subtargets.get(attributes.text()),
+        ) {
+            (None, Some(&known)) => known,
+            (size, _) => subtarget(target, attributes, size),
+        }
+    }
+
+    pub fn argument_rules<'f>(
+        &self,
+        function: Function<'f>,
+        subtarget: Subtarget,
+    ) -> impl Iterator<Item = Rule> + use<'f> {
+        let convention = match self.annotated_kernels.contains(&function.index()) {
+            true => CallingConvention::PtxKernel,
+            false => calling_convention(function.calling_convention()),
+        };
+        function.parameters().map(move |parameter| {
+            let mut argument = ArgumentAttributes::default();
+            argument.inreg = has(parameter.attributes, "inreg");
+            argument.byval = has(parameter.attributes, "byval");
+            subtarget.argument_rule(convention, argument)
+        })
+    }
+
+    /// Whether `nodivergencesource` is among the attributes of a call or a function.
+    #[inline]
+    pub fn has_no_divergence_source(&self, attributes: Attributes<'_>) -> bool {
+        if self.no_source_groups.is_empty() && attributes.text().len() < NO_DIVERGENCE_SOURCE.len()
+        {
+            return false;
+        }
+        attributes
+            .written_keys()
+            .any(|key| match key.strip_prefix(b"#").and_then(decimal) {
+                Some(group) => self.no_source_groups.contains(&group),
+                None => key == NO_DIVERGENCE_SOURCE.as_bytes(),
+            })
+    }
+}
+
+/// Like [`Attributes::has`] for a list that refers to no group, but quick to say no.
+fn has(attributes: Attributes<'_>, keyword: &str) -> bool {
+    attributes.text().contains_str(keyword) && attributes.has(keyword)
+}
+
+fn subtarget(
+    target: &Target,
+    attributes: Attributes<'_>,
+    required_group_size: Option<[u32; 3]>,
+) -> Subtarget {
+    let (mut cpu, mut features, mut flat_group_size) = (None, None, None);
+    for attribute in attributes.iter().filter(|attribute| attribute.is_string) {
+        match &*attribute.key {
+            b"target-cpu" => cpu = Some(attribute.value),
+            b"target-features" => features = Some(attribute.value),
+            b"amdgpu-flat-work-group-size" => flat_group_size = Some(attribute.value),
+            _ => {}
+        }
+    }
+    let [cpu, features, flat_group_size] = [&cpu, &features, &flat_group_size]
+        .map(|value| value.as_deref().map(String::from_utf8_lossy));
+    let mut known = FunctionAttributes::default();
+    known.cpu = cpu.as_deref();
+    known.features = features.as_deref().unwrap_or_default();
+    known.flat_group_size = flat_group_size.as_deref();
+    known.required_group_size = required_group_size;
+    target.for_function(&known)
+}
+
+fn required_group_size(function: Function<'_>) -> Option<[u32; 3]> {
+    let node = function.attachment("reqd_work_group_size")?;
+    match function.module().metadata_tuple(node)?[..] {
+        [x, y, z] => Some([
+            metadata_number(x)?,
+            metadata_number(y)?,
+            metadata_number(z)?,
+        ]),
+        _ => None,
+    }
+}
+
+/// The value of an element such as `i32 64`.
+fn metadata_number(element: &[u8]) -> Option<u32> {
+    let digits = element.rsplit(u8::is_ascii_whitespace).next()?;
+    u32::try_from(decimal(digits)?).ok()
+}
+
+/// The text of an element such as `!"kernel"`.
+pub(super) fn metadata_string(element: &[u8]) -> Option<Cow<'_, [u8]>> {
+    let string = element.strip_prefix(b"!")?.trim_ascii_start();
+    string.starts_with(b"\"").then(|| unquote(string))
+}
+
+fn calling_convention(spelling: &[u8]) -> CallingConvention {
+    match spelling
+        .strip_prefix(b"cc")
+        .and_then(|number| decimal(number.trim_ascii()))
+    {
+        Some(number) => CallingConvention::from_number(number.try_into().unwrap_or(0)),
+        None => CallingConvention::from_name(spelling.to_str().unwrap_or_default()),
+    }
+}
+
+/// Each annotation is a function, then pairs of a key and a value.
+fn annotated_kernels(module: &Module<'_>) -> FxHashSet<usize> {
+    let kernel = |node: &[u8]| {
+        let elements = module.metadata_tuple(node)?;
+        let (subject, pairs) = elements.split_first()?;
+        let is_kernel = pairs.chunks_exact(2).any(|pair| {
+            metadata_string(pair[0]).is_some_and(|key| *key == *b"kernel")
+                && metadata_number(pair[1]).is_some_and(|value| value != 0)
+        });
+        let name = &subject[subject.find_byte(b'@')? + 1..];
+        module
+            .function(unquote(name))
+            .filter(|_| is_kernel)
+            .map(Function::index)
+    };
+    let annotations = module
+        .metadata_tuple(b"!nvvm.annotations")
+        .unwrap_or_default();
+    annotations
+        .into_iter()
+        .filter_map(|node| kernel(node))
+        .collect()
+}

@@ -1,0 +1,224 @@
+//! Puts a target's questions to a function, and records the answers for the analysis.
+
+mod attributes;
+mod calls;
+mod patterns;
+
+use rustc_hash::FxHashMap;
+use wavelens_core::{Inst, InstKind, Options, Rule, Value};
+use wavelens_targets::{Intrinsic, Subtarget, Target};
+
+use self::attributes::AttributeIndex;
+use crate::body::{Body, Instruction, OperandKind};
+use crate::module::Module;
+use crate::opcode::Opcode;
+use crate::subject::Subject;
+use crate::types::{Shape, Type};
+
+/// A target's rules, prepared for one module. Threads can share them.
+pub struct Rules(Option<TargetRules>);
+
+struct TargetRules {
+    target: Target,
+    attributes: AttributeIndex,
+    /// For each of the module's functions.
+    intrinsics: Vec<Option<Intrinsic>>,
+}
+
+/// What the rules say about one function.
+pub(crate) struct Classes {
+    /// For each value.
+    pub rules: Vec<Rule>,
+    /// For each instruction.
+    pub kinds: Vec<InstKind>,
+    /// For the few terminators whose choice of edge has another rule than their value.
+    pub branch_rules: FxHashMap<Inst, Rule>,
+}
+
+impl Rules {
+    /// Without a target nothing is a source of divergence, as on a CPU. The rules are the same at
+    /// every precision.
+    pub fn new(module: &Module<'_>, target: Option<&Target>, _options: Options) -> Self {
+        Self(target.map(|target| {
+            TargetRules {
+                target: target.clone(),
+                attributes: AttributeIndex::new(module, target),
+                intrinsics: module
+                    .functions()
+                    .map(|function| calls::intrinsic(target, &function.name()))
+                    .collect(),
+            }
+        }))
+    }
+
+    /// Makes a body of that module ready for the analysis.
+    pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
+        let mut classes = Classes {
+            rules: Vec::with_capacity(body.num_values()),
+            kinds: Vec::with_capacity(body.num_insts()),
+            branch_rules: FxHashMap::default(),
+        };
+        match &self.0 {
+            Some(rules) => rules.classify(&body, &mut classes),
+            None => {
+                classes
+                    .kinds
+                    .extend(body.insts.iter().map(|inst| kind_of(inst.opcode)));
+                let count = body.function().parameters().len() + body.num_insts();
+                classes.rules.resize(count, Rule::Operands);
+            }
+        }
+        let constants = (classes.rules.len()..body.num_values()).map(Value::new);
+        classes.rules.extend(constants.map(|value| {
+            match body.phi_constant(value).map(|it| it.kind()) {
+                Some(OperandKind::Undefined) => Rule::Undefined,
+                _ => Rule::Operands,
+            }
+        }));
+        Subject { body, classes }
+    }
+}
+
+impl TargetRules {
+    /// Fills in the parameters and the instructions.
+    fn classify(&self, body: &Body<'_>, classes: &mut Classes) {
+        let subtarget = self.attributes.subtarget(body.function(), &self.target);
+        let classifier = Classifier {
+            rules: self,
+            body,
+            subtarget,
+        };
+        classes
+            .rules
+            .extend(self.attributes.argument_rules(body.function(), subtarget));
+        for id in (0..body.num_insts()).map(Inst::new) {
+            let inst = body.instruction(id);
+            let (kind, rule) = classifier.classify(inst);
+            classes.kinds.push(kind);
+            classes.rules.push(rule);
+            if inst.opcode() == Opcode::CallBr {
+                classes
+                    .branch_rules
+                    .insert(id, classifier.callbr_rule(inst, rule));
+            }
+        }
+        if subtarget.is_single_lane() {
+            classes.rules.fill(Rule::AlwaysUniform);
+            classes.branch_rules.clear();
+        }
+    }
+}
+
+#[inline]
+fn kind_of(opcode: Opcode) -> InstKind {
+    match opcode {
+        Opcode::Phi => InstKind::Phi,
+        _ if opcode.is_terminator() => InstKind::Terminator,
+        _ if opcode.is_pure() => InstKind::Pure,
+        _ => InstKind::Opaque,
+    }
+}
+
+/// Decides [`Rule::Custom`], which only a masked thread id has: the id cannot make the result
+/// divergent, so it takes a divergent mask as well.
+pub(crate) fn is_custom_divergent(divergent_operands: &[bool]) -> bool {
+    divergent_operands.iter().all(|&is_divergent| is_divergent)
+}
+
+/// The rules at work on one function.
+struct Classifier<'a> {
+    rules: &'a TargetRules,
+    body: &'a Body<'a>,
+    subtarget: Subtarget,
+}
+
+impl Classifier<'_> {
+    #[inline]
+    fn classify(&self, inst: Instruction<'_>) -> (InstKind, Rule) {
+        let opcode = inst.opcode();
+        let rule = match opcode {
+            Opcode::Call => return self.call(inst),
+            // One rule serves for the result and for whether the callee throws.
+            Opcode::Invoke => self.unseen_code_rule(inst),
+            Opcode::CallBr => self.call(inst).1,
+            Opcode::Load | Opcode::Store | Opcode::Fence if self.is_atomic_source(inst) => {
+                Rule::NeverUniform
+            }
+            Opcode::Load => inst
+                .operand(0)
+                .map_or(Rule::NeverUniform, |pointer| self.load_rule(pointer.ty())),
+            // A thread has its own variable arguments and its own exception.
+            Opcode::AtomicRmw
+            | Opcode::CmpXchg
+            | Opcode::VaArg
+            | Opcode::LandingPad
+            | Opcode::CatchSwitch => Rule::NeverUniform,
+            Opcode::AddrSpaceCast => {
+                self.cast_rule(inst.operand(0).map(|it| it.ty()), inst.stated_type())
+            }
+            Opcode::LShr | Opcode::AShr => self.shift_rule(inst),
+            Opcode::And => self.mask_rule(inst),
+            Opcode::ExtractValue => self.field_rule(inst),
+            _ => Rule::Operands,
+        };
+        match (kind_of(opcode), rule) {
+            (InstKind::Pure, Rule::NeverUniform) => (InstKind::Opaque, rule),
+            (kind, _) => (kind, rule),
+        }
+    }
+
+    fn is_atomic_source(&self, inst: Instruction<'_>) -> bool {
+        self.subtarget.every_atomic_is_a_source()
+            && (inst.opcode() == Opcode::Fence || inst.has_keyword("atomic"))
+    }
+
+    fn load_rule(&self, pointer: Type<'_>) -> Rule {
+        self.address_space(pointer)
+            .map_or(Rule::NeverUniform, |space| self.subtarget.load_rule(space))
+    }
+
+    fn cast_rule(&self, from: Option<Type<'_>>, to: Type<'_>) -> Rule {
+        if !self.subtarget.has_divergent_casts() {
+            return Rule::Operands;
+        }
+        let spaces = from
+            .and_then(|from| self.address_space(from))
+            .zip(self.address_space(to));
+        spaces.map_or(Rule::NeverUniform, |(from, to)| {
+            self.subtarget.address_space_cast_rule(from, to)
+        })
+    }
+
+    /// That of a pointer, or of a vector of pointers.
+    fn address_space(&self, ty: Type<'_>) -> Option<u32> {
+        // Loads are common, so the usual spelling is not taken apart.
+        if let Some([digit @ b'0'..=b'9', b')']) = ty.text().strip_prefix(b"ptr addrspace(") {
+            return Some(u32::from(digit - b'0'));
+        }
+        match self.element_shape(ty) {
+            Shape::Pointer(space) => space,
+            _ => None,
+        }
+    }
+
+    /// The shape of a type, or that of its elements if it is a vector.
+    fn element_shape<'t>(&'t self, ty: Type<'t>) -> Shape<'t> {
+        match self.shape(ty) {
+            Shape::Vector(_, element) => self.shape(element),
+            shape => shape,
+        }
+    }
+
+    /// The shape of a type, or of the one that it names.
+    fn shape<'t>(&'t self, ty: Type<'t>) -> Shape<'t> {
+        match ty.shape() {
+            Shape::Named => self
+                .body
+                .function()
+                .module()
+                .named_type(ty)
+                .map_or(Shape::Other, Type::shape),
+            shape => shape,
+        }
+    }
+}
