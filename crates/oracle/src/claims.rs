@@ -1,0 +1,116 @@
+//! Where claims come from: any analysis, in this process or in another.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use rustc_hash::FxHashMap;
+use wavelens_core::{Block, Value};
+use wavelens_llvm::{Body, Module};
+
+use crate::printout::{self, Printout};
+use crate::{Error, Subject, Subjects};
+
+/// Anything that says what is uniform.
+pub trait Analysis: Sync {
+    /// For each of `bodies`, which belong to `module`, what is claimed to be uniform.
+    fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error>;
+}
+
+impl Subjects {
+    /// The values and branches of `body` that are not divergent, going by two tests.
+    pub fn unless_divergent(
+        body: &Body,
+        is_value_divergent: impl Fn(Value) -> bool,
+        is_branch_divergent: impl Fn(Block) -> bool,
+    ) -> Self {
+        let insts = body.blocks().flat_map(|block| body.instructions(block));
+        let results = insts.filter(|inst| inst.has_result()).map(|i| i.value());
+        let arguments = (0..body.function().parameters().len()).map(Value::new);
+        let values = arguments.chain(results).filter(|&v| !is_value_divergent(v));
+        let blocks = body.blocks().filter(|&block| !is_branch_divergent(block));
+        let values = values.map(|value| Subject::Value(value.index()));
+        (values.chain(blocks.map(|block| Subject::Branch(block.index())))).collect()
+    }
+}
+
+/// A program that gets a file as its last argument, and prints as LLVM's `print<uniformity>` does
+/// on standard output or standard error.
+#[derive(Clone, Debug)]
+pub struct External {
+    words: Vec<String>,
+}
+
+impl External {
+    /// Splits `command` into words. Quotes group words as in a shell, but no shell runs.
+    pub fn new(command: &str) -> Result<Self, Error> {
+        let problem = match shlex::split(command) {
+            Some(words) if !words.is_empty() => return Ok(Self { words }),
+            Some(_) => "is empty",
+            None => "has an unclosed quote",
+        };
+        Err(Error::Analysis(format!("the command {problem}")))
+    }
+
+    fn error(&self, problem: impl std::fmt::Display) -> Error {
+        Error::Analysis(format!("`{}` {problem}", self.words[0]))
+    }
+
+    fn output(&self, text: &[u8]) -> Result<String, Error> {
+        let run = || {
+            let mut file = tempfile::Builder::new().suffix(".ll").tempfile()?;
+            file.write_all(text)?;
+            let path = file.into_temp_path();
+            let mut command = Command::new(&self.words[0]);
+            command
+                .args(&self.words[1..])
+                .arg(&path)
+                .stdin(Stdio::null());
+            // A file, since `opt` writes a few bytes at a time and a pipe would wake us for each.
+            let log = tempfile::NamedTempFile::new()?;
+            let output = command.stderr(log.reopen()?).output()?;
+            std::io::Result::Ok((output, std::fs::read(log.path())?))
+        };
+        let (output, stderr) = run().map_err(|e| self.error(format_args!("cannot be run: {e}")))?;
+        let stderr = String::from_utf8_lossy(&stderr);
+        if !output.status.success() {
+            let start: String = stderr.lines().take(8).flat_map(|l| ["\n", l]).collect();
+            return Err(self.error(format_args!("failed ({}){start}", output.status)));
+        }
+        Ok(match stderr.contains(printout::HEADING) {
+            true => stderr.into_owned(),
+            false => String::from_utf8_lossy(&output.stdout).into_owned(),
+        })
+    }
+}
+
+impl Analysis for External {
+    fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
+        let output = self.output(module.text())?;
+        let mut printouts: FxHashMap<_, Vec<Printout>> = FxHashMap::default();
+        for printout in printout::parse(&output) {
+            printouts
+                .entry(printout.function)
+                .or_default()
+                .push(printout);
+        }
+        let claims = |body: &Body| {
+            let name = body.function().name();
+            let name = String::from_utf8_lossy(&name);
+            // LLVM prints no name for a function that has only a number.
+            let printout = printouts.get(&*name).map(|all| &all[0]).or_else(|| {
+                let earlier = module.functions().take(body.function().index());
+                let unnamed = earlier.filter(|f| f.is_definition() && is_number(&f.name()));
+                let all = printouts.get("").filter(|_| is_number(name.as_bytes()))?;
+                all.get(unnamed.count())
+            });
+            let missing = || self.error(format_args!("printed no uniformity for @{name}"));
+            let wrong = |problem| self.error(format_args!("printed {problem} for @{name}"));
+            printout.ok_or_else(missing)?.claims(body).map_err(wrong)
+        };
+        bodies.iter().map(claims).collect()
+    }
+}
+
+fn is_number(name: &[u8]) -> bool {
+    name.iter().all(u8::is_ascii_digit)
+}

@@ -1,0 +1,76 @@
+//! Ground truth for uniformity analyses of LLVM IR.
+//!
+//! [`Truth`] runs a function's threads and searches its paths, and refutes claims of uniformity
+//! with witnesses. A [`Campaign`] does that for generated [`Kernel`]s, and reduces the failures.
+//! [`Program`] is the executor by itself.
+//!
+//! Claims arrive as data, from any [`Analysis`]. Nothing here uses the core's algorithms, not even
+//! to find cycles or dominators: the oracle would share their mistakes.
+//!
+//! ```
+//! use wavelens_llvm::Module;
+//! use wavelens_oracle::{Effort, Hierarchies, Subjects, Truth};
+//!
+//! let module = Module::parse(
+//!     "define amdgpu_kernel void @kernel(i32 %n) {
+//!        %id = call i32 @llvm.amdgcn.workitem.id.x()
+//!        %twice = add i32 %n, %n
+//!        ret void
+//!      }",
+//! )?;
+//! let body = module.function("kernel").unwrap().body()?;
+//! let everything = Subjects::unless_divergent(&body, |_| false, |_| false);
+//! let findings = Truth::new(&body, Effort::REAL).refute(&everything, Hierarchies::All);
+//! assert_eq!(findings.len(), 1);
+//! assert_eq!(findings[0].name, "%id");
+//! # Ok::<(), wavelens_llvm::SyntaxError>(())
+//! ```
+
+mod campaign;
+mod claims;
+mod execute;
+mod hierarchy;
+mod kernel;
+mod lower;
+mod printout;
+mod program;
+mod reference;
+mod subject;
+mod truth;
+mod witness;
+
+pub use campaign::{Campaign, Trial};
+pub use claims::{Analysis, External};
+pub use execute::{Fate, Launch, Run, Store};
+pub use kernel::{Family, Kernel, module_text, reduce};
+pub use program::Program;
+pub use subject::{Subject, Subjects};
+pub use truth::{Effort, Hierarchies, Observation, Truth};
+pub use witness::{Finding, Witness};
+
+/// Why claims could not be judged.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The analysis failed, or its answer could not be understood.
+    #[error("{0}")]
+    Analysis(String),
+    /// The oracle caught itself in a mistake.
+    #[error("bug in the oracle: {0}")]
+    Internal(String),
+}
+
+/// The positions of the set bits, lowest first.
+fn bits(mut set: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (set != 0).then_some(set.trailing_zeros() as usize)?;
+        set &= set - 1;
+        Some(position)
+    })
+}
+
+/// A number that looks random and that each bit of `seed` and `index` affects.
+fn mix(seed: u64, index: u64) -> u64 {
+    let scramble = |bits| fastrand::Rng::with_seed(bits).u64(..);
+    scramble(scramble(seed) ^ index)
+}

@@ -1,0 +1,56 @@
+//! Runs the files in `tests/truth/`, where a value's name says what the oracle must find.
+//!
+//! | Name | Executor | Exact reference, if the function is within its model |
+//! |---|---|---|
+//! | `%div.*` | differs under LLVM's hierarchy | can differ |
+//! | `%other.*` | differs, but only under another hierarchy | the same |
+//! | `%uni.*` | agrees | cannot differ |
+//! | `%lucky.*` | agrees | can differ, since operations are opaque |
+//! | `%none.*` | is not executed | |
+
+use std::fs;
+
+use wavelens_llvm::Module;
+use wavelens_oracle::Hierarchies::{All, Llvm};
+use wavelens_oracle::Observation::{Agreed, Differed, NotExecuted};
+use wavelens_oracle::{Effort, Truth};
+
+fn check(file: &str, has_reference: bool) {
+    let text = fs::read(format!("{}/tests/truth/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let module = Module::parse(&text).unwrap();
+    let mut checked = 0;
+    for function in module.functions().filter(|f| f.is_definition()) {
+        let body = function.body().unwrap();
+        let truth = Truth::new(&body, Effort::REAL);
+        assert!(truth.is_consistent());
+        for subject in truth.subjects() {
+            let name = truth.name(subject);
+            let (seen, possible) = match name.split_once('.').map(|(label, _)| label) {
+                Some("%div") => ([Differed; 2], Some([true; 2])),
+                Some("%other") => ([Agreed, Differed], Some([false, true])),
+                Some("%uni") => ([Agreed; 2], Some([false; 2])),
+                Some("%lucky") => ([Agreed; 2], Some([true; 2])),
+                Some("%none") => ([NotExecuted; 2], None),
+                _ => continue,
+            };
+            let observed = [Llvm, All].map(|under| truth.observation(subject, under));
+            assert_eq!(observed, seen, "{name} in the executor");
+            if let Some(possible) = possible.filter(|_| has_reference) {
+                let answers = [Llvm, All].map(|under| truth.can_differ(subject, under));
+                assert_eq!(answers, possible.map(Some), "{name} in the reference");
+            }
+            checked += 1;
+        }
+    }
+    assert!(checked > 0);
+}
+
+#[test]
+fn control_flow() {
+    check("control-flow.ll", true);
+}
+
+#[test]
+fn memory_calls_and_lanes() {
+    check("memory-calls-and-lanes.ll", false);
+}
