@@ -49,7 +49,7 @@ pub(super) fn binary(op: Binary, flags: Flags, width: u32, a: u64, b: u64) -> Op
             && exact(sa.into(), sb.into()) != Some(signed(result, width).into())
         || flags.strict
             && match op {
-                Binary::UDiv => a % b != 0,
+                Binary::UDiv => !a.is_multiple_of(b),
                 Binary::SDiv => sa % sb != 0,
                 Binary::LShr | Binary::AShr => truncate(result << b, width) != a,
                 _ => a & b != 0,
