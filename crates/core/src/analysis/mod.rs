@@ -1,0 +1,136 @@
+//! The analysis. `docs/algorithm.md` gives each rule with its argument.
+
+mod control;
+mod copies;
+mod flow;
+mod frontiers;
+mod index;
+mod joins;
+mod layout;
+mod llvm_rules;
+mod operands;
+mod phis;
+mod round_trips;
+mod temporal;
+mod variance;
+
+pub(crate) use control::AffectedCycles;
+use control::{Shared, propagate};
+use copies::Copies;
+use index::Index;
+pub(crate) use operands::Marks;
+use operands::Operands;
+
+use crate::graph::{Cfg, DominatorTree, Hierarchy, common_hierarchy, every_hierarchy};
+use crate::sabotage::Step;
+use crate::table::Table;
+use crate::{Cycles, Function, Options, Precision, Uniformity};
+
+/// The most hierarchies that are tried one by one.
+const MAX_HIERARCHIES: usize = 256;
+/// The most instructions that are looked at over all of them.
+const MAX_REPEATED_WORK: usize = 1 << 18;
+
+/// Finds which values and branches of `function` are uniform.
+///
+/// `options` is an [`Options`], or just a [`Precision`]. The crate's documentation has an example.
+pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
+    analyze_with(
+        function,
+        Settings {
+            precision: options.into().precision,
+            left_out: None,
+        },
+    )
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Settings {
+    pub precision: Precision,
+    pub left_out: Option<Step>,
+}
+
+impl Settings {
+    #[inline]
+    fn takes(self, step: Step) -> bool {
+        !cfg!(feature = "sabotage") || self.left_out != Some(step)
+    }
+}
+
+pub(crate) fn analyze_with<F: Function>(function: &F, settings: Settings) -> Uniformity<'_> {
+    let cfg = Cfg::new(function);
+    let hierarchy = Hierarchy::of_search(&cfg);
+    let (operands, mut marks) = Operands::new(function, &cfg, settings);
+    let mut affected = AffectedCycles::default();
+    if marks
+        .new_branches
+        .iter()
+        .any(|&block| can_split(&cfg, block))
+    {
+        let index = Index::new(function, &cfg);
+        let shared = Shared {
+            copies: Copies::new(&index),
+            index,
+            operands: &operands,
+            dominators: hierarchy
+                .has_irreducible_cycle()
+                .then(|| DominatorTree::new(&cfg)),
+            settings,
+        };
+        affected = match &shared.dominators {
+            Some(dominators)
+                if settings.precision == Precision::Full
+                    && settings.takes(Step::OtherHierarchies) =>
+            {
+                propagate_under_all(
+                    &shared,
+                    &common_hierarchy(&cfg, dominators, &hierarchy),
+                    &mut marks,
+                )
+            }
+            _ => propagate(&shared, &hierarchy, &mut marks),
+        };
+    }
+    Uniformity::new(marks, Cycles::from_hierarchy(hierarchy), affected)
+}
+
+/// Whether threads can get to `block` and leave it by different edges.
+fn can_split(cfg: &Cfg, block: u32) -> bool {
+    cfg.successors[block].len() > 1 && cfg.is_reachable(block)
+}
+
+/// One run under what all hierarchies have in common is exact unless it entangles a cycle. If it
+/// does, and there are few ways to choose that cycle's headers, each of them gets a run instead.
+fn propagate_under_all<F: Function>(
+    shared: &Shared<'_, F>,
+    common: &Hierarchy,
+    marks: &mut Marks,
+) -> AffectedCycles {
+    let start = marks.clone();
+    let affected = propagate(shared, common, marks);
+    if affected.entangled.is_empty() {
+        return affected;
+    }
+    let mut is_open = Table::filled(common.count(), false);
+    affected
+        .entangled
+        .iter()
+        .for_each(|&header| is_open[common.cycle_of(header)] = true);
+    (1..common.count()).for_each(|cycle| is_open[cycle] |= is_open[common.tree.parent(cycle)]);
+    let Index { function, cfg, .. } = shared.index;
+    let limit = MAX_HIERARCHIES
+        .min(MAX_REPEATED_WORK / (function.num_insts() + cfg.successors.pool().len()));
+    if let Some(hierarchies) = every_hierarchy(cfg, common, &is_open, limit, MAX_REPEATED_WORK) {
+        *marks = start.clone();
+        for hierarchy in &hierarchies {
+            let mut own = start.clone();
+            propagate(shared, hierarchy, &mut own);
+            // Such a cycle may be unknown to the hierarchy that is reported.
+            own.temporal_uses
+                .values_mut()
+                .for_each(|header| *header = common.cycles[common.cycle_of(*header)].header);
+            marks.absorb(own);
+        }
+    }
+    affected
+}

@@ -1,0 +1,183 @@
+//! The verdicts so far, and their spread from operands to outputs.
+
+use std::collections::BTreeMap;
+
+use super::{Settings, Step};
+use crate::graph::Cfg;
+use crate::table::{Lists, Table};
+use crate::{Block, Function, Inst, InstKind, Precision, Rule, Value};
+
+/// What is known to be divergent. Marks are only ever added.
+#[derive(Clone, Debug)]
+pub(crate) struct Marks {
+    pub values: Table<bool>,
+    pub branches: Table<bool>,
+    /// Uses that can see different instances of a value, each with the header of a cycle to blame.
+    pub temporal_uses: BTreeMap<(Inst, Value), u32>,
+    /// Marked, but their consequences not yet drawn.
+    pub(super) new_values: Vec<Value>,
+    pub(super) new_branches: Vec<u32>,
+}
+
+impl Marks {
+    #[inline]
+    pub(super) fn mark(&mut self, value: Value) {
+        if !std::mem::replace(&mut self.values[value.0], true) {
+            self.new_values.push(value);
+        }
+    }
+
+    pub(super) fn absorb(&mut self, other: Self) {
+        for (own, others) in [
+            (&mut self.values, other.values),
+            (&mut self.branches, other.branches),
+        ] {
+            own.iter_mut()
+                .zip(others.iter())
+                .for_each(|(own, other)| *own |= other);
+        }
+        self.temporal_uses.extend(other.temporal_uses);
+    }
+}
+
+pub(super) struct Operands<'f, F> {
+    function: &'f F,
+    cfg: &'f Cfg,
+    settings: Settings,
+    /// The instructions that the first sweep left undecided, with their blocks.
+    undecided: Table<(Inst, u32)>,
+    /// For each value, those of them that use it.
+    users: Lists,
+}
+
+impl<'f, F: Function> Operands<'f, F> {
+    /// Spreads divergence from the sources through operands alone.
+    ///
+    /// One sweep decides most instructions, so only the rest need lists of users.
+    pub fn new(function: &'f F, cfg: &'f Cfg, settings: Settings) -> (Self, Marks) {
+        let is_source = |value| function.rule(Value::new(value)) == Rule::NeverUniform;
+        let mut marks = Marks {
+            values: (0..function.num_values()).map(is_source).collect(),
+            branches: Table::filled(cfg.num_blocks(), false),
+            temporal_uses: BTreeMap::new(),
+            new_values: Vec::new(),
+            new_branches: Vec::new(),
+        };
+        let mut this = Self {
+            function,
+            cfg,
+            settings,
+            undecided: Table::default(),
+            users: Lists::default(),
+        };
+        for block in 0..cfg.num_blocks() {
+            for inst in function.insts(Block(block)) {
+                let is_tainted = this.has_divergent_operand(&marks, inst);
+                if !this.evaluate(&mut marks, inst, block, is_tainted) {
+                    this.undecided.push((inst, block));
+                }
+            }
+            marks.new_values.clear();
+        }
+        if cfg.num_blocks() == 1 && cfg.successors[0].is_empty() {
+            return (this, marks);
+        }
+
+        let mut uses = Vec::new();
+        let mut late = Vec::new();
+        for (&(inst, _), user) in this.undecided.iter().zip(0..) {
+            this.for_each_operand(inst, |value| {
+                if marks.values[value.0] {
+                    late.push(user)
+                } else {
+                    uses.push((value.0, user))
+                }
+            });
+        }
+        this.users = Lists::group(marks.values.count(), uses.iter().copied());
+        for user in late {
+            let (inst, block) = this.undecided[user];
+            this.taint(&mut marks, inst, block);
+        }
+        this.spread(&mut marks);
+        (this, marks)
+    }
+
+    #[inline]
+    fn has_divergent_operand(&self, marks: &Marks, inst: Inst) -> bool {
+        let mut found = false;
+        self.for_each_operand(inst, |value| found |= marks.values[value.0]);
+        found
+    }
+
+    /// No thread comes from an unreachable block, so a phi's entry for one can be left out.
+    #[inline]
+    fn for_each_operand(&self, inst: Inst, mut visit: impl FnMut(Value)) {
+        let Self { function, cfg, .. } = *self;
+        let skips_dead_entries = self.settings.precision == Precision::Full
+            && cfg.search.preorder.count() < cfg.num_blocks();
+        if !self.settings.takes(Step::Operands) && function.kind(inst) != InstKind::Terminator {
+            return;
+        }
+        if skips_dead_entries && function.kind(inst) == InstKind::Phi {
+            let entries = function.incoming_blocks(inst).zip(function.operands(inst));
+            entries
+                .filter(|(block, _)| cfg.is_reachable(block.0))
+                .for_each(|(_, value)| visit(value));
+        } else {
+            function.operands(inst).for_each(visit);
+        }
+    }
+
+    /// Applies the rules of `inst`. Returns whether nothing can change its verdicts any more.
+    #[inline]
+    fn evaluate(&self, marks: &mut Marks, inst: Inst, block: u32, is_tainted: bool) -> bool {
+        let mut is_final = true;
+        let mut decide = |marks: &Marks, rule, output| {
+            let is_divergent = match rule {
+                Rule::AlwaysUniform | Rule::Undefined => return false,
+                Rule::NeverUniform => true,
+                Rule::Operands => is_tainted,
+                Rule::Custom => self.ask_target(marks, inst, output),
+            };
+            is_final &= is_divergent;
+            is_divergent
+        };
+        for output in self.function.outputs(inst) {
+            if decide(marks, self.function.rule(output), Some(output)) {
+                marks.mark(output);
+            }
+        }
+        if self.function.kind(inst) == InstKind::Terminator
+            && decide(marks, self.function.branch_rule(inst), None)
+            && !std::mem::replace(&mut marks.branches[block], true)
+        {
+            marks.new_branches.push(block);
+        }
+        is_final
+    }
+
+    #[cold]
+    fn ask_target(&self, marks: &Marks, inst: Inst, output: Option<Value>) -> bool {
+        let is_divergent = |value: Value| {
+            marks.values[value.0] || marks.temporal_uses.contains_key(&(inst, value))
+        };
+        let operands: Vec<bool> = self.function.operands(inst).map(is_divergent).collect();
+        self.function.is_custom_divergent(inst, output, &operands)
+    }
+
+    /// Draws the consequences for `inst` of an operand's being divergent there.
+    pub fn taint(&self, marks: &mut Marks, inst: Inst, block: u32) {
+        self.evaluate(marks, inst, block, true);
+    }
+
+    /// Passes the new marks on to their users, and so on.
+    pub fn spread(&self, marks: &mut Marks) {
+        while let Some(value) = marks.new_values.pop() {
+            for &user in &self.users[value.0] {
+                let (inst, block) = self.undecided[user];
+                self.taint(marks, inst, block);
+            }
+        }
+    }
+}
