@@ -1,3 +1,57 @@
 //! The `wavelens` command.
 
-fn main() {}
+mod analyze;
+mod bitcode;
+mod common;
+mod failure;
+mod llvm_flags;
+mod llvm_input;
+mod opt;
+mod output;
+mod source;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Says which values and branches of a GPU program are the same for all threads of a group.
+#[derive(Parser)]
+#[command(version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Mark every value and branch as uniform or divergent
+    Analyze(analyze::Args),
+    /// Stand in for LLVM's opt, with its flags and streams
+    #[command(disable_help_flag = true)]
+    Opt(llvm_flags::Args),
+}
+
+fn main() -> ExitCode {
+    let mut arguments: Vec<OsString> = std::env::args_os().collect();
+    if let Some(tool) = arguments
+        .first()
+        .and_then(|program| linked_tool(Path::new(program)))
+    {
+        arguments.insert(1, tool.into());
+    }
+    match Cli::parse_from(arguments).command {
+        Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Opt(args) => failure::exit_status(opt::run(args), failure::LLVM_ERROR),
+    }
+}
+
+/// The subcommand that a link such as `opt` or `opt-22` stands for.
+fn linked_tool(program: &Path) -> Option<&'static str> {
+    let name = program.file_stem()?.to_str()?.split('-').next()?;
+    ["opt"].into_iter().find(|&tool| tool == name)
+}

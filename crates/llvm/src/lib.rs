@@ -7,14 +7,17 @@
 mod attribute;
 mod body;
 mod constant;
+mod listing;
 mod module;
 mod name;
 mod opcode;
 mod read;
 mod rules;
 mod span;
+mod spelling;
 mod subject;
 mod types;
+mod write;
 
 pub use attribute::{Attribute, Attributes};
 pub use body::{Body, Instruction, Operand, OperandKind};

@@ -1,0 +1,65 @@
+//! How reports name and show the parts of a function.
+
+use std::borrow::Cow;
+
+use bstr::BStr;
+use wavelens_core::{Block, Inst, Listing, Value};
+
+use crate::name::unquote;
+use crate::spelling::respace;
+use crate::subject::Subject;
+
+impl Listing for Subject<'_> {
+    fn name(&self) -> Cow<'_, [u8]> {
+        self.body.function.name()
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = Value> {
+        (0..self.body.parameter_numbers.len()).map(Value::new)
+    }
+
+    fn block_name(&self, block: Block) -> Cow<'_, [u8]> {
+        match self.body.block_name(block) {
+            Cow::Borrowed(spelling) => unquote(spelling),
+            number => into_bytes(number),
+        }
+    }
+
+    fn value_name(&self, value: Value) -> Option<Cow<'_, [u8]>> {
+        self.body.value_name(value).map(into_bytes)
+    }
+
+    #[inline]
+    fn is_named(&self, value: Value) -> bool {
+        match self.body.defining_inst(value) {
+            Some(inst) => self.body.insts[inst.index()].has_result,
+            None => value.index() < self.body.parameter_numbers.len(),
+        }
+    }
+
+    fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
+        let function = self.body.function;
+        let ty = function.parameter_data()[argument.index()].ty;
+        respace(ty.of(function.module.text), crate::Opcode::Unreachable, out);
+        out.push(b' ');
+        out.extend_from_slice(&self.value_name(argument).unwrap_or_default());
+    }
+
+    fn write_inst(&self, inst: Inst, out: &mut Vec<u8>) {
+        if let Some(name) = self.value_name(self.body.instruction(inst).value()) {
+            out.extend_from_slice(&name);
+            out.extend_from_slice(b" = ");
+        }
+        let data = &self.body.insts[inst.index()];
+        let operation =
+            &self.body.function.module.text[data.keywords.start as usize..data.end as usize];
+        respace(operation, data.opcode, out);
+    }
+}
+
+fn into_bytes(text: Cow<'_, BStr>) -> Cow<'_, [u8]> {
+    match text {
+        Cow::Borrowed(text) => Cow::Borrowed(text),
+        Cow::Owned(text) => Cow::Owned(text.into()),
+    }
+}

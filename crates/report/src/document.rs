@@ -1,0 +1,129 @@
+//! The output of one run: files, each with its functions.
+
+use std::io::{self, Write};
+
+use wavelens_core::{Listing, Precision, Uniformity};
+
+use crate::counts::Counts;
+use crate::{json, llvm, text};
+
+/// A format for verdicts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// A listing for people.
+    #[default]
+    Text,
+    /// What LLVM's `print<uniformity>` prints.
+    Llvm,
+    /// One JSON object for the whole run.
+    Json,
+}
+
+/// How verdicts are shown.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Style {
+    /// See [`Format`].
+    pub format: Format,
+    /// Only the counts of each function. LLVM's format has none, so it gives way to text.
+    pub summary: bool,
+    /// Whether text has ANSI colours.
+    pub color: bool,
+}
+
+/// One function's part of a [`Document`].
+pub struct Rendered {
+    bytes: Vec<u8>,
+    counts: Counts,
+}
+
+impl Style {
+    /// Renders the verdicts on one function.
+    pub fn render(self, function: &impl Listing, verdicts: &Uniformity<'_>) -> Rendered {
+        let counts = Counts::new(function, verdicts);
+        let mut bytes = Vec::with_capacity(if self.summary {
+            128
+        } else {
+            function.num_insts() * 80
+        });
+        match self.format {
+            Format::Json => {
+                json::write_function(function, verdicts, counts, self.summary, &mut bytes)
+            }
+            _ if self.summary => {
+                text::write_counts(&function.name(), counts, self.color, &mut bytes)
+            }
+            Format::Text => {
+                text::write_function(function, verdicts, counts, self.color, &mut bytes)
+            }
+            Format::Llvm => llvm::write_uniformity(function, verdicts, &mut bytes),
+        }
+        Rendered { bytes, counts }
+    }
+}
+
+/// Writes the files of one run. Call [`Self::finish`] after the last.
+pub struct Document<W> {
+    out: W,
+    style: Style,
+    has_files: bool,
+}
+
+impl<W: Write> Document<W> {
+    /// Starts a document of verdicts that were reached at `precision`.
+    pub fn new(mut out: W, style: Style, precision: Precision) -> io::Result<Self> {
+        if style.format == Format::Json {
+            json::begin_document(precision, &mut out)?;
+        }
+        Ok(Self {
+            out,
+            style,
+            has_files: false,
+        })
+    }
+
+    /// Adds a file with its functions, which were rendered in this document's style.
+    pub fn file(&mut self, path: &str, functions: &[Rendered]) -> io::Result<()> {
+        let mut total = Counts::default();
+        functions
+            .iter()
+            .for_each(|function| total += function.counts);
+        let parts = functions.iter().map(|function| &function.bytes[..]);
+        let is_first = !std::mem::replace(&mut self.has_files, true);
+        if self.style.format == Format::Json {
+            json::write_file(path, total, parts, is_first, &mut self.out)?;
+        } else {
+            for part in parts {
+                self.out.write_all(part)?;
+            }
+            if self.style.format == Format::Text || self.style.summary {
+                self.out
+                    .write_all(&text::total(path, functions.len(), total, self.style.color))?;
+            }
+        }
+        self.out.flush()
+    }
+
+    /// Notes that a file could not be read, in a format that has a place for that.
+    pub fn failed_file(
+        &mut self,
+        path: &str,
+        message: &str,
+        line_and_column: Option<(usize, usize)>,
+    ) -> io::Result<()> {
+        if self.style.format != Format::Json {
+            return Ok(());
+        }
+        let is_first = !std::mem::replace(&mut self.has_files, true);
+        json::write_failure(path, message, line_and_column, is_first, &mut self.out)
+    }
+
+    /// Ends the document.
+    pub fn finish(mut self) -> io::Result<()> {
+        if self.style.format == Format::Json {
+            json::end_document(&mut self.out)?;
+        }
+        self.out.flush()
+    }
+}

@@ -1,0 +1,234 @@
+//! The JSON format. `docs/commands.md` describes it.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use serde::Serialize;
+use serde_json::json;
+use wavelens_core::{Block, Listing, Precision, Uniformity, Value};
+
+use crate::counts::{Counts, blocks, is_branch};
+
+/// Fields may be added within a version. None is removed or changes its meaning.
+const VERSION: u32 = 1;
+
+#[derive(Serialize)]
+struct FunctionRecord<'a> {
+    name: Cow<'a, str>,
+    counts: Counts,
+    #[serde(flatten)]
+    details: Option<Details<'a>>,
+}
+
+#[derive(Serialize)]
+struct Details<'a> {
+    arguments: Vec<ValueRecord<'a>>,
+    blocks: Vec<BlockRecord<'a>>,
+    cycles: Vec<CycleRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct ValueRecord<'a> {
+    name: Cow<'a, str>,
+    divergent: bool,
+}
+
+#[derive(Serialize)]
+struct BlockRecord<'a> {
+    name: Cow<'a, str>,
+    successors: Vec<Cow<'a, str>>,
+    cycle: Option<usize>,
+    divergent_branch: bool,
+    instructions: Vec<InstRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct InstRecord<'a> {
+    text: Cow<'a, str>,
+    outputs: Vec<ValueRecord<'a>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    temporal_operands: Vec<Cow<'a, str>>,
+}
+
+#[derive(Serialize)]
+struct CycleRecord<'a> {
+    header: Cow<'a, str>,
+    parent: Option<usize>,
+    reducible: bool,
+    divergent_exit: bool,
+    entangled: bool,
+}
+
+pub(crate) fn write_function(
+    function: &impl Listing,
+    verdicts: &Uniformity<'_>,
+    counts: Counts,
+    summary: bool,
+    out: &mut Vec<u8>,
+) {
+    let details = (!summary).then(|| Details {
+        arguments: function
+            .arguments()
+            .filter_map(|argument| value_record(function, verdicts, argument))
+            .collect(),
+        blocks: blocks(function)
+            .map(|block| block_record(function, verdicts, block))
+            .collect(),
+        cycles: cycle_records(function, verdicts),
+    });
+    // Neither these records nor a vector can fail to be written.
+    let _ = serde_json::to_writer(
+        out,
+        &FunctionRecord {
+            name: string(function.name()),
+            counts,
+            details,
+        },
+    );
+}
+
+fn value_record<'a>(
+    function: &'a impl Listing,
+    verdicts: &Uniformity<'_>,
+    value: Value,
+) -> Option<ValueRecord<'a>> {
+    Some(ValueRecord {
+        name: string(function.value_name(value)?),
+        divergent: verdicts.is_divergent(value),
+    })
+}
+
+fn block_record<'a>(
+    function: &'a impl Listing,
+    verdicts: &Uniformity<'_>,
+    block: Block,
+) -> BlockRecord<'a> {
+    let instructions = function.insts(block).map(|inst| {
+        let mut text = Vec::with_capacity(96);
+        function.write_inst(inst, &mut text);
+        let is_temporal = |&value: &Value| {
+            !verdicts.is_divergent(value) && verdicts.is_divergent_use(inst, value)
+        };
+        let temporal = function.operands(inst).filter(is_temporal);
+        InstRecord {
+            text: string(Cow::Owned(text)),
+            outputs: function
+                .outputs(inst)
+                .filter_map(|output| value_record(function, verdicts, output))
+                .collect(),
+            temporal_operands: temporal
+                .filter_map(|value| function.value_name(value))
+                .map(string)
+                .collect(),
+        }
+    });
+    BlockRecord {
+        name: string(function.block_name(block)),
+        successors: function
+            .successors(block)
+            .map(|successor| string(function.block_name(successor)))
+            .collect(),
+        cycle: verdicts
+            .cycles()
+            .innermost(block)
+            .map(|cycle| cycle.index()),
+        divergent_branch: is_branch(function, block) && verdicts.is_divergent_branch(block),
+        instructions: instructions.collect(),
+    }
+}
+
+fn cycle_records<'a>(
+    function: &'a impl Listing,
+    verdicts: &Uniformity<'_>,
+) -> Vec<CycleRecord<'a>> {
+    let cycles = verdicts.cycles();
+    let record = |cycle| CycleRecord {
+        header: string(function.block_name(cycles.header(cycle))),
+        parent: cycles.parent(cycle).map(|parent| parent.index()),
+        reducible: cycles.is_reducible(cycle),
+        divergent_exit: false,
+        entangled: false,
+    };
+    let mut records: Vec<_> = cycles.iter().map(record).collect();
+    verdicts
+        .cycles_with_divergent_exit()
+        .for_each(|cycle| records[cycle.index()].divergent_exit = true);
+    verdicts
+        .entangled_cycles()
+        .for_each(|cycle| records[cycle.index()].entangled = true);
+    records
+}
+
+/// Bytes that are not UTF-8 become `\XX`, as in LLVM's strings, so that names stay distinct.
+fn string(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
+    let bytes = match bytes {
+        Cow::Borrowed(bytes) => match std::str::from_utf8(bytes) {
+            Ok(text) => return text.into(),
+            Err(_) => bytes.to_vec(),
+        },
+        Cow::Owned(bytes) => match String::from_utf8(bytes) {
+            Ok(text) => return text.into(),
+            Err(error) => error.into_bytes(),
+        },
+    };
+    let mut text = String::new();
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+    text.into()
+}
+
+pub(crate) fn begin_document(precision: Precision, out: &mut impl Write) -> io::Result<()> {
+    let precision = if precision == Precision::Llvm {
+        "llvm"
+    } else {
+        "full"
+    };
+    write!(
+        out,
+        r#"{{"version":{VERSION},"precision":"{precision}","files":["#
+    )
+}
+
+pub(crate) fn write_file<'a>(
+    path: &str,
+    counts: Counts,
+    functions: impl Iterator<Item = &'a [u8]>,
+    is_first: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    out.write_all(separator(is_first))?;
+    write!(out, r#"{{"path":{},"counts":"#, json!(path))?;
+    serde_json::to_writer(&mut *out, &counts)?;
+    out.write_all(br#","functions":["#)?;
+    for (index, function) in functions.enumerate() {
+        out.write_all(separator(index == 0))?;
+        out.write_all(function)?;
+    }
+    out.write_all(b"\n]}")
+}
+
+pub(crate) fn write_failure(
+    path: &str,
+    message: &str,
+    line_and_column: Option<(usize, usize)>,
+    is_first: bool,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (line, column) = line_and_column.unzip();
+    out.write_all(separator(is_first))?;
+    write!(
+        out,
+        "{}",
+        json!({ "path": path, "error": { "message": message, "line": line, "column": column } })
+    )
+}
+
+pub(crate) fn end_document(out: &mut impl Write) -> io::Result<()> {
+    out.write_all(b"\n]}\n")
+}
+
+fn separator(is_first: bool) -> &'static [u8] {
+    if is_first { b"\n" } else { b",\n" }
+}

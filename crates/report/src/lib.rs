@@ -1,0 +1,16 @@
+//! The output formats of wavelens. Each is written once, for every IR that implements
+//! [`Listing`](wavelens_core::Listing).
+//!
+//! Functions are rendered into buffers of their own, so that threads can share the work. A
+//! [`Document`] then puts them together in order.
+
+mod counts;
+mod diagnostic;
+mod document;
+mod json;
+pub mod llvm;
+mod text;
+
+pub use counts::Counts;
+pub use diagnostic::render_syntax_error;
+pub use document::{Document, Format, Rendered, Style};

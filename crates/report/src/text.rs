@@ -1,0 +1,211 @@
+//! The listing for people.
+
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use wavelens_core::{Block, Inst, InstKind, Listing, Uniformity};
+
+use crate::counts::{Counts, blocks, is_branch};
+
+const DIVERGENT: Style = AnsiColor::Red.on_default().bold();
+const UNIFORM: Style = AnsiColor::Green.on_default();
+const HEADING: Style = Style::new().bold();
+const NOTE: Style = AnsiColor::Cyan.on_default();
+const MARGIN: &[u8] = b"           ";
+
+struct Page<'a> {
+    out: &'a mut Vec<u8>,
+    color: bool,
+}
+
+impl Page<'_> {
+    fn plain(&mut self, text: &[u8]) {
+        self.out.extend_from_slice(text);
+    }
+
+    fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) {
+        // Writing to a vector cannot fail.
+        if self.color {
+            let _ = write!(self.out, "{style}");
+        }
+        write(self);
+        if self.color {
+            let _ = write!(self.out, "{style:#}");
+        }
+    }
+
+    /// The user's own text, on one line and with nothing in it that a terminal would obey.
+    fn quoted(&mut self, text: &[u8]) {
+        if text.iter().fold(true, |is_plain, byte| {
+            is_plain & (b' '..=b'~').contains(byte)
+        }) {
+            return self.plain(text);
+        }
+        let text = String::from_utf8_lossy(text);
+        for (index, line) in text.split('\n').enumerate() {
+            self.plain(if index == 0 { b"" } else { b" " });
+            for character in line.trim_start_matches(' ').chars() {
+                let _ = match character.is_control() {
+                    true => write!(self.out, "\\{:02X}", u32::from(character)),
+                    false => write!(self.out, "{character}"),
+                };
+            }
+        }
+    }
+
+    fn verdict(&mut self, is_divergent: Option<bool>) {
+        match is_divergent {
+            Some(true) => self.styled(DIVERGENT, |page| page.plain(b"DIVERGENT")),
+            Some(false) => self.styled(UNIFORM, |page| page.plain(b"uniform  ")),
+            None => self.plain(&MARGIN[2..]),
+        }
+        self.plain(b"    ");
+    }
+
+    fn counts(&mut self, counts: Counts) {
+        let Counts {
+            values,
+            divergent_values,
+            branches,
+            divergent_branches,
+        } = counts;
+        let _ = writeln!(
+            self.out,
+            "{divergent_values} of {values} values and {divergent_branches} of {branches} branches divergent"
+        );
+    }
+}
+
+pub(crate) fn write_counts(name: &[u8], counts: Counts, color: bool, out: &mut Vec<u8>) {
+    let mut page = Page { out, color };
+    page.styled(HEADING, |page| page.quoted(name));
+    page.plain(b": ");
+    page.counts(counts);
+}
+
+pub(crate) fn total(path: &str, functions: usize, counts: Counts, color: bool) -> Vec<u8> {
+    let plural = if functions == 1 { "" } else { "s" };
+    let mut out = Vec::new();
+    write_counts(
+        format!("{path}, {functions} function{plural}").as_bytes(),
+        counts,
+        color,
+        &mut out,
+    );
+    out
+}
+
+pub(crate) fn write_function(
+    function: &impl Listing,
+    verdicts: &Uniformity<'_>,
+    counts: Counts,
+    color: bool,
+    out: &mut Vec<u8>,
+) {
+    write_counts(&function.name(), counts, color, out);
+    let mut page = Page { out, color };
+    let mut text = Vec::new();
+    for argument in function.arguments() {
+        page.verdict(Some(verdicts.is_divergent(argument)));
+        text.clear();
+        function.write_argument(argument, &mut text);
+        page.quoted(&text);
+        page.plain(b"\n");
+    }
+    let notes = header_notes(function, verdicts);
+    for block in blocks(function) {
+        page.plain(MARGIN);
+        page.styled(HEADING, |page| page.quoted(&function.block_name(block)));
+        page.plain(b":");
+        if let Some(note) = notes[block.index()] {
+            page.plain(b"  ; ");
+            page.styled(NOTE, |page| page.plain(note.as_bytes()));
+        }
+        page.plain(b"\n");
+        for inst in function.insts(block) {
+            page.verdict(verdict(function, verdicts, block, inst));
+            text.clear();
+            function.write_inst(inst, &mut text);
+            page.quoted(&text);
+            write_inst_notes(&mut page, function, verdicts, inst);
+            page.plain(b"\n");
+        }
+    }
+    page.plain(b"\n");
+}
+
+/// `None` for an instruction that neither gives a value nor chooses an edge.
+fn verdict(
+    function: &impl Listing,
+    verdicts: &Uniformity<'_>,
+    block: Block,
+    inst: Inst,
+) -> Option<bool> {
+    let chooses = function.kind(inst) == InstKind::Terminator && is_branch(function, block);
+    let outputs = function
+        .outputs(inst)
+        .filter(|&output| function.is_named(output));
+    outputs
+        .map(|output| verdicts.is_divergent(output))
+        .chain(chooses.then(|| verdicts.is_divergent_branch(block)))
+        .max()
+}
+
+fn write_inst_notes(
+    page: &mut Page<'_>,
+    function: &impl Listing,
+    verdicts: &Uniformity<'_>,
+    inst: Inst,
+) {
+    let mut note = |value, remark: &[u8]| {
+        page.plain(b"  ; ");
+        page.styled(NOTE, |page| {
+            page.quoted(&function.value_name(value).unwrap_or_default());
+            page.plain(remark);
+        });
+    };
+    if function
+        .outputs(inst)
+        .any(|output| verdicts.is_divergent(output))
+    {
+        let uniform = function
+            .outputs(inst)
+            .filter(|&output| !verdicts.is_divergent(output));
+        uniform.for_each(|output| note(output, b" is uniform"));
+    }
+    let mut late: Vec<_> = function
+        .operands(inst)
+        .filter(|&value| !verdicts.is_divergent(value) && verdicts.is_divergent_use(inst, value))
+        .collect();
+    late.sort_unstable();
+    late.dedup();
+    late.into_iter()
+        .for_each(|value| note(value, b" comes from different iterations"));
+}
+
+/// For each block, what there is to say about the cycle that it heads.
+fn header_notes(function: &impl Listing, verdicts: &Uniformity<'_>) -> Vec<Option<&'static str>> {
+    let cycles = verdicts.cycles();
+    let mut notes = vec![None; function.num_blocks()];
+    let mut note = |cycle, text| notes[cycles.header(cycle).index()] = Some(text);
+    for cycle in cycles.iter() {
+        note(
+            cycle,
+            if cycles.is_reducible(cycle) {
+                "loop"
+            } else {
+                "irreducible cycle"
+            },
+        );
+    }
+    for cycle in verdicts.cycles_with_divergent_exit() {
+        note(cycle, "loop that threads leave in different iterations");
+    }
+    for cycle in verdicts.entangled_cycles() {
+        note(
+            cycle,
+            "irreducible cycle that threads can go round out of step",
+        );
+    }
+    notes
+}

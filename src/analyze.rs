@@ -1,0 +1,122 @@
+//! `wavelens analyze`: the verdicts.
+
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use wavelens_core::{Options, Precision, analyze};
+use wavelens_llvm::{Module, Rules};
+use wavelens_report::{Document, Format, Rendered, Style};
+
+use crate::common::{PrecisionArg, Process};
+use crate::failure::{self, Located};
+use crate::llvm_input::{Selection, map_definitions};
+use crate::source::Source;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// LLVM IR, as text or bitcode; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// How to print the verdicts
+    #[arg(long, value_enum, default_value = "text")]
+    format: FormatArg,
+
+    /// Print only the counts of each function
+    #[arg(long)]
+    summary: bool,
+
+    /// How hard to try
+    #[arg(long, value_enum, default_value = "full")]
+    precision: PrecisionArg,
+
+    #[command(flatten)]
+    selection: Selection,
+
+    #[command(flatten)]
+    process: Process,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatArg {
+    /// A listing for people
+    Text,
+    /// What LLVM's `print<uniformity>` prints
+    Llvm,
+    /// One JSON object
+    Json,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut style = Style::default();
+        style.color = self.process.start()?;
+        style.summary = self.summary;
+        style.format = match self.format {
+            FormatArg::Text => Format::Text,
+            FormatArg::Llvm => Format::Llvm,
+            FormatArg::Json => Format::Json,
+        };
+        let stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        let mut document = Document::new(stdout, style, self.precision.into())?;
+        let mut found = Vec::new();
+        let mut has_failed = false;
+        for path in &self.files {
+            let name = Source::name_of(path);
+            match self.analyze_file(path, style, &mut found) {
+                Ok(functions) => document.file(&name, &functions)?,
+                Err(error) => {
+                    has_failed = true;
+                    failure::report(&error);
+                    let place = error
+                        .downcast_ref::<Located>()
+                        .map(|located| located.line_and_column);
+                    document.failed_file(&name, &format!("{error:#}"), place)?;
+                }
+            }
+        }
+        document.finish()?;
+        if has_failed {
+            return Ok(failure::BAD_INPUT.into());
+        }
+        self.selection
+            .check_found(&found)
+            .map(|()| ExitCode::SUCCESS)
+    }
+
+    /// Adds the names of the functions that were asked for to `found`.
+    fn analyze_file(
+        &self,
+        path: &Path,
+        style: Style,
+        found: &mut Vec<Vec<u8>>,
+    ) -> Result<Vec<Rendered>> {
+        let source = Source::open(path)?;
+        let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+        let target = self.selection.target(&source, module.triple());
+        let options = Options::from(Precision::from(self.precision));
+        let rules = Rules::new(&module, target.as_ref().ok(), options);
+        // Every body is read, wanted or not, so that no fault in the file goes unreported.
+        let rendered = map_definitions(&module, |function| {
+            let body = function.body()?;
+            Ok(
+                (target.is_ok() && self.selection.includes(&function.name())).then(|| {
+                    let subject = rules.apply(body);
+                    style.render(&subject, &analyze(&subject, options))
+                }),
+            )
+        });
+        let rendered = rendered.map_err(|error| source.locate(error))?;
+        target?;
+        if self.selection.is_partial() {
+            let definitions = module
+                .functions()
+                .filter(|function| function.is_definition());
+            found.extend(definitions.map(|function| function.name().into_owned()));
+        }
+        Ok(rendered.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,61 @@
+//! How errors reach the user.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use wavelens_core::SyntaxError;
+
+use crate::source::Source;
+
+/// The exit status for bad input or usage.
+pub const BAD_INPUT: u8 = 2;
+/// The exit status of LLVM's tools after any error.
+pub const LLVM_ERROR: u8 = 1;
+
+/// A [`SyntaxError`], rendered while its text was still at hand.
+#[derive(Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Located {
+    pub message: String,
+    pub line_and_column: (usize, usize),
+    rendered: String,
+}
+
+impl Source {
+    /// Ties an error to this file.
+    pub fn locate(&self, error: SyntaxError) -> anyhow::Error {
+        anyhow::Error::new(Located {
+            message: error.message().to_owned(),
+            line_and_column: error.line_and_column(self.text()),
+            rendered: wavelens_report::render_syntax_error(self.name(), self.text(), &error, true),
+        })
+    }
+}
+
+/// Prints `error` to standard error, in colour if that is wanted there.
+pub fn report(error: &anyhow::Error) {
+    let text = match error.downcast_ref::<Located>() {
+        Some(located) => located.rendered.clone(),
+        None => {
+            let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+            format!("{style}error{style:#}: {error:#}")
+        }
+    };
+    // With standard error gone, there is nowhere left to complain.
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+/// Reports an error, if there was one, and then ends with `on_error`. A closed pipe is no error:
+/// the reader has seen all that it wanted.
+pub fn exit_status(result: anyhow::Result<ExitCode>, on_error: u8) -> ExitCode {
+    result.unwrap_or_else(|error| {
+        if error
+            .downcast_ref::<io::Error>()
+            .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        report(&error);
+        on_error.into()
+    })
+}
