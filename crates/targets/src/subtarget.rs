@@ -129,7 +129,7 @@ impl Subtarget {
         (self.arch == Arch::Amdgcn && is_aligned).then(|| self.wave_size.ilog2())
     }
 
-    /// The rule for a load from `address_space`, be it plain, volatile or, on AMDGPU, atomic.
+    /// The rule for a load from `address_space`, be it plain, volatile or atomic.
     pub fn load_rule(self, address_space: u32) -> Rule {
         // One private address names another cell in each thread, and a flat one may be private.
         source_if(
@@ -138,9 +138,9 @@ impl Subtarget {
         )
     }
 
-    /// Whether atomic loads, atomic stores and fences are sources. Atomics that both read and
-    /// write are sources on every target.
-    pub fn every_atomic_is_a_source(self) -> bool {
+    /// Whether atomic stores and fences count as divergent. Atomics that both read and write are
+    /// sources on every target.
+    pub fn are_atomic_stores_divergent(self) -> bool {
         self.arch == Arch::Nvptx
     }
 

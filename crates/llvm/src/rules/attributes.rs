@@ -101,8 +101,11 @@ impl AttributeIndex {
 }
 
 /// Like [`Attributes::has`] for a list that refers to no group, but quick to say no.
+#[inline(always)]
 fn has(attributes: Attributes<'_>, keyword: &str) -> bool {
-    attributes.text().contains_str(keyword) && attributes.has(keyword)
+    // These texts are so short that setting up a real search costs more.
+    let mut windows = attributes.text().windows(keyword.len());
+    windows.any(|window| window == keyword.as_bytes()) && attributes.has(keyword)
 }
 
 fn subtarget(

@@ -141,9 +141,7 @@ impl Classifier<'_> {
             // One rule serves for the result and for whether the callee throws.
             Opcode::Invoke => self.unseen_code_rule(inst),
             Opcode::CallBr => self.call(inst).1,
-            Opcode::Load | Opcode::Store | Opcode::Fence if self.is_atomic_source(inst) => {
-                Rule::NeverUniform
-            }
+            Opcode::Store | Opcode::Fence if self.is_atomic_source(inst) => Rule::NeverUniform,
             Opcode::Load => inst
                 .operand(0)
                 .map_or(Rule::NeverUniform, |pointer| self.load_rule(pointer.ty())),
@@ -168,7 +166,7 @@ impl Classifier<'_> {
     }
 
     fn is_atomic_source(&self, inst: Instruction<'_>) -> bool {
-        self.subtarget.every_atomic_is_a_source()
+        self.subtarget.are_atomic_stores_divergent()
             && (inst.opcode() == Opcode::Fence || inst.has_keyword("atomic"))
     }
 

@@ -9,7 +9,7 @@ define void @instructions() !reqd_work_group_size !{i32 1, i32 1, i32 1} {
   %source.generic = load i32, ptr null
   %source.local = load i32, ptr addrspace(5) null
   %follows.global = load volatile i32, ptr addrspace(1) null
-  %source.atomic = load atomic i32, ptr addrspace(1) null monotonic, align 4
+  %follows.atomic = load atomic i32, ptr addrspace(1) null monotonic, align 4
   %source.arithmetic.pure = call float @llvm.fabs.f32(float 1.0)
   %follows.promising.pure = call float @llvm.fabs.f32(float 1.0) nodivergencesource
   %source.block.opaque = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()

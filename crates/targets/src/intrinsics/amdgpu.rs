@@ -51,7 +51,10 @@ pub(super) const AMDGCN: Table = &[
         "atomic.inc atomic.dec atomic.cond.sub.u32 ds.fadd ds.fmin ds.fmax",
     ),
     // Atomics of older releases, which LLVM 22 does not know.
-    (added(Source, Addition::Atomic), "buffer.atomic.*"),
+    (
+        added(Source, Addition::Atomic),
+        "buffer.atomic.* global.atomic.csub",
+    ),
     // Matrix operations and transposing loads: each lane holds another part of the matrix.
     (
         opaque(Source),
