@@ -4,6 +4,7 @@ mod bench;
 mod compare;
 mod corpus;
 mod files;
+mod intrinsics;
 mod product;
 mod tools;
 
@@ -21,12 +22,15 @@ enum Task {
     Compare(compare::Options),
     /// Time wavelens beside opt-22.
     Bench(bench::Options),
+    /// Check the target rules against opt-22.
+    Intrinsics(product::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Corpus => corpus::run(),
         Task::Compare(options) => compare::run(&options),
+        Task::Intrinsics(options) => intrinsics::run(&options),
         Task::Bench(options) => bench::run(&options),
     };
     match result {
