@@ -40,6 +40,7 @@ pub enum Kind {
     JoinMissedInCycle,
     SelfReferencingPhi,
     Intrinsic,
+    PerThreadStorage,
     CallWithDivergentArgument,
     TerminatorResult,
     FollowsByOperand,
@@ -54,6 +55,7 @@ impl fmt::Display for Kind {
             Self::JoinMissedInCycle => "missed join of a branch in a cycle",
             Self::SelfReferencingPhi => "self-referencing phi",
             Self::Intrinsic => "atomic or per-lane intrinsic",
+            Self::PerThreadStorage => "per-thread storage",
             Self::CallWithDivergentArgument => "call with a divergent argument",
             Self::TerminatorResult => "result of invoke or callbr",
             Self::FollowsByOperand => "follows by an operand",
@@ -165,6 +167,12 @@ impl<'a> Explainer<'a> {
         if is_among(callee, PER_LANE_INTRINSICS) || is_atomic_intrinsic(callee) {
             return Some(Kind::Intrinsic);
         }
+        if reads_per_thread_storage(text) {
+            return Some(Kind::PerThreadStorage);
+        }
+        if instruction.terminator && syntax::split_result(text).0.is_some() {
+            return Some(Kind::TerminatorResult);
+        }
         self.by_operands(text, callee)
             .or_else(|| self.by_cycle_exit(text, block))
             .or_else(|| self.by_join(text, block))
@@ -186,17 +194,15 @@ impl<'a> Explainer<'a> {
         {
             return Some(Kind::FollowsByOperand);
         }
-        let mut known = inputs
-            .iter()
-            .filter(|&&i| self.divergent[i] == Finder::Llvm);
-        if known.clone().any(|&i| self.code.instructions[i].terminator) {
+        // LLVM never marks a terminator's result, though a call's would be a source.
+        if inputs.iter().any(|&i| self.code.instructions[i].terminator) {
             return Some(Kind::TerminatorResult);
         }
         // LLVM leaves a call of an ordinary function uniform only under `nodivergencesource`.
         let ordinary_call = syntax::opcode(text) == "call"
             && !callee.starts_with("llvm.")
             && !text.contains(" asm ");
-        let divergent_argument = known.next().is_some()
+        let divergent_argument = inputs.iter().any(|&i| self.divergent[i] == Finder::Llvm)
             || syntax::locals(text).any(|name| self.divergent_arguments.contains(name));
         (ordinary_call && divergent_argument).then_some(Kind::CallWithDivergentArgument)
     }
@@ -297,6 +303,15 @@ fn is_among(callee: &str, intrinsics: &[&str]) -> bool {
         .iter()
         .filter_map(|name| callee.strip_prefix(name));
     suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with('.'))
+}
+
+fn reads_per_thread_storage(text: &str) -> bool {
+    match syntax::opcode(text) {
+        "landingpad" | "va_arg" => true,
+        // Releases after 22 use this address space for vector registers.
+        "load" => text.contains(", ptr addrspace(13) "),
+        _ => false,
+    }
 }
 
 fn is_atomic_intrinsic(callee: &str) -> bool {

@@ -35,8 +35,8 @@ const SUITES: &[Suite] = &[
 
 /// Tests that LLVM 22 passes and that we must fail, each with its reason.
 const EXCEPTIONS: &[(&str, &str)] = &[(
-    "uniformity/AMDGPU/divergent-cycle-exit-join.ll",
-    "asserts a known bug: it expects a phi at a divergent cycle exit to be uniform",
+    "uniformity/AMDGPU/b42473-r1-crash.ll",
+    "spelling only: it expects LLVM's renumbering of an attribute group",
 )];
 
 /// Tests that we must pass although LLVM 22 fails them, each with the flags that wavelens gets.

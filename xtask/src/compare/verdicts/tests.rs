@@ -161,6 +161,15 @@ fn a_self_reference_counts_only_where_the_value_can_be_stale() {
 }
 
 #[test]
+fn only_per_thread_storage_explains_a_load() {
+    let listing = "
+        a:
+        + %own = load i32, ptr addrspace(13) %p
+        + %shared = load ptr addrspace(13), ptr addrspace(1) %q";
+    check(&[], listing, &[PerThreadStorage], &["%shared ="]);
+}
+
+#[test]
 fn calls_and_terminator_results() {
     let listing = "
         a:
