@@ -164,7 +164,7 @@ impl Flow {
 
         for index in 0..self.edges.count() {
             let edge = self.edges[index];
-            if edge.block == NONE {
+            if self.is_next(edge.source) {
                 let cycle_start =
                     edge.source + 1 - layout.cycle_size[self.nodes[edge.source].cycle];
                 let earlier = self.nodes[edge.target].first_edge..index;

@@ -44,10 +44,14 @@ pub fn write_uniformity(function: &impl Listing, verdicts: &Uniformity<'_>, out:
         }
         write_line(out, &[b"TERMINATORS"]);
         for inst in function.insts(block).filter(is_terminator) {
+            // The format has one mark for a terminator's edge and its results together.
+            let has_divergent_result = function
+                .outputs(inst)
+                .any(|output| verdicts.is_divergent(output));
             write_inst(
                 function,
                 inst,
-                margin(verdicts.is_divergent_branch(block)),
+                margin(verdicts.is_divergent_branch(block) || has_divergent_result),
                 out,
             );
         }
