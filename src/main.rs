@@ -1,9 +1,11 @@
 //! The `wavelens` command.
 
 mod analyze;
+mod audit;
 mod bitcode;
 mod common;
 mod failure;
+mod fuzz;
 mod llvm_flags;
 mod llvm_input;
 mod opt;
@@ -31,6 +33,10 @@ struct Cli {
 enum Command {
     /// Mark every value and branch as uniform or divergent
     Analyze(analyze::Args),
+    /// Run a file's functions, and list what is called uniform though it differed
+    Audit(audit::Args),
+    /// Audit generated kernels, and reduce those that fail
+    Fuzz(fuzz::Args),
     /// Stand in for LLVM's opt, with its flags and streams
     #[command(disable_help_flag = true)]
     Opt(llvm_flags::Args),
@@ -46,6 +52,8 @@ fn main() -> ExitCode {
     }
     match Cli::parse_from(arguments).command {
         Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Opt(args) => failure::exit_status(opt::run(args), failure::LLVM_ERROR),
     }
 }

@@ -5,6 +5,7 @@ mod compare;
 mod corpus;
 mod files;
 mod intrinsics;
+mod oracle;
 mod product;
 mod tools;
 
@@ -24,6 +25,8 @@ enum Task {
     Bench(bench::Options),
     /// Check the target rules against opt-22.
     Intrinsics(product::Options),
+    /// Judge the analysis on generated kernels, for soundness and precision.
+    Oracle(oracle::Options),
 }
 
 fn main() -> ExitCode {
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
         Task::Compare(options) => compare::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Oracle(options) => oracle::run(&options),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use wavelens_llvm::Module;
 
 use crate::kernel::{module_text, reduce};
-use crate::{Analysis, Effort, Error, Kernel, Subjects, Truth, mix};
+use crate::{Analysis, Effort, Error, Finding, Hierarchies, Kernel, Subjects, Truth, mix};
 
 /// Kernels in one module. Starting `opt` costs as much as a few dozen of them, but its printing
 /// takes time that is quadratic in the module's size.
@@ -85,11 +85,34 @@ impl<'a> Campaign<'a> {
             Ok::<_, Error>(None)
         };
         let kernel = self.kernel(index);
-        if first_interesting(std::slice::from_ref(&kernel))?.is_none() {
+        let starts = [kernel.clone(), kernel.without_flags()];
+        let Some(start) = first_interesting(&starts)? else {
             return Ok(None);
-        }
-        let kernel = reduce(kernel, first_interesting)?;
+        };
+        let kernel = reduce(starts[start].clone(), first_interesting)?;
         Ok(last.map(|description| (kernel, description)))
+    }
+
+    /// Shrinks kernel number `index` while it refutes analysis number `analysis`, with a witness
+    /// if one can be had. Fails if it does not refute it.
+    pub fn reduce_failure(
+        &self,
+        index: u64,
+        analysis: usize,
+        hierarchies: Hierarchies,
+    ) -> Result<(Kernel, Finding), Error> {
+        for needs_witness in [true, false] {
+            let finding = |trial: &Trial| {
+                let findings = trial.truth.refute(&trial.claims[analysis], hierarchies);
+                let mut findings = findings.into_iter();
+                findings.find(|finding| finding.witness.is_some() || !needs_witness)
+            };
+            if let Some(reduced) = self.reduce(index, finding)? {
+                return Ok(reduced);
+            }
+        }
+        let problem = format!("the verdicts on kernel {index} changed when it was analysed again");
+        Err(Error::Analysis(problem))
     }
 
     fn kernel(&self, index: u64) -> Kernel {

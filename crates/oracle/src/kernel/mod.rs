@@ -68,6 +68,9 @@ enum Condition {
 }
 
 impl Kernel {
+    /// The target that kernels are written for.
+    pub const TRIPLE: &str = "amdgcn-amd-amdhsa";
+
     /// How many blocks the kernel has.
     pub fn num_blocks(&self) -> usize {
         self.blocks.len()
@@ -80,6 +83,18 @@ impl Kernel {
             found |= matches!(operand, Operand::Undef | Operand::Poison);
         });
         found
+    }
+
+    /// The same kernel with a new uniform condition each time where it branched on an argument.
+    /// Runs can then take paths that only the exact reference could.
+    pub(crate) fn without_flags(&self) -> Self {
+        let mut kernel = self.clone();
+        for block in &mut kernel.blocks {
+            if block.condition == Condition::Flag {
+                block.condition = Condition::SharedCoin;
+            }
+        }
+        kernel
     }
 
     fn graph(&self) -> Vec<Vec<usize>> {

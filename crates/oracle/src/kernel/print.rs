@@ -6,7 +6,7 @@ use super::{Block, Condition, Kernel, Op, Operand};
 
 /// A module for AMDGPU that defines `kernels`, in order, as `@k0`, `@k1` and so on.
 pub fn module_text(kernels: &[Kernel]) -> String {
-    let mut text = String::from("target triple = \"amdgcn-amd-amdhsa\"\n");
+    let mut text = format!("target triple = \"{}\"\n", Kernel::TRIPLE);
     for (index, kernel) in kernels.iter().enumerate() {
         write_kernel(&mut text, kernel, index).expect("writing to a string cannot fail");
     }
