@@ -123,6 +123,6 @@ pub use graph::{Cycles, Dominators, PostDominators};
 pub use ids::{Block, Cycle, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
 pub use listing::Listing;
-pub use options::{Options, Precision};
+pub use options::{Options, Precision, Scope};
 pub use syntax_error::SyntaxError;
 pub use uniformity::{TemporalUse, Uniformity};

@@ -12,16 +12,36 @@ pub enum Precision {
     Full,
 }
 
+/// A group of threads over which a value can be uniform. Each lies within the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Scope {
+    /// Four neighbouring lanes, which take derivatives together.
+    Quad,
+    /// A wave or warp. LLVM knows only this scope.
+    #[default]
+    Subgroup,
+    /// The threads that share a barrier and local memory.
+    Workgroup,
+    /// All the threads of one launch or draw.
+    Dispatch,
+}
+
 /// The settings of one analysis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Options {
     /// See [`Precision`].
     pub precision: Precision,
+    /// The threads among which the verdicts hold.
+    pub scope: Scope,
 }
 
 impl From<Precision> for Options {
     fn from(precision: Precision) -> Self {
-        Self { precision }
+        Self {
+            precision,
+            ..Self::default()
+        }
     }
 }
