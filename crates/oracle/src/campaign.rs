@@ -74,6 +74,15 @@ impl<'a> Campaign<'a> {
         index: u64,
         describe: impl Fn(&Trial) -> Option<T>,
     ) -> Result<Option<(Kernel, T)>, Error> {
+        self.reduce_from(&self.kernel(index), index, describe)
+    }
+
+    fn reduce_from<T>(
+        &self,
+        kernel: &Kernel,
+        index: u64,
+        describe: impl Fn(&Trial) -> Option<T>,
+    ) -> Result<Option<(Kernel, T)>, Error> {
         let mut last = None;
         let mut first_interesting = |kernels: &[Kernel]| {
             for (batch, kernels) in kernels.chunks(BATCH).enumerate() {
@@ -84,7 +93,6 @@ impl<'a> Campaign<'a> {
             }
             Ok::<_, Error>(None)
         };
-        let kernel = self.kernel(index);
         let starts = [kernel.clone(), kernel.without_flags()];
         let Some(start) = first_interesting(&starts)? else {
             return Ok(None);
@@ -101,18 +109,20 @@ impl<'a> Campaign<'a> {
         analysis: usize,
         hierarchies: Hierarchies,
     ) -> Result<(Kernel, Finding), Error> {
-        for needs_witness in [true, false] {
-            let finding = |trial: &Trial| {
-                let findings = trial.truth.refute(&trial.claims[analysis], hierarchies);
-                let mut findings = findings.into_iter();
-                findings.find(|finding| finding.witness.is_some() || !needs_witness)
-            };
-            if let Some(reduced) = self.reduce(index, finding)? {
-                return Ok(reduced);
-            }
+        let findings = |trial: &Trial| trial.truth.refute(&trial.claims[analysis], hierarchies);
+        let any = |trial: &Trial| findings(trial).into_iter().next();
+        let witnessed = |trial: &Trial| findings(trial).into_iter().find(|f| f.witness.is_some());
+        if let Some(reduced) = self.reduce(index, witnessed)? {
+            return Ok(reduced);
         }
-        let problem = format!("the verdicts on kernel {index} changed when it was analysed again");
-        Err(Error::Analysis(problem))
+        let Some(reduced) = self.reduce(index, any)? else {
+            let problem = format!("the verdicts on kernel {index} changed on a second try");
+            return Err(Error::Analysis(problem));
+        };
+        // Paths that no run took in the whole kernel are often easy to take in the small one.
+        Ok(self
+            .reduce_from(&reduced.0, index, witnessed)?
+            .unwrap_or(reduced))
     }
 
     fn kernel(&self, index: u64) -> Kernel {
