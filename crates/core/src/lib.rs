@@ -109,6 +109,7 @@ mod ids;
 mod ir;
 mod listing;
 mod options;
+mod refine;
 #[cfg(feature = "sabotage")]
 #[doc(hidden)]
 pub mod sabotage;

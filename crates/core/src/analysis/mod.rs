@@ -22,6 +22,7 @@ pub(crate) use operands::Marks;
 use operands::Operands;
 
 use crate::graph::{Cfg, DominatorTree, Hierarchy, common_hierarchy, every_hierarchy};
+use crate::refine::Refinement;
 use crate::sabotage::Step;
 use crate::table::Table;
 use crate::{Cycles, Function, Options, Precision, Uniformity};
@@ -35,13 +36,8 @@ const MAX_REPEATED_WORK: usize = 1 << 18;
 ///
 /// `options` is an [`Options`], or just a [`Precision`]. The crate's documentation has an example.
 pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
-    analyze_with(
-        function,
-        Settings {
-            precision: options.into().precision,
-            left_out: None,
-        },
-    )
+    let options = options.into();
+    Refinement::new(function, options.precision).analyze(function, options)
 }
 
 #[derive(Clone, Copy)]
