@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(long, default_value_t = 1_000_000)]
     count: u64,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
-    #[arg(long, default_value_t = 30_000)]
+    #[arg(long, default_value_t = 12_000)]
     sample: u64,
     /// Picks the kernels and their inputs.
     #[arg(long, default_value_t = 0)]
