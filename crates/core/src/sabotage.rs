@@ -20,6 +20,8 @@ pub enum Step {
     TemporalUses,
     /// By the hierarchies that other search orders give an irreducible graph.
     OtherHierarchies,
+    /// No rule, but the budget of the searches. Without it the answers are coarse yet right.
+    Budget,
 }
 
 impl Step {

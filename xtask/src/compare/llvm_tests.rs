@@ -40,7 +40,19 @@ const EXCEPTIONS: &[(&str, &str)] = &[(
 )];
 
 /// Tests that we must pass although LLVM 22 fails them, each with the flags that wavelens gets.
-const BEYOND_LLVM: &[(&str, &[&str])] = &[];
+const BEYOND_LLVM: &[(&str, &[&str])] = &[
+    ("uniformity/AMDGPU/phi_no_divergence.ll", FULL),
+    ("uniformity/AMDGPU/divergent-cycle-exit-phi.ll", FULL),
+    (
+        "uniformity/AMDGPU/divergent-exit-into-sibling-cycle.ll",
+        FULL,
+    ),
+    (
+        "uniformity/AMDGPU/nodivergencesource-divergent-arg.ll",
+        FULL,
+    ),
+];
+const FULL: &[&str] = &["--precision", "full"];
 
 /// Spellings in CHECK lines that LLVM has since changed.
 const RESPELLINGS: &[(&str, &str)] = &[("ASSSUMED", "ASSUMED")];

@@ -1,19 +1,25 @@
 //! The consequences of divergent branches under one cycle hierarchy.
 
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use super::budget::Budget;
 use super::copies::{Copies, only_item};
+use super::exits::Exits;
 use super::flow::Flow;
 use super::frontiers::Frontiers;
 use super::index::Index;
-use super::joins::{Join, JoinSearch};
+use super::joins::JoinSearch;
 use super::llvm_rules::LlvmState;
+use super::long_searches::Prospects;
 use super::operands::{Marks, Operands};
 use super::phis::{PhiComparison, Scene};
-use super::temporal::{Escape, Escapes, retain_reachable};
+use super::temporal::Escapes;
 use super::variance::Variance;
 use super::{Settings, Step};
 use crate::graph::{DominatorTree, Hierarchy, ROOT};
 use crate::table::{NONE, Table};
-use crate::{Block, Function, Inst, InstKind, Precision, Rule, Value};
+use crate::{Function, Inst, Precision, Rule, Value};
 
 /// What all hierarchies of a function share.
 pub(super) struct Shared<'a, F> {
@@ -33,17 +39,6 @@ pub(crate) struct AffectedCycles {
     pub entangled: Vec<u32>,
 }
 
-#[derive(Clone, Default)]
-pub(super) struct CycleState {
-    /// The nodes outside that some threads go to while others go round again.
-    divergent_exits: Vec<u32>,
-    has_new_exits: bool,
-    is_listed: bool,
-    /// Whether it, or a cycle around it, is entangled.
-    pub is_entangled: bool,
-    pub has_all_uses_marked: bool,
-}
-
 pub(super) struct Control<'a, F> {
     pub shared: &'a Shared<'a, F>,
     pub hierarchy: &'a Hierarchy,
@@ -51,17 +46,19 @@ pub(super) struct Control<'a, F> {
     pub flow: Flow,
     pub frontiers: Frontiers,
     pub search: JoinSearch,
-    pub cycles: Table<CycleState>,
-    pub affected: AffectedCycles,
+    pub exits: Exits,
+    pub budget: Budget,
+    pub prospects: Option<Prospects>,
+    pub escapes: Option<Escapes>,
+    /// For each cycle, whether it or one around it is entangled.
+    pub is_entangled: Table<bool>,
+    pub entangled: Vec<u32>,
     pub llvm: LlvmState,
+    variance: OnceCell<Variance>,
     comparison: PhiComparison,
-    variance: Option<Variance>,
-    escapes: Option<Escapes>,
-    /// For each node, whether no join can mark any more of its phis.
-    is_settled: Table<bool>,
-    is_divergent_exit: Table<u32>,
+    /// For each node, whether it is known that no join can mark any more of its phis.
+    has_no_open_phis: Table<bool>,
     holds_one_value: Table<Option<bool>>,
-    cycles_with_new_exits: Vec<u32>,
 }
 
 /// Adds to `marks` all that follows from their new branches under `hierarchy`.
@@ -70,101 +67,178 @@ pub(super) fn propagate<F: Function>(
     hierarchy: &Hierarchy,
     marks: &mut Marks,
 ) -> AffectedCycles {
-    let flow = Flow::new(shared.index.cfg, hierarchy);
-    let mut control = Control {
-        shared,
-        hierarchy,
-        marks,
-        frontiers: Frontiers::new(&flow),
-        search: JoinSearch::new(&flow),
-        cycles: Table::filled(hierarchy.count(), CycleState::default()),
-        affected: AffectedCycles::default(),
-        llvm: LlvmState::default(),
-        comparison: PhiComparison::new(&shared.index),
-        variance: None,
-        escapes: None,
-        is_settled: Table::filled(flow.nodes.count(), false),
-        is_divergent_exit: Table::filled(flow.nodes.count(), NONE),
-        holds_one_value: Table(vec![None; shared.index.function.num_insts()]),
-        cycles_with_new_exits: Vec::new(),
-        flow,
-    };
+    let mut control = Control::new(shared, hierarchy, marks);
     loop {
         shared.operands.spread(control.marks);
+        // Exits wait until no branch is left, so that one search serves all those of a cycle.
         if let Some(block) = control.marks.new_branches.pop() {
             control.follow_branch(block);
-        } else if let Some(cycle) = control.cycles_with_new_exits.pop() {
-            control.mark_temporal_uses(cycle);
+        } else if let Some((cycle, targets)) = control.exits.take_new() {
+            control.follow_exits(cycle, &targets);
         } else {
-            return control.affected;
+            break;
         }
+    }
+    let headers = |cycles: &[u32]| {
+        cycles
+            .iter()
+            .map(|&cycle| hierarchy.cycles[cycle].header)
+            .collect()
+    };
+    let with_exit = if control.is_llvm() {
+        control.llvm_cycles_with_exit()
+    } else {
+        control.exits.cycles
+    };
+    AffectedCycles {
+        divergent_exit: headers(&with_exit),
+        entangled: headers(&control.entangled),
     }
 }
 
-impl<F: Function> Control<'_, F> {
-    fn follow_branch(&mut self, block: u32) {
-        if !super::can_split(self.shared.index.cfg, block) {
-            return;
+impl<'a, F: Function> Control<'a, F> {
+    fn new(shared: &'a Shared<'a, F>, hierarchy: &'a Hierarchy, marks: &'a mut Marks) -> Self {
+        let flow = Flow::new(shared.index.cfg, hierarchy);
+        let num_insts = shared.index.function.num_insts();
+        let budget = || {
+            if shared.settings.takes(Step::Budget) {
+                Budget::new(num_insts + flow.edges.len())
+            } else {
+                Budget::none()
+            }
+        };
+        Self {
+            shared,
+            hierarchy,
+            marks,
+            frontiers: Frontiers::new(&flow),
+            search: JoinSearch::new(&flow),
+            exits: Exits::new(&flow),
+            budget: budget(),
+            prospects: None,
+            escapes: None,
+            is_entangled: Table::filled(hierarchy.count(), false),
+            entangled: Vec::new(),
+            llvm: LlvmState::new(budget()),
+            variance: OnceCell::new(),
+            comparison: PhiComparison::new(&shared.index),
+            has_no_open_phis: Table::filled(flow.nodes.count(), false),
+            holds_one_value: Table(vec![None; num_insts]),
+            flow,
         }
-        let is_llvm = self.shared.settings.precision == Precision::Llvm;
-        if !is_llvm && self.cycles[self.hierarchy.cycle_of(block)].is_entangled {
-            return;
-        }
-        let entangled = self.follow_edges_from(self.flow.body(block));
-        if is_llvm {
-            self.add_llvm_verdicts(block);
-        }
-        self.entangle(entangled);
     }
 
-    /// Marks what follows when threads part at `origin`. Returns the cycles that this entangles.
-    fn follow_edges_from(&mut self, origin: u32) -> Vec<u32> {
+    pub fn is_llvm(&self) -> bool {
+        self.shared.settings.precision == Precision::Llvm
+    }
+
+    fn follow_branch(&mut self, block: u32) {
+        let (origin, cycle) = (self.flow.body(block), self.hierarchy.cycle_of(block));
+        if !super::can_split(self.shared.index.cfg, block)
+            || (self.is_entangled[cycle] && !self.is_llvm())
+        {
+            return;
+        }
+        self.search.start(&self.flow, origin, |_| true);
+        let is_complete = self.follow_search(origin..origin + 1, cycle, None);
+        if self.is_llvm() {
+            self.add_llvm_verdicts(block, is_complete);
+        }
+    }
+
+    /// A thread that took a divergent exit of `cycle` can meet one that stayed, and took any exit
+    /// later. Threads that take the other exits take them together.
+    fn follow_exits(&mut self, cycle: u32, new_targets: &[u32]) {
+        let next = self.flow.next[cycle];
+        if self.flow.outgoing[next].len() as u64 > self.budget.allowance() {
+            self.exits
+                .mark_leaving(&self.flow, self.flow.interval(cycle), cycle);
+        }
         self.search
-            .run(&self.flow, &self.frontiers, self.hierarchy, origin, None);
-        let mut entangled = Vec::new();
+            .start(&self.flow, next, |edge| self.exits.is_divergent[edge]);
+        let around = self.hierarchy.tree.parent(cycle);
+        self.follow_search(self.flow.interval(cycle), around, Some(Step::ExitJoins));
+        if self.shared.settings.takes(Step::ExitJoins) {
+            new_targets
+                .iter()
+                .for_each(|&target| self.mark_phis(target, true));
+        }
+        if self.is_llvm() {
+            self.add_llvm_verdicts_for_exits(cycle, new_targets);
+        }
+        if self.shared.settings.takes(Step::TemporalUses) {
+            self.mark_temporal_uses(cycle, new_targets);
+        }
+    }
+
+    /// Finishes the search for threads that part at `parting`, inside `cycle`, and marks what it
+    /// finds. Returns whether it ran to its end.
+    fn follow_search(&mut self, parting: Range<u32>, cycle: u32, step: Option<Step>) -> bool {
+        let cut = self.finish_search(cycle);
+        self.exits.mark_leaving(&self.flow, parting, cycle);
+        if cut.is_none() && self.hierarchy.count() > 1 {
+            self.mark_exits_on_the_way(cycle);
+        }
         for index in 0..self.search.joins.count() {
             let join = self.search.joins[index];
-            let node = self.flow.nodes[join.node];
-            if let Some(cycle) = self.cycle_left_apart(join) {
-                self.add_divergent_exit(cycle, join.node);
-            }
-            let step = match join.by_real_edge {
-                true if self.flow.body.get(node.block as usize) == Some(&join.node) => Step::Joins,
-                true => Step::HeaderJoins,
-                false => Step::ExitJoins,
+            let own_step = if self.flow.is_body(join) {
+                Step::Joins
+            } else {
+                Step::HeaderJoins
             };
-            if node.block == NONE {
-                entangled.push(node.cycle);
-            } else if self.shared.settings.takes(step) {
-                self.mark_phis(join.node, false);
+            if join >= cut.unwrap_or(NONE) {
+                continue;
+            } else if self.flow.nodes[join].block == NONE {
+                self.entangle(self.flow.nodes[join].cycle);
+            } else if self.shared.settings.takes(step.unwrap_or(own_step)) {
+                self.mark_phis(join, false);
             }
         }
-        entangled
+        cut.is_none()
     }
 
-    /// If `join` is a divergent exit, the outermost cycle that it leaves.
+    /// An exit is divergent if it bears another label than the next node of a cycle that it leaves.
     ///
-    /// A cycle's nodes come before its exits. So if the first conflict comes from a cycle around
-    /// the origin, one label leaves that cycle here while another goes round it.
-    pub fn cycle_left_apart(&self, join: Join) -> Option<u32> {
-        let cycle_of = |node: u32| self.flow.nodes[node].cycle;
-        let source = self.flow.edges[join.first_conflict].source;
-        let left = self
-            .hierarchy
-            .outermost_without(cycle_of(source), cycle_of(join.node))?;
-        self.hierarchy
-            .encloses(left, cycle_of(self.search.origin))
-            .then_some(left)
+    /// All labels merge before the next node of `cycle`, so there that holds of whatever the search
+    /// passed. It can hold in an inner cycle too, if labels came in by different entries.
+    fn mark_exits_on_the_way(&mut self, cycle: u32) {
+        let tree = &self.hierarchy.tree;
+        for stretch in self.search.stretches.iter() {
+            let keeps_label = |inner| {
+                inner > cycle && self.search.label_at(self.flow.next[inner]) == Some(stretch.label)
+            };
+            let mut mixed = self.flow.nodes[stretch.nodes.start].cycle;
+            if keeps_label(mixed) {
+                mixed = tree.parent(tree.highest(mixed, keeps_label));
+            }
+            self.exits.mark_leaving(
+                &self.flow,
+                self.with_cycles_gone_round(stretch.nodes.clone()),
+                mixed,
+            );
+        }
+    }
+
+    /// A thread that passes a cycle's next node can get to all of that cycle.
+    pub fn with_cycles_gone_round(&self, nodes: Range<u32>) -> Range<u32> {
+        let is_gone_round = |cycle| cycle != ROOT && self.flow.next[cycle] < nodes.end;
+        let innermost = self.flow.nodes[nodes.start].cycle;
+        match is_gone_round(innermost) {
+            true => {
+                self.flow.start[self.hierarchy.tree.highest(innermost, is_gone_round)]..nodes.end
+            }
+            false => nodes,
+        }
     }
 
     fn mark_phis(&mut self, node: u32, each_alone: bool) {
-        if self.is_settled[node] {
+        if self.has_no_open_phis[node] {
             return;
         }
         let Shared { index, copies, .. } = self.shared;
-        let mut is_settled = true;
+        let mut has_open_phis = false;
         for (phi, output) in index.phis(self.flow.nodes[node].block) {
-            if !self.can_mark(output) || self.holds_one_value(phi, output) {
+            if !self.is_open(phi, output) {
                 continue;
             }
             let scene = Scene {
@@ -174,27 +248,71 @@ impl<F: Function> Control<'_, F> {
                 copies,
                 search: &self.search,
             };
-            if self.comparison.can_differ(&scene, phi, node, each_alone) {
+            if self
+                .comparison
+                .can_differ(&scene, phi, node, each_alone, &mut self.budget)
+            {
                 self.marks.mark(output);
             } else {
-                is_settled = false;
+                has_open_phis = true;
             }
         }
-        self.is_settled[node] = is_settled;
+        self.has_no_open_phis[node] = !has_open_phis;
+    }
+
+    /// Marks whatever a join at `node` could.
+    pub fn give_up_on_join(&mut self, node: u32) {
+        let block = self.flow.nodes[node].block;
+        if block == NONE {
+            return self.entangle(self.flow.nodes[node].cycle);
+        }
+        self.mark_open_phis(block);
+        if self.is_llvm() {
+            self.mark_phis_as_llvm_does(block);
+        }
+    }
+
+    pub fn mark_open_phis(&mut self, block: u32) {
+        for (phi, output) in self.shared.index.phis(block) {
+            if self.is_open(phi, output) {
+                self.marks.mark(output);
+            }
+        }
+    }
+
+    /// Whether a join at `node` could mark nothing new.
+    pub fn is_settled(&mut self, node: u32) -> bool {
+        let block = self.flow.nodes[node].block;
+        if block == NONE {
+            return self.is_entangled[self.flow.nodes[node].cycle];
+        }
+        let mut phis = self.shared.index.phis(block);
+        let is_closed = |(phi, output)| {
+            !(self.is_open(phi, output) || (self.is_llvm() && self.llvm_would_mark(phi, output)))
+        };
+        phis.all(is_closed)
     }
 
     pub fn can_mark(&self, value: Value) -> bool {
         !self.marks.values[value.0] && self.shared.index.function.rule(value) != Rule::AlwaysUniform
     }
 
+    /// Whether a join could still make `phi` divergent.
+    fn is_open(&mut self, phi: Inst, output: Value) -> bool {
+        if !self.can_mark(output) {
+            return false;
+        }
+        let holds_one_value =
+            self.holds_one_value[phi.0].unwrap_or_else(|| self.holds_one_value(phi, output));
+        self.holds_one_value[phi.0] = Some(holds_one_value);
+        !holds_one_value
+    }
+
     /// Whether `phi` can be taken to be one other value, whichever edge a thread comes by.
     ///
     /// An undefined entry can be taken to be that value. An entry that is the phi itself keeps the
     /// instance of an earlier iteration, which is the same only if the value never changes there.
-    fn holds_one_value(&mut self, phi: Inst, output: Value) -> bool {
-        if let Some(known) = self.holds_one_value[phi.0] {
-            return known;
-        }
+    fn holds_one_value(&self, phi: Inst, output: Value) -> bool {
         let Shared { index, copies, .. } = self.shared;
         let values = || {
             index
@@ -204,67 +322,23 @@ impl<F: Function> Control<'_, F> {
         let mut others = values()
             .filter(|&value| value != output && !index.is_undefined(value))
             .peekable();
-        let answer = others.peek().is_none()
+        others.peek().is_none()
             || only_item(others).is_some_and(|only| {
                 let cycle = self.hierarchy.cycle_of(index.block_of(phi));
                 values().all(|value| value != output) || !self.changes_in(cycle, only)
-            });
-        self.holds_one_value[phi.0] = Some(answer);
-        answer
+            })
     }
 
-    fn changes_in(&mut self, cycle: u32, value: Value) -> bool {
-        let Shared { index, copies, .. } = self.shared;
-        let variance = self
-            .variance
-            .get_or_insert_with(|| Variance::new(index, self.hierarchy, copies));
-        cycle != ROOT && variance.changes_in(self.hierarchy, cycle, value)
+    pub fn variance(&self) -> &Variance {
+        self.variance
+            .get_or_init(|| Variance::new(&self.shared.index, self.hierarchy, &self.shared.copies))
     }
 
-    fn add_divergent_exit(&mut self, cycle: u32, exit: u32) {
-        self.list_divergent_exit(cycle);
-        if std::mem::replace(&mut self.is_divergent_exit[exit], cycle) == cycle {
-            return;
-        }
-        let state = &mut self.cycles[cycle];
-        state.divergent_exits.push(exit);
-        if !std::mem::replace(&mut state.has_new_exits, true) {
-            self.cycles_with_new_exits.push(cycle);
-        }
+    pub fn changes_in(&self, cycle: u32, value: Value) -> bool {
+        cycle != ROOT && self.hierarchy.encloses(cycle, self.variance().of(value))
     }
 
-    pub fn list_divergent_exit(&mut self, cycle: u32) {
-        if !std::mem::replace(&mut self.cycles[cycle].is_listed, true) {
-            self.affected
-                .divergent_exit
-                .push(self.hierarchy.cycles[cycle].header);
-        }
-    }
-
-    /// Two threads see different instances of a value only if it changes in a cycle that one of
-    /// them left before the other. That one took a divergent exit, and went from there to the use.
-    fn mark_temporal_uses(&mut self, cycle: u32) {
-        self.cycles[cycle].has_new_exits = false;
-        let exits = std::mem::take(&mut self.cycles[cycle].divergent_exits);
-        if self.cycles[cycle].has_all_uses_marked || !self.shared.settings.takes(Step::TemporalUses)
-        {
-            return;
-        }
-        let mut escapes = self.escapes_from(cycle);
-        escapes.retain(|escape| self.changes_in(cycle, escape.value));
-        retain_reachable(&mut escapes, &exits, &self.flow, &self.frontiers);
-        escapes
-            .iter()
-            .for_each(|escape| self.mark_use(escape.user, escape.value, cycle));
-    }
-
-    pub fn escapes_from(&mut self, cycle: u32) -> Vec<Escape> {
-        let escapes = self
-            .escapes
-            .get_or_insert_with(|| Escapes::new(&self.shared.index, self.hierarchy, &self.flow));
-        escapes.from(self.hierarchy, cycle).collect()
-    }
-
+    /// Records that `user` can see `value` from different iterations of `cycle`.
     pub fn mark_use(&mut self, user: Inst, value: Value, cycle: u32) {
         let header = self.hierarchy.cycles[cycle].header;
         self.marks
@@ -274,66 +348,5 @@ impl<F: Function> Control<'_, F> {
         self.shared
             .operands
             .taint(self.marks, user, self.shared.index.block_of(user));
-    }
-
-    /// Gives up on the pairing of threads in cycles where they have gone to different heads.
-    ///
-    /// Under some hierarchy they may then be in any iterations, come to any block by different
-    /// edges, and leave by any exits. Only what is the same throughout the cycle stays uniform.
-    fn entangle(&mut self, mut cycles: Vec<u32>) {
-        while let Some(cycle) = cycles.pop() {
-            let Some(blocks) = self.list_entangled(cycle) else {
-                continue;
-            };
-            blocks
-                .into_iter()
-                .for_each(|block| self.entangle_block(block, cycle));
-            let next = self.flow.next[cycle];
-            cycles.extend(self.follow_edges_from(next));
-            for slot in self.flow.outgoing.range(next) {
-                let exit = self.flow.edges[self.flow.outgoing.pool()[slot]].target;
-                self.add_divergent_exit(cycle, exit);
-                self.mark_phis(exit, true);
-            }
-        }
-    }
-
-    /// Records that `cycle` is entangled. Returns its blocks, unless that was known.
-    pub fn list_entangled(&mut self, cycle: u32) -> Option<Vec<u32>> {
-        if self.cycles[cycle].is_entangled {
-            return None;
-        }
-        self.affected
-            .entangled
-            .push(self.hierarchy.cycles[cycle].header);
-        (cycle..self.hierarchy.cycles[cycle].end)
-            .for_each(|inner| self.cycles[inner].is_entangled = true);
-        let nodes = (0..self.flow.next[cycle])
-            .rev()
-            .map(|node| (node, self.flow.nodes[node]));
-        let inside = nodes.take_while(|(_, node)| self.hierarchy.encloses(cycle, node.cycle));
-        let bodies = inside
-            .filter(|&(number, node)| node.block != NONE && self.flow.body(node.block) == number);
-        Some(bodies.map(|(_, node)| node.block).collect())
-    }
-
-    fn entangle_block(&mut self, block: u32, cycle: u32) {
-        let index = &self.shared.index;
-        for (phi, output) in index.phis(block) {
-            if self.can_mark(output) && !self.holds_one_value(phi, output) {
-                self.marks.mark(output);
-            }
-        }
-        for user in index.function.insts(Block(block)) {
-            let is_phi = index.function.kind(user) == InstKind::Phi;
-            for value in index.function.operands(user) {
-                let is_from_afar = index
-                    .definition(value)
-                    .is_some_and(|inst| is_phi || index.block_of(inst) != block);
-                if is_from_afar && !self.marks.values[value.0] && self.changes_in(cycle, value) {
-                    self.mark_use(user, value, cycle);
-                }
-            }
-        }
     }
 }

@@ -1,57 +1,84 @@
 //! Phis that only copy another value.
 
 use super::index::Index;
-use crate::table::Table;
+use crate::graph::{Cfg, DominatorTree};
+use crate::table::{Lists, NONE, Table};
 use crate::{Function, Value};
 
-/// Each round resolves any chain of phis that runs one way. More rounds gain next to nothing.
-const ROUNDS: usize = 4;
-
-/// A phi whose entries are all one value, or the phi itself, holds that value on every path.
+/// If every chain of phis that feeds a phi passes one value, the phi holds that value on every
+/// path. That is dominance in the graph of values that flow into phis.
+///
 /// An undefined entry counts as a value here: only a join may assume something about it.
-pub(super) struct Copies(Table<u32>);
+pub(super) struct Copies {
+    /// For each value in that graph, its node. Node 0 is a root above all that are no copies.
+    node: Table<u32>,
+    originals: Table<Value>,
+}
 
 impl Copies {
     pub fn new(index: &Index<'_, impl Function>) -> Self {
-        let mut copies = Self((0..index.function.num_values() as u32).collect());
-        let blocks = index.cfg.search.preorder.iter();
-        let mut phis: Vec<_> = blocks.flat_map(|&block| index.phis(block)).collect();
-        phis.retain(|&(_, output)| index.defining_phi(output).is_some());
-        for _ in 0..ROUNDS {
-            let before = phis.len();
-            phis.reverse();
-            phis.retain(|&(phi, output)| {
-                let originals = index
-                    .live_entries(phi)
-                    .map(|(_, value)| copies.compress(value));
-                let Some(only) = only_item(originals.filter(|&value| value != output)) else {
-                    return true;
-                };
-                copies.0[output.0] = only.0;
-                false
-            });
-            if phis.len() == before {
-                break;
+        let mut node = Table::default();
+        let mut values = Table(vec![Value(0)]);
+        let mut is_candidate = Table(vec![false]);
+        let mut edges = Vec::new();
+        for (phi, output) in index
+            .cfg
+            .search
+            .preorder
+            .iter()
+            .flat_map(|&block| index.phis(block))
+        {
+            let entries = || index.live_entries(phi).map(|(_, value)| value);
+            let mut not_phis = entries()
+                .filter(|&value| index.defining_phi(value).is_none())
+                .peekable();
+            if index.defining_phi(output).is_none()
+                || (not_phis.peek().is_some() && only_item(not_phis).is_none())
+            {
+                continue;
+            }
+            node.resize(index.function.num_values(), NONE);
+            let mut node_of = |value: Value| {
+                if node[value.0] == NONE {
+                    node[value.0] = values.add(value);
+                    is_candidate.push(false);
+                }
+                node[value.0]
+            };
+            let target = node_of(output);
+            edges.extend(entries().map(|value| (node_of(value), target)));
+            is_candidate[target] = true;
+        }
+        if !edges.is_empty() {
+            edges.extend(
+                (1..values.count())
+                    .filter(|&node| !is_candidate[node])
+                    .map(|node| (0, node)),
+            );
+            let graph =
+                Cfg::from_successors(Lists::group(values.count(), edges.iter().copied()), 0);
+            let dominators = DominatorTree::new(&graph);
+            for &node in &graph.search.preorder.0[1..] {
+                if dominators.immediate(node) != 0 {
+                    values[node] = values[dominators.immediate(node)];
+                }
             }
         }
-        for value in 0..copies.0.count() {
-            copies.0[value] = copies.compress(Value(value)).0;
+        Self {
+            node,
+            originals: values,
         }
-        copies
-    }
-
-    fn compress(&mut self, Value(mut value): Value) -> Value {
-        while self.0[value] != value {
-            self.0[value] = self.0[self.0[value]];
-            value = self.0[value];
-        }
-        Value(value)
     }
 
     /// The value that `value` copies, or itself.
     #[inline]
     pub fn original(&self, value: Value) -> Value {
-        Value(self.0[value.0])
+        let node = self.node.get(value.index()).copied().unwrap_or(NONE);
+        if node == NONE {
+            value
+        } else {
+            self.originals[node]
+        }
     }
 }
 

@@ -1,11 +1,14 @@
 //! The flow graph: the control-flow graph of one iteration of every cycle, which is acyclic.
 //!
 //! Each block is a node. Each cycle also has a *next* node, where the threads that go round again
-//! meet. Edges that start an iteration lead there instead of to the header. From there a *virtual*
-//! edge leads to each of the cycle's exits, because such a thread will leave by one of them later.
-//! A cycle with several heads has a meeting node for each, and those lead to its next node.
+//! meet. Edges that start an iteration lead there instead of to the header. A cycle with several
+//! heads has a meeting node for each, and those lead to its next node.
 //!
-//! Two threads that part at a branch are converged again at the first node that they share.
+//! An edge that leaves cycles is set aside as an *exit*. In its place, a *virtual* edge leads to
+//! its target from the next node of the outermost of those cycles.
+//!
+//! Two threads that part at a branch and take no exit are converged again at the first node that
+//! they share.
 
 use std::ops::Range;
 
@@ -17,14 +20,18 @@ use crate::table::{Lists, NONE, Table};
 /// its next node, and so do the nodes that one node dominates, starting with itself.
 pub(super) struct Flow {
     pub nodes: Table<Node>,
-    /// Sorted by target, then by source.
+    /// Exits included. Sorted by target, then by source.
     pub edges: Table<Edge>,
+    /// The edges from each node, without the exits.
     pub outgoing: Lists,
+    /// The exits from each node.
+    pub exits: Lists,
     /// For each block: where it runs, and where threads that start an iteration meet before it.
-    pub body: Table<u32>,
+    body: Table<u32>,
     meeting: Table<u32>,
-    /// For each cycle.
+    /// For each cycle: its last node and its first.
     pub next: Table<u32>,
+    pub start: Table<u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -42,18 +49,20 @@ pub(super) struct Node {
 pub(super) struct Edge {
     pub source: u32,
     pub target: u32,
-    /// The block that the edge leaves, unless it is virtual.
+    /// The block that it comes from, if it is an edge of the control-flow graph.
     pub block: u32,
-    /// A virtual edge stands for the edges from here up to itself, which leave the same cycle for
-    /// the same target. A real edge stands for itself.
-    pub stands_for: u32,
+    /// For an exit, the outermost cycle that it leaves.
+    pub leaves: u32,
+    /// The exits that a virtual edge stands for lie right before it. It links to the first of
+    /// them, and they link to it. Any other edge links to itself.
+    pub link: u32,
 }
 
 impl Flow {
     pub fn new(cfg: &Cfg, hierarchy: &Hierarchy) -> Self {
         let mut flow = Self::unordered(cfg, hierarchy);
-        let layout = Layout::new(&flow, cfg, hierarchy);
-        flow.renumber(&layout);
+        flow.renumber(&Layout::new(&flow, cfg, hierarchy));
+        flow.link_exits();
         flow
     }
 
@@ -71,9 +80,11 @@ impl Flow {
                 .collect(),
             edges: Table(Vec::with_capacity(cfg.predecessors.pool().len())),
             outgoing: Lists::default(),
+            exits: Lists::default(),
             body: (0..cfg.num_blocks()).collect(),
             meeting: Table::filled(cfg.num_blocks(), NONE),
             next: Table(vec![NONE]),
+            start: Table::filled(hierarchy.count(), 0),
         };
         for cycle in 1..hierarchy.count() {
             let data = hierarchy.cycles[cycle];
@@ -89,90 +100,93 @@ impl Flow {
             flow.meeting[head] = flow.next[cycle];
             if hierarchy.cycles[cycle].has_several_heads {
                 flow.meeting[head] = flow.nodes.add(node(head, cycle));
-                flow.add_edge(flow.meeting[head], flow.next[cycle], NONE);
+                flow.add_edge(flow.meeting[head], flow.next[cycle], NONE, NONE);
             }
         }
         let mut last_exit = Table::filled(hierarchy.count(), NONE);
         for (block, source) in cfg.predecessors.pairs() {
             let target = flow.arrival(hierarchy, source, block);
-            flow.add_edge(source, target, source);
-            let mut cycle = hierarchy.cycle_of(source);
-            while !hierarchy.contains(cycle, block) && last_exit[cycle] != block {
-                last_exit[cycle] = block;
-                flow.add_edge(flow.next[cycle], target, NONE);
-                cycle = hierarchy.tree.parent(cycle);
+            let left =
+                hierarchy.outermost_without(hierarchy.cycle_of(source), hierarchy.cycle_of(block));
+            flow.add_edge(source, target, source, left.unwrap_or(NONE));
+            if let Some(cycle) = left
+                && std::mem::replace(&mut last_exit[cycle], block) != block
+            {
+                flow.add_edge(flow.next[cycle], target, NONE, NONE);
             }
         }
-        flow.index_outgoing();
+        flow.outgoing = flow.edges_by_source(|edge| edge.leaves == NONE);
         flow
     }
 
-    fn add_edge(&mut self, source: u32, target: u32, block: u32) {
+    fn add_edge(&mut self, source: u32, target: u32, block: u32, leaves: u32) {
         self.edges.push(Edge {
             source,
             target,
             block,
-            stands_for: 0,
+            leaves,
+            link: NONE,
         });
     }
 
-    fn index_outgoing(&mut self) {
-        self.outgoing = Lists::group(
+    fn edges_by_source(&self, include: impl Fn(&Edge) -> bool + Copy) -> Lists {
+        let edges = self
+            .edges
+            .iter()
+            .zip(0..)
+            .filter(move |(edge, _)| include(edge));
+        Lists::group(
             self.nodes.count(),
-            self.edges.iter().map(|edge| edge.source).zip(0..),
-        );
+            edges.map(|(edge, index)| (edge.source, index)),
+        )
     }
 
     fn renumber(&mut self, layout: &Layout) {
         let count = self.nodes.count();
-        let mut old_number = Table::filled(count, 0);
-        (0..count).for_each(|node| old_number[layout.number[node]] = node);
-        let by_source = old_number.iter().flat_map(|&node| &self.outgoing[node]);
+        for edge in self.edges.iter_mut() {
+            (edge.source, edge.target) = (layout.number[edge.source], layout.number[edge.target]);
+        }
+        let by_source = self.edges_by_source(|_| true);
         let incoming = Lists::group(
             count,
-            by_source.map(|&edge| (layout.number[self.edges[edge].target], edge)),
+            by_source
+                .pool()
+                .iter()
+                .map(|&edge| (self.edges[edge].target, edge)),
         );
-        self.nodes = (0..count)
-            .map(|new| {
-                let old = old_number[new];
-                Node {
-                    end: new + layout.dominated[old],
-                    first_edge: incoming.range(new).start,
-                    ..self.nodes[old]
-                }
-            })
-            .collect();
-        let renumbered = incoming
+        self.edges = incoming
             .pool()
             .iter()
             .map(|&edge| self.edges[edge])
-            .zip(0..)
-            .map(|(edge, stands_for)| Edge {
-                source: layout.number[edge.source],
-                target: layout.number[edge.target],
-                block: edge.block,
-                stands_for,
-            });
-        self.edges = renumbered.collect();
+            .collect();
+        self.outgoing = self.edges_by_source(|edge| edge.leaves == NONE);
+        self.exits = self.edges_by_source(|edge| edge.leaves != NONE);
+        for (node, old) in self.nodes.clone().iter().zip(0..) {
+            let new = layout.number[old];
+            self.nodes[new] = Node {
+                end: new + layout.dominated[old],
+                first_edge: incoming.range(new).start,
+                ..*node
+            };
+        }
         for table in [&mut self.body, &mut self.meeting, &mut self.next] {
             table
                 .iter_mut()
                 .filter(|node| **node != NONE)
                 .for_each(|node| *node = layout.number[*node]);
         }
-        self.index_outgoing();
+        for cycle in 1..self.next.count() {
+            self.start[cycle] = self.next[cycle] + 1 - layout.cycle_size[cycle];
+        }
+    }
 
+    fn link_exits(&mut self) {
+        let mut first = 0;
         for index in 0..self.edges.count() {
-            let edge = self.edges[index];
-            if self.is_next(edge.source) {
-                let cycle_start =
-                    edge.source + 1 - layout.cycle_size[self.nodes[edge.source].cycle];
-                let earlier = self.nodes[edge.target].first_edge..index;
-                let outside = self
-                    .edges
-                    .slice(earlier.clone())
-                    .partition_point(|other| other.source < cycle_start);
-                self.edges[index].stands_for = earlier.start + outside as u32;
+            if self.edges[index].leaves == NONE {
+                self.edges[index].link = first;
+                (first..index).for_each(|exit| self.edges[exit].link = index);
+                first = index + 1;
             }
         }
     }
@@ -180,6 +194,12 @@ impl Flow {
     #[inline]
     pub fn body(&self, block: u32) -> u32 {
         self.body[block]
+    }
+
+    /// Whether a block runs at `node`.
+    #[inline]
+    pub fn is_body(&self, node: u32) -> bool {
+        self.body.get(self.nodes[node].block as usize) == Some(&node)
     }
 
     /// Where the threads that start an iteration at `head` meet.
@@ -217,7 +237,26 @@ impl Flow {
     /// Whether `node` is the next node of its cycle.
     #[inline]
     pub fn is_next(&self, node: u32) -> bool {
-        let cycle = self.nodes[node].cycle;
-        cycle != ROOT && self.next[cycle] == node
+        self.next[self.nodes[node].cycle] == node
+    }
+
+    /// The nodes of `cycle`.
+    pub fn interval(&self, cycle: u32) -> Range<u32> {
+        debug_assert_ne!(cycle, ROOT);
+        self.start[cycle]..self.next[cycle] + 1
+    }
+
+    /// Where the exits from `nodes` lie in their pool.
+    pub fn exits_from(&self, nodes: Range<u32>) -> Range<u32> {
+        if nodes.is_empty() {
+            0..0
+        } else {
+            self.exits.range(nodes.start).start..self.exits.range(nodes.end - 1).end
+        }
+    }
+
+    /// The exit at this place in their pool.
+    pub fn exit(&self, place: u32) -> Edge {
+        self.edges[self.exits.pool()[place]]
     }
 }

@@ -5,21 +5,20 @@
 //! leave that region: its dominance frontier. Frontiers can be quadratic in total, so only short
 //! ones are kept, and a node without one is left by its own edges.
 
+use std::ops::Range;
+
 use super::flow::Flow;
-use crate::table::{NONE, Table};
+use crate::table::Table;
 
 /// The most targets that a kept frontier has.
 const WIDTH: usize = 6;
 
-/// Adjacent edges into one node.
+/// Adjacent edges into one node, with the exits that the virtual ones stand for.
 #[derive(Clone, Copy)]
 pub(super) struct Bundle {
     pub target: u32,
-    pub first: u32,
-    /// Where the edges that they stand for begin. See [`Edge::stands_for`](super::flow::Edge).
-    pub stands_for: u32,
-    pub last: u32,
-    pub has_real_edge: bool,
+    first: u32,
+    last: u32,
 }
 
 impl Bundle {
@@ -28,18 +27,18 @@ impl Bundle {
         let edge = flow.edges[index];
         Self {
             target: edge.target,
-            first: index,
-            stands_for: edge.stands_for,
+            first: edge.link,
             last: index,
-            has_real_edge: edge.block != NONE,
         }
+    }
+
+    pub fn edges(self) -> Range<u32> {
+        self.first..self.last + 1
     }
 
     fn absorb(&mut self, other: Self) {
         self.first = self.first.min(other.first);
-        self.stands_for = self.stands_for.min(other.stands_for);
         self.last = self.last.max(other.last);
-        self.has_real_edge |= other.has_real_edge;
     }
 }
 
@@ -102,11 +101,22 @@ impl Frontiers {
         this
     }
 
-    /// The edges that leave what `node` dominates, unless they have too many targets.
+    /// Passes on the edges by which threads that are together at `node` go on. Returns the first
+    /// node that this does not skip.
     #[inline]
-    pub fn of(&self, flow: &Flow, node: u32) -> Option<&[Bundle]> {
-        let frontier = self.frontiers[node];
-        (frontier.farthest_dropped < flow.nodes[node].end)
-            .then(|| self.pool.slice(frontier.start..frontier.end))
+    pub fn advance(&self, flow: &Flow, node: u32, mut follow: impl FnMut(Bundle)) -> u32 {
+        let (frontier, end) = (self.frontiers[node], flow.nodes[node].end);
+        if frontier.farthest_dropped < end {
+            self.pool
+                .slice(frontier.start..frontier.end)
+                .iter()
+                .copied()
+                .for_each(follow);
+            return end;
+        }
+        flow.outgoing[node]
+            .iter()
+            .for_each(|&edge| follow(Bundle::of_edge(flow, edge)));
+        node + 1
     }
 }

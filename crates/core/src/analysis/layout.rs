@@ -30,9 +30,10 @@ impl Layout {
 
 fn topological_order(flow: &Flow) -> Table<u32> {
     let mut waiting_for = Table::filled(flow.nodes.count(), 0_u32);
-    flow.edges
+    flow.outgoing
+        .pool()
         .iter()
-        .for_each(|edge| waiting_for[edge.target] += 1);
+        .for_each(|&edge| waiting_for[flow.edges[edge].target] += 1);
     let mut order: Table<u32> = (0..flow.nodes.count())
         .filter(|&node| waiting_for[node] == 0)
         .collect();

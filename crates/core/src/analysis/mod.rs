@@ -1,13 +1,18 @@
 //! The analysis. `docs/algorithm.md` gives each rule with its argument.
 
+mod budget;
 mod control;
 mod copies;
+mod entanglement;
+mod exits;
 mod flow;
 mod frontiers;
 mod index;
 mod joins;
 mod layout;
 mod llvm_rules;
+mod long_searches;
+mod min_tree;
 mod operands;
 mod phis;
 mod round_trips;

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::budget::Budget;
 use super::copies::Copies;
 use super::flow::Flow;
 use super::index::Index;
@@ -28,8 +29,8 @@ struct Entry {
 }
 
 pub(super) struct PhiComparison {
-    /// For each phi, where its entries start in the pool: for the edges into its block's body,
-    /// and for those into its meeting node.
+    /// For each phi, where its entries start in the pool: for the edges into its block's meeting
+    /// node, and for those into its body.
     starts: Table<[u32; 2]>,
     pool: Table<Entry>,
     value_from_block: Table<u32>,
@@ -37,6 +38,8 @@ pub(super) struct PhiComparison {
     seen: Table<u32>,
     comparison: u32,
     pending: Vec<Value>,
+    /// How many more entries this comparison may look at.
+    steps_left: u64,
 }
 
 impl PhiComparison {
@@ -49,6 +52,7 @@ impl PhiComparison {
             seen: Table::filled(num_insts, 0),
             comparison: 0,
             pending: Vec::new(),
+            steps_left: 0,
         }
     }
 
@@ -64,17 +68,30 @@ impl PhiComparison {
         phi: Inst,
         node: u32,
         each_alone: bool,
+        budget: &mut Budget,
+    ) -> bool {
+        // One step more than allowed, so that none are left only if some were missing.
+        self.steps_left = budget.allowance() + 1;
+        let differ = self.entries_differ(scene, phi, node, each_alone);
+        budget.spend(budget.allowance() + 1 - self.steps_left);
+        differ || self.steps_left == 0
+    }
+
+    fn entries_differ<F: Function>(
+        &mut self,
+        scene: &Scene<'_, F>,
+        phi: Inst,
+        node: u32,
+        each_alone: bool,
     ) -> bool {
         self.pending.clear();
         let (mut first_label, mut has_two_labels) = (None, each_alone);
         for arrival in scene.search.arrivals(node) {
+            if self.steps_left == 0 {
+                return true;
+            }
             let before = self.pending.len();
-            self.push_values(
-                scene,
-                phi,
-                node,
-                arrival.edges.stands_for..arrival.edges.last + 1,
-            );
+            self.push_values(scene, phi, node, arrival.bundle.edges());
             if self.pending[before..]
                 .iter()
                 .any(|&value| !scene.index.is_undefined(value))
@@ -117,12 +134,9 @@ impl PhiComparison {
         let block = index.block_of(phi);
         let (node, cycle) = (flow.body(block), hierarchy.cycle_of(block));
         let left = hierarchy.outermost_without(cycle, flow.nodes[join].cycle);
-        // After going round a cycle that it was in, or entered from the side, a thread may have
-        // run the phi again by any edge, and with other instances of its operands.
-        let may_have_run_again = left.is_some_and(|left| {
-            hierarchy.is_irreducible(left)
-                || hierarchy.encloses(left, flow.nodes[search.origin].cycle)
-        });
+        // A thread that entered a cycle from the side may have gone round it, and run the phi again
+        // by any edge.
+        let may_have_run_again = left.is_some_and(|left| hierarchy.is_irreducible(left));
         let is_head = hierarchy.blocks[block].is_head;
         if node <= search.origin
             || node >= join
@@ -136,13 +150,8 @@ impl PhiComparison {
         }
         let is_on_labelled_path = left.is_none_or(|left| left == cycle && is_head);
         if is_on_labelled_path && search.reached(node) {
-            for arrival in search.arrivals(node) {
-                self.push_values(
-                    scene,
-                    phi,
-                    node,
-                    arrival.edges.stands_for..arrival.edges.last + 1,
-                );
+            for arrival in search.arrivals(node).take(self.steps_left as usize) {
+                self.push_values(scene, phi, node, arrival.bundle.edges());
             }
         } else {
             self.push_values(scene, phi, node, flow.incoming(node));
@@ -169,7 +178,8 @@ impl PhiComparison {
         let start = self.entries(scene, phi, node);
         let first_edge = scene.flow.nodes[node].first_edge;
         let mut edge = edges.start;
-        while edge < edges.end {
+        while edge < edges.end && self.steps_left > 0 {
+            self.steps_left -= 1;
             let entry = self.pool[start + (edge - first_edge)];
             if entry.value != NONE {
                 self.pending.push(Value(entry.value));
@@ -181,7 +191,7 @@ impl PhiComparison {
     /// Where the entries of `phi` for the edges into `node` start. They are made on first use.
     fn entries<F: Function>(&mut self, scene: &Scene<'_, F>, phi: Inst, node: u32) -> u32 {
         let flow = scene.flow;
-        let side = usize::from(flow.body(flow.nodes[node].block) != node);
+        let side = usize::from(flow.is_body(node));
         if self.starts[phi.0][side] != NONE {
             return self.starts[phi.0][side];
         }

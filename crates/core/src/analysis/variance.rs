@@ -10,6 +10,7 @@ use crate::{Block, Function, InstKind, Rule, Value};
 /// cycles around that one too.
 ///
 /// A pure instruction changes only where an operand does, and a copy where its original does.
+/// A header's phi that every back edge gives its own value again does not change in that loop.
 /// Anything else may change in every cycle around it.
 pub(super) struct Variance(Table<u32>);
 
@@ -23,6 +24,13 @@ impl Variance {
             if cycle == ROOT {
                 continue;
             }
+            let keeps_its_value = |phi, output| {
+                let mut from_inside = index
+                    .live_entries(phi)
+                    .filter(|&(source, _)| hierarchy.contains(cycle, source));
+                !hierarchy.is_irreducible(cycle)
+                    && from_inside.all(|(_, value)| copies.original(value) == output)
+            };
             for inst in function.insts(Block(block)) {
                 for output in function.outputs(inst) {
                     // Among the ancestors of one cycle, the innermost has the highest number.
@@ -33,6 +41,9 @@ impl Variance {
                             function.operands(inst).map(here).max().unwrap_or(ROOT)
                         }
                         InstKind::Phi if original != output => here(original),
+                        InstKind::Phi if keeps_its_value(inst, output) => {
+                            hierarchy.tree.parent(cycle)
+                        }
                         _ => cycle,
                     };
                 }
@@ -41,8 +52,9 @@ impl Variance {
         Self(varies)
     }
 
+    /// The innermost cycle in which `value` can change.
     #[inline]
-    pub fn changes_in(&self, hierarchy: &Hierarchy, cycle: u32, value: Value) -> bool {
-        hierarchy.encloses(cycle, self.0[value.0])
+    pub fn of(&self, value: Value) -> u32 {
+        self.0[value.0]
     }
 }

@@ -169,6 +169,12 @@ impl Hierarchy {
         self.cycles.iter().any(|cycle| cycle.within_irreducible)
     }
 
+    /// The outermost irreducible cycle around `cycle`, or else `cycle`.
+    pub fn outermost_irreducible(&self, cycle: u32) -> u32 {
+        self.tree
+            .highest(cycle, |around| self.cycles[around].within_irreducible)
+    }
+
     /// Whether `inner` is `outer` or lies inside it.
     #[inline]
     pub fn encloses(&self, outer: u32, inner: u32) -> bool {
