@@ -6,8 +6,10 @@ mod bitcode;
 mod common;
 mod failure;
 mod fuzz;
+mod llc;
 mod llvm_flags;
 mod llvm_input;
+mod mir_input;
 mod opt;
 mod output;
 mod source;
@@ -40,6 +42,9 @@ enum Command {
     /// Stand in for LLVM's opt, with its flags and streams
     #[command(disable_help_flag = true)]
     Opt(llvm_flags::Args),
+    /// Stand in for LLVM's llc, as far as it prints the uniformity of Machine IR
+    #[command(disable_help_flag = true)]
+    Llc(llvm_flags::Args),
 }
 
 fn main() -> ExitCode {
@@ -55,11 +60,12 @@ fn main() -> ExitCode {
         Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Opt(args) => failure::exit_status(opt::run(args), failure::LLVM_ERROR),
+        Command::Llc(args) => failure::exit_status(llc::run(args), failure::LLVM_ERROR),
     }
 }
 
 /// The subcommand that a link such as `opt` or `opt-22` stands for.
 fn linked_tool(program: &Path) -> Option<&'static str> {
     let name = program.file_stem()?.to_str()?.split('-').next()?;
-    ["opt"].into_iter().find(|&tool| tool == name)
+    ["opt", "llc"].into_iter().find(|&tool| tool == name)
 }

@@ -31,4 +31,11 @@ pub trait Listing: Function {
     fn is_named(&self, value: Value) -> bool {
         self.value_name(value).is_some()
     }
+
+    /// Whether `inst` is in the program's text. A front end may add instructions of its own to
+    /// describe what others do, and listings leave those out.
+    fn is_listed(&self, inst: Inst) -> bool {
+        let _ = inst;
+        true
+    }
 }

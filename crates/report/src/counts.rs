@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use serde::Serialize;
-use wavelens_core::{Block, Graph, Listing, Uniformity, Value};
+use wavelens_core::{Block, Graph, Inst, Listing, Uniformity, Value};
 
 /// The counts of one function, or of several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -49,6 +49,12 @@ impl AddAssign for Counts {
 
 pub(crate) fn blocks(graph: &impl Graph) -> impl DoubleEndedIterator<Item = Block> {
     (0..graph.num_blocks()).map(Block::new)
+}
+
+pub(crate) fn listed_insts(function: &impl Listing, block: Block) -> impl Iterator<Item = Inst> {
+    function
+        .insts(block)
+        .filter(|&inst| function.is_listed(inst))
 }
 
 pub(crate) fn is_branch(graph: &impl Graph, block: Block) -> bool {

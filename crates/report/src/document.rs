@@ -30,6 +30,8 @@ pub struct Style {
     pub summary: bool,
     /// Whether text has ANSI colours.
     pub color: bool,
+    /// Which of LLVM's printers [`Format::Llvm`] follows.
+    pub dialect: llvm::Dialect,
 }
 
 /// One function's part of a [`Document`].
@@ -57,7 +59,9 @@ impl Style {
             Format::Text => {
                 text::write_function(function, verdicts, counts, self.color, &mut bytes)
             }
-            Format::Llvm => llvm::write_uniformity(function, verdicts, &mut bytes),
+            Format::Llvm => self
+                .dialect
+                .write_uniformity(function, verdicts, &mut bytes),
         }
         Rendered { bytes, counts }
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::json;
 use wavelens_core::{Block, Listing, Precision, Uniformity, Value};
 
-use crate::counts::{Counts, blocks, is_branch};
+use crate::counts::{Counts, blocks, is_branch, listed_insts};
 
 /// Fields may be added within a version. None is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -103,7 +103,7 @@ fn block_record<'a>(
     verdicts: &Uniformity<'_>,
     block: Block,
 ) -> BlockRecord<'a> {
-    let instructions = function.insts(block).map(|inst| {
+    let instructions = listed_insts(function, block).map(|inst| {
         let mut text = Vec::with_capacity(96);
         function.write_inst(inst, &mut text);
         let is_temporal = |&value: &Value| {

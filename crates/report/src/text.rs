@@ -5,7 +5,7 @@ use std::io::Write;
 use anstyle::{AnsiColor, Style};
 use wavelens_core::{Block, Inst, InstKind, Listing, Uniformity};
 
-use crate::counts::{Counts, blocks, is_branch};
+use crate::counts::{Counts, blocks, is_branch, listed_insts};
 
 const DIVERGENT: Style = AnsiColor::Red.on_default().bold();
 const UNIFORM: Style = AnsiColor::Green.on_default();
@@ -122,7 +122,7 @@ pub(crate) fn write_function(
             page.styled(NOTE, |page| page.plain(note.as_bytes()));
         }
         page.plain(b"\n");
-        for inst in function.insts(block) {
+        for inst in listed_insts(function, block) {
             page.verdict(verdict(function, verdicts, block, inst));
             text.clear();
             function.write_inst(inst, &mut text);
@@ -176,6 +176,7 @@ fn write_inst_notes(
     let mut late: Vec<_> = function
         .operands(inst)
         .filter(|&value| !verdicts.is_divergent(value) && verdicts.is_divergent_use(inst, value))
+        .filter(|&value| function.is_named(value))
         .collect();
     late.sort_unstable();
     late.dedup();

@@ -21,6 +21,7 @@ mod addition;
 mod arguments;
 mod asm;
 mod intrinsics;
+pub mod machine;
 mod processors;
 mod subtarget;
 mod target;

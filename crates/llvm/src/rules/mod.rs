@@ -51,6 +51,12 @@ impl Rules {
         }))
     }
 
+    /// The target as it is for `function`, a definition in that module.
+    pub fn subtarget(&self, function: crate::Function<'_>) -> Option<Subtarget> {
+        let rules = self.0.as_ref()?;
+        Some(rules.attributes.subtarget(function, &rules.target))
+    }
+
     /// Makes a body of that module ready for the analysis.
     pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
         let mut classes = Classes {

@@ -2,6 +2,7 @@
 
 use wavelens_core::{Block, Cycle, Cycles, Graph, Listing};
 
+use super::Dialect;
 use crate::counts::blocks;
 
 #[derive(Clone, Copy)]
@@ -24,18 +25,21 @@ pub(super) struct CycleOrder<'a> {
 }
 
 impl<'a> CycleOrder<'a> {
-    pub fn new(graph: &impl Graph, cycles: &'a Cycles<'a>) -> Self {
+    pub fn new(graph: &impl Graph, cycles: &'a Cycles<'a>, dialect: Dialect) -> Self {
         let mut this = Self {
             cycles,
             contents: vec![Contents::default(); cycles.iter().len()],
             outermost: Vec::new(),
         };
-        // LLVM's lists of predecessors start with the last one that it read.
         let mut predecessors = vec![Vec::new(); graph.num_blocks()];
-        for block in blocks(graph).rev() {
+        for block in blocks(graph) {
             graph
                 .successors(block)
                 .for_each(|successor| predecessors[successor.index()].push(block));
+        }
+        // In LLVM IR, a list of predecessors starts with the last one that was read.
+        if dialect == Dialect::Ir {
+            predecessors.iter_mut().for_each(|list| list.reverse());
         }
         let mut is_listed = vec![false; graph.num_blocks()];
         let mut place = vec![0; this.contents.len()];

@@ -6,63 +6,121 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use cycle_order::CycleOrder;
-use wavelens_core::{Cycle, Cycles, Inst, InstKind, Listing, Uniformity, Value};
+use wavelens_core::{Block, Cycle, Cycles, Inst, InstKind, Listing, Uniformity, Value};
 
-use crate::counts::blocks;
+use crate::counts::{blocks, listed_insts};
+
+/// One of LLVM's printers of uniformity. They differ in details.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Dialect {
+    /// `print<uniformity>`
+    #[default]
+    Ir,
+    /// `print<machine-uniformity>`
+    MachineIr,
+}
 
 /// Appends what `print<uniformity>` prints for `function`.
 pub fn write_uniformity(function: &impl Listing, verdicts: &Uniformity<'_>, out: &mut Vec<u8>) {
-    write_line(
-        out,
-        &[b"UniformityInfo for function '", &function.name(), b"':"],
-    );
-    if !verdicts.has_divergence() {
-        return write_line(out, &[b"ALL VALUES UNIFORM"]);
-    }
-    let arguments = function
-        .arguments()
-        .filter(|&argument| verdicts.is_divergent(argument));
-    for (index, argument) in arguments.enumerate() {
-        if index == 0 {
-            write_line(out, &[b"DIVERGENT ARGUMENTS:"]);
+    Dialect::Ir.write_uniformity(function, verdicts, out);
+}
+
+impl Dialect {
+    /// Appends what this printer prints for `function`.
+    pub fn write_uniformity(
+        self,
+        function: &impl Listing,
+        verdicts: &Uniformity<'_>,
+        out: &mut Vec<u8>,
+    ) {
+        let (before, after): (&[u8], &[u8]) = match self {
+            Self::Ir => (b"UniformityInfo for function '", b"':"),
+            Self::MachineIr => (b"MachineUniformityInfo for function: @", b""),
+        };
+        write_line(out, &[before, &function.name(), after]);
+        if !has_listed_divergence(function, verdicts) {
+            return write_line(out, &[b"ALL VALUES UNIFORM"]);
         }
-        out.extend_from_slice(b"  DIVERGENT: ");
-        function.write_argument(argument, out);
-        out.push(b'\n');
+        let arguments = function
+            .arguments()
+            .filter(|&argument| verdicts.is_divergent(argument));
+        for (index, argument) in arguments.enumerate() {
+            if index == 0 {
+                write_line(out, &[b"DIVERGENT ARGUMENTS:"]);
+            }
+            out.extend_from_slice(b"  DIVERGENT: ");
+            function.write_argument(argument, out);
+            out.push(b'\n');
+        }
+        write_affected_cycles(self, function, verdicts, out);
+        blocks(function).for_each(|block| self.write_block(function, verdicts, block, out));
     }
-    write_affected_cycles(function, verdicts, out);
-    for block in blocks(function) {
+
+    fn write_block(
+        self,
+        function: &impl Listing,
+        verdicts: &Uniformity<'_>,
+        block: Block,
+        out: &mut Vec<u8>,
+    ) {
         write_line(
             out,
             &[b"\nBLOCK ", &function.block_name(block), b"\nDEFINITIONS"],
         );
         let is_terminator = |&inst: &Inst| function.kind(inst) == InstKind::Terminator;
-        for inst in function.insts(block).filter(|inst| !is_terminator(inst)) {
+        let has_definitions = |inst: &Inst| self == Self::MachineIr || !is_terminator(inst);
+        for inst in listed_insts(function, block).filter(has_definitions) {
             for output in function.outputs(inst) {
-                write_inst(function, inst, margin(verdicts.is_divergent(output)), out);
+                let margin = margin(verdicts.is_divergent(output));
+                self.write_inst(function, inst, Some(output), margin, out);
             }
         }
         write_line(out, &[b"TERMINATORS"]);
         for inst in function.insts(block).filter(is_terminator) {
-            // The format has one mark for a terminator's edge and its results together.
-            let has_divergent_result = function
-                .outputs(inst)
-                .any(|output| verdicts.is_divergent(output));
-            write_inst(
-                function,
-                inst,
-                margin(verdicts.is_divergent_branch(block) || has_divergent_result),
-                out,
-            );
+            let margin = margin(verdicts.is_divergent_branch(block));
+            self.write_inst(function, inst, None, margin, out);
         }
         write_line(out, &[b"END BLOCK"]);
     }
+
+    /// Writes `inst` by itself, or as the definition of `output`.
+    fn write_inst(
+        self,
+        function: &impl Listing,
+        inst: Inst,
+        output: Option<Value>,
+        margin: &[u8],
+        out: &mut Vec<u8>,
+    ) {
+        out.extend_from_slice(margin);
+        if self == Self::Ir {
+            out.extend_from_slice(b"  ");
+        } else if let Some(name) = output.and_then(|output| function.value_name(output)) {
+            out.extend_from_slice(&name);
+            out.extend_from_slice(b": ");
+        }
+        function.write_inst(inst, out);
+        out.push(b'\n');
+    }
+}
+
+/// What a front end added to the function is no reason to list it.
+fn has_listed_divergence(function: &impl Listing, verdicts: &Uniformity<'_>) -> bool {
+    let is_divergent = |value| verdicts.is_divergent(value);
+    verdicts.has_divergence()
+        && (function.arguments().any(is_divergent)
+            || blocks(function).any(|block| {
+                let mut outputs =
+                    listed_insts(function, block).flat_map(|inst| function.outputs(inst));
+                verdicts.is_divergent_branch(block) || outputs.any(is_divergent)
+            }))
 }
 
 /// Appends what `print<cycles>` prints for `function`.
 pub fn write_cycles(function: &impl Listing, cycles: &Cycles<'_>, out: &mut Vec<u8>) {
     write_line(out, &[b"CycleInfo for function: ", &function.name()]);
-    let order = CycleOrder::new(function, cycles);
+    let order = CycleOrder::new(function, cycles, Dialect::Ir);
     for cycle in order.cycles() {
         write_line(
             out,
@@ -74,13 +132,18 @@ pub fn write_cycles(function: &impl Listing, cycles: &Cycles<'_>, out: &mut Vec<
     }
 }
 
-fn write_affected_cycles(function: &impl Listing, verdicts: &Uniformity<'_>, out: &mut Vec<u8>) {
+fn write_affected_cycles(
+    dialect: Dialect,
+    function: &impl Listing,
+    verdicts: &Uniformity<'_>,
+    out: &mut Vec<u8>,
+) {
     let entangled: Vec<Cycle> = verdicts.entangled_cycles().collect();
     let with_exit: Vec<Cycle> = verdicts.cycles_with_divergent_exit().collect();
     if entangled.is_empty() && with_exit.is_empty() {
         return;
     }
-    let order = CycleOrder::new(function, verdicts.cycles());
+    let order = CycleOrder::new(function, verdicts.cycles(), dialect);
     for (title, cycles) in [
         ("CYCLES ASSUMED DIVERGENT:", entangled),
         ("CYCLES WITH DIVERGENT EXIT:", with_exit),
@@ -94,6 +157,7 @@ fn write_affected_cycles(function: &impl Listing, verdicts: &Uniformity<'_>, out
     }
 
     let mut uses: Vec<_> = verdicts.temporal_uses().collect();
+    uses.retain(|used| function.is_listed(used.user) && function.is_named(used.value));
     if uses.is_empty() {
         return;
     }
@@ -106,8 +170,14 @@ fn write_affected_cycles(function: &impl Listing, verdicts: &Uniformity<'_>, out
     for of_one_cycle in uses.chunk_by(|a, b| a.cycle == b.cycle) {
         let cycle = order.describe(function, of_one_cycle[0].cycle);
         for used in of_one_cycle {
-            write_inst(function, definitions[&used.value], b"Value         :", out);
-            write_inst(function, used.user, b"Used by       :", out);
+            dialect.write_inst(
+                function,
+                definitions[&used.value],
+                Some(used.value),
+                b"Value         :",
+                out,
+            );
+            dialect.write_inst(function, used.user, None, b"Used by       :", out);
             write_line(out, &[b"Outside cycle :", &cycle, b"\n"]);
         }
     }
@@ -119,13 +189,6 @@ fn margin(is_divergent: bool) -> &'static [u8] {
     } else {
         b"             "
     }
-}
-
-fn write_inst(function: &impl Listing, inst: Inst, margin: &[u8], out: &mut Vec<u8>) {
-    out.extend_from_slice(margin);
-    out.extend_from_slice(b"  ");
-    function.write_inst(inst, out);
-    out.push(b'\n');
 }
 
 fn write_line(out: &mut Vec<u8>, pieces: &[&[u8]]) {

@@ -1,23 +1,25 @@
 //! `wavelens analyze`: the verdicts.
 
+mod llvm_ir;
+mod machine_ir;
+
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wavelens_core::{Options, Precision, analyze};
-use wavelens_llvm::{Module, Rules};
+use wavelens_core::{Options, Precision};
 use wavelens_report::{Document, Format, Rendered, Style};
 
 use crate::common::{PrecisionArg, Process};
 use crate::failure::{self, Located};
-use crate::llvm_input::{Selection, map_definitions};
+use crate::llvm_input::Selection;
 use crate::source::Source;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// LLVM IR, as text or bitcode; `-` is standard input
+    /// LLVM IR, as text or bitcode, or Machine IR; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 
@@ -95,28 +97,24 @@ impl Args {
         found: &mut Vec<Vec<u8>>,
     ) -> Result<Vec<Rendered>> {
         let source = Source::open(path)?;
-        let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-        let target = self.selection.target(&source, module.triple());
-        let options = Options::from(Precision::from(self.precision));
-        let rules = Rules::new(&module, target.as_ref().ok(), options);
-        // Every body is read, wanted or not, so that no fault in the file goes unreported.
-        let rendered = map_definitions(&module, |function| {
-            let body = function.body()?;
-            Ok(
-                (target.is_ok() && self.selection.includes(&function.name())).then(|| {
-                    let subject = rules.apply(body);
-                    style.render(&subject, &analyze(&subject, options))
-                }),
-            )
-        });
-        let rendered = rendered.map_err(|error| source.locate(error))?;
-        target?;
-        if self.selection.is_partial() {
-            let definitions = module
-                .functions()
-                .filter(|function| function.is_definition());
-            found.extend(definitions.map(|function| function.name().into_owned()));
+        let job = Job {
+            source: &source,
+            selection: &self.selection,
+            options: Options::from(Precision::from(self.precision)),
+            style,
+        };
+        if wavelens_mir::is_machine_ir(source.text()) {
+            machine_ir::analyze_file(&job, found)
+        } else {
+            llvm_ir::analyze_file(&job, found)
         }
-        Ok(rendered.into_iter().flatten().collect())
     }
+}
+
+/// What to do with one file, whatever its IR.
+struct Job<'a> {
+    source: &'a Source,
+    selection: &'a Selection,
+    options: Options,
+    style: Style,
 }

@@ -1,0 +1,84 @@
+//! GlobalISel's opcodes, without their `G_`.
+
+use std::sync::LazyLock;
+
+use super::Effect::{AddressSpaceCast, Intrinsic, Load, Operands, Pure, Source, Undefined};
+use super::{Effect, Index, MachineOpcode, Role, Table};
+
+const fn plain(effect: Effect) -> MachineOpcode {
+    MachineOpcode::new(Role::Plain, effect, true)
+}
+
+const fn with_role(role: Role) -> MachineOpcode {
+    MachineOpcode::new(role, Operands, true)
+}
+
+/// What is not here is a source: atomics, `READ_REGISTER`, `VAARG`, `AMDGPU_WHOLE_WAVE_FUNC_SETUP`.
+const GENERIC: Table<MachineOpcode> = &[
+    (with_role(Role::Phi), "PHI"),
+    (with_role(Role::Branch), "BRCOND INVOKE_REGION_START"),
+    (
+        with_role(Role::Barrier),
+        "BR BRINDIRECT BRJT AMDGPU_WHOLE_WAVE_FUNC_RETURN",
+    ),
+    (plain(Undefined), "IMPLICIT_DEF"),
+    (plain(AddressSpaceCast), "ADDRSPACE_CAST"),
+    (
+        plain(Intrinsic),
+        "INTRINSIC INTRINSIC_W_SIDE_EFFECTS INTRINSIC_CONVERGENT
+         INTRINSIC_CONVERGENT_W_SIDE_EFFECTS AMDGPU_INTRIN_*",
+    ),
+    (
+        plain(Load),
+        "LOAD SEXTLOAD ZEXTLOAD INDEXED_LOAD INDEXED_SEXTLOAD INDEXED_ZEXTLOAD AMDGPU_LOAD_D16_*
+         AMDGPU_BUFFER_LOAD* AMDGPU_TBUFFER_LOAD*",
+    ),
+    // These see changing state, or may choose anew each time, but once for the whole wave.
+    (
+        plain(Operands),
+        "FREEZE READCYCLECOUNTER READSTEADYCOUNTER GET_FPENV GET_FPMODE GET_ROUNDING
+         DYN_STACKALLOC STACKSAVE INDEXED_STORE STRICT_* AMDGPU_S_BUFFER_LOAD* AMDGPU_BVH*
+         AMDGPU_WAVE_ADDRESS AMDGPU_READANYLANE AMDGPU_COPY_SCC_VCC AMDGPU_COPY_VCC_SCC",
+    ),
+    // Constants and addresses.
+    (
+        plain(Pure),
+        "CONSTANT FCONSTANT FRAME_INDEX GLOBAL_VALUE CONSTANT_POOL BLOCK_ADDR JUMP_TABLE PTR_ADD
+         PTRMASK CONSTANT_FOLD_BARRIER ASSERT_*",
+    ),
+    // Conversions, and the parts of vectors.
+    (
+        plain(Pure),
+        "ANYEXT SEXT SEXT_INREG ZEXT TRUNC TRUNC_* BITCAST PTRTOINT INTTOPTR FPEXT FPTRUNC FPTOSI
+         FPTOUI FPTOSI_SAT FPTOUI_SAT SITOFP UITOFP EXTRACT INSERT MERGE_VALUES UNMERGE_VALUES
+         BUILD_VECTOR BUILD_VECTOR_TRUNC CONCAT_VECTORS EXTRACT_VECTOR_ELT INSERT_VECTOR_ELT
+         EXTRACT_SUBVECTOR INSERT_SUBVECTOR SHUFFLE_VECTOR SPLAT_VECTOR STEP_VECTOR
+         VECTOR_COMPRESS VECREDUCE_* AMDGPU_CVT_*",
+    ),
+    // Integers.
+    (
+        plain(Pure),
+        "ADD SUB MUL SDIV UDIV SREM UREM SDIVREM UDIVREM AND OR XOR SHL LSHR ASHR FSHL FSHR ROTL
+         ROTR ICMP SCMP UCMP SELECT ABS ABDS ABDU SMIN SMAX UMIN UMAX UADDO UADDE USUBO USUBE
+         SADDO SADDE SSUBO SSUBE UMULO SMULO UMULH SMULH UADDSAT SADDSAT USUBSAT SSUBSAT USHLSAT
+         SSHLSAT SMULFIX* UMULFIX* SDIVFIX* UDIVFIX* UAVG* SAVG* CTTZ CTTZ_* CTLZ CTLZ_* CTPOP
+         BSWAP BITREVERSE SBFX UBFX AMDGPU_FFBH_U32 AMDGPU_FFBL_B32 AMDGPU_MAD_* AMDGPU_S_MUL_*
+         AMDGPU_SMED3 AMDGPU_UMED3",
+    ),
+    // Floating point.
+    (
+        plain(Pure),
+        "FADD FSUB FMUL FMA FMAD FDIV FREM FMODF FPOW FPOWI FEXP FEXP2 FEXP10 FLOG FLOG2 FLOG10
+         FLDEXP FFREXP FNEG FABS FCMP FCOPYSIGN IS_FPCLASS FCANONICALIZE FMINNUM FMAXNUM
+         FMINNUM_IEEE FMAXNUM_IEEE FMINIMUM FMAXIMUM FMINIMUMNUM FMAXIMUMNUM FCEIL FFLOOR FRINT
+         FNEARBYINT FSQRT FCOS FSIN FSINCOS FTAN FACOS FASIN FATAN FATAN2 FCOSH FSINH FTANH LROUND
+         LLROUND INTRINSIC_FPTRUNC_ROUND INTRINSIC_TRUNC INTRINSIC_ROUND INTRINSIC_ROUNDEVEN
+         INTRINSIC_LRINT INTRINSIC_LLRINT AMDGPU_CLAMP AMDGPU_FMED3 AMDGPU_FMIN_LEGACY
+         AMDGPU_FMAX_LEGACY AMDGPU_RCP_IFLAG",
+    ),
+];
+
+pub(super) fn look_up(name: &str) -> MachineOpcode {
+    static INDEX: LazyLock<Index<MachineOpcode>> = LazyLock::new(|| Index::new(GENERIC));
+    INDEX.find(name).unwrap_or(plain(Source))
+}

@@ -1,0 +1,42 @@
+//! `wavelens analyze` on Machine IR.
+
+use anyhow::{Result, ensure};
+use wavelens_core::{Scope, analyze};
+use wavelens_mir::{Module, Rules, Spelling};
+use wavelens_report::llvm::Dialect;
+use wavelens_report::{Format, Rendered};
+
+use super::Job;
+use crate::mir_input::{amdgpu_only, map_bodies, triple_of};
+
+pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rendered>> {
+    let Job {
+        source,
+        selection,
+        options,
+        mut style,
+    } = *job;
+    ensure!(
+        options.scope <= Scope::Subgroup,
+        "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
+        source.name()
+    );
+    style.dialect = Dialect::MachineIr;
+    let spelling = match style.format {
+        Format::Llvm if !style.summary => Spelling::Debug,
+        _ => Spelling::AsWritten,
+    };
+    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let target = selection.target(source, Some(triple_of(&module)));
+    let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
+    let results = map_bodies(source, &module, |body| {
+        selection.includes(body.name()).then(|| {
+            let name = body.name().to_vec();
+            let subject = rules.apply(body, spelling);
+            (name, style.render(&subject, &analyze(&subject, options)))
+        })
+    })?;
+    let (names, rendered): (Vec<_>, _) = results.into_iter().flatten().unzip();
+    found.extend(names);
+    Ok(rendered)
+}

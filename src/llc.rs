@@ -1,0 +1,132 @@
+//! `wavelens llc`: a stand-in for LLVM's `llc`, as far as that analyses Machine IR.
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::{Result, bail, ensure};
+use wavelens_core::analyze;
+use wavelens_mir::{Module, Rules, Spelling, is_machine_ir};
+use wavelens_report::llvm::Dialect;
+
+use crate::llvm_flags::{Args, Flag};
+use crate::mir_input::{amdgpu_only, map_bodies, triple_of};
+use crate::source::Source;
+
+const HELP: &str = "\
+Usage: wavelens llc [FLAGS] [FILE]
+
+Stands in for LLVM's llc on AMDGPU's Machine IR. Printer passes write to standard error.
+
+  -run-pass=PASSES       print-machine-uniformity, machine-uniformity, none
+  -passes=PIPELINE       print<machine-uniformity>, require<machine-uniformity>
+  -mtriple, -march, -mcpu, -mattr
+  -o FILE                Write the input there, without its comments
+  -filetype=null         Write it nowhere
+  --precision llvm|full  Default: llvm
+  --jobs N, --color
+";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Print,
+    Require,
+    Nothing,
+}
+
+#[derive(Default)]
+struct Flags {
+    passes: Vec<Pass>,
+    has_no_output: bool,
+}
+
+impl Flags {
+    fn take(&mut self, flag: &mut Flag<'_>) -> Result<()> {
+        match flag.name {
+            "run-pass" | "passes" | "p" => {
+                let list = flag.value()?;
+                for name in unwrapped(&list).split(',') {
+                    self.passes.push(pass_named(name.trim())?);
+                }
+            }
+            "filetype" => {
+                self.has_no_output = match flag.value()?.as_str() {
+                    "null" => true,
+                    "asm" | "obj" => false,
+                    other => bail!("`-filetype` is `asm`, `obj` or `null`, not {other:?}"),
+                }
+            }
+            "x" => ensure!(flag.value()? == "mir", "`wavelens llc` reads only `-x mir`"),
+            // These change no verdict.
+            "verify-machineinstrs"
+            | "disable-verify"
+            | "simplify-mir"
+            | "global-isel"
+            | "O0"
+            | "O1"
+            | "O2"
+            | "O3" => {}
+            _ => return Err(flag.refuse()),
+        }
+        Ok(())
+    }
+}
+
+/// A pipeline without the pass managers around it.
+fn unwrapped(mut pipeline: &str) -> &str {
+    while let Some(("module" | "function" | "machine-function", rest)) = pipeline.split_once('(')
+        && let Some(inside) = rest.strip_suffix(')')
+    {
+        pipeline = inside;
+    }
+    pipeline
+}
+
+fn pass_named(name: &str) -> Result<Pass> {
+    Ok(match name {
+        "print-machine-uniformity" | "print<machine-uniformity>" => Pass::Print,
+        "machine-uniformity" | "require<machine-uniformity>" => Pass::Require,
+        "none" | "no-op-machine-function" => Pass::Nothing,
+        _ => bail!("wavelens does not support the pass `{name}`. `-help` lists those that it does"),
+    })
+}
+
+pub fn run(args: Args) -> Result<ExitCode> {
+    let mut flags = Flags::default();
+    let Some(common) = args.parse(HELP, |flag| flags.take(flag))? else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    ensure!(
+        !flags.passes.is_empty(),
+        "wavelens generates no code. Pass `-run-pass=print-machine-uniformity`"
+    );
+    common.process.start()?;
+    let source = Source::open(&common.input)?;
+    ensure!(
+        is_machine_ir(source.text()),
+        "{} is not Machine IR, which starts with `---`. For LLVM IR, use `wavelens opt`",
+        source.name()
+    );
+    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let target = amdgpu_only(&source, common.target(Some(triple_of(&module))))?;
+    let rules = Rules::new(&module, &target, common.precision.into());
+    let printed = map_bodies(&source, &module, |body| {
+        let function = rules.apply(body, Spelling::Debug);
+        let mut printed = Vec::new();
+        for &pass in flags.passes.iter().filter(|&&pass| pass != Pass::Nothing) {
+            let verdicts = analyze(&function, common.precision);
+            if pass == Pass::Print {
+                Dialect::MachineIr.write_uniformity(&function, &verdicts, &mut printed);
+            }
+        }
+        printed
+    })?;
+    let mut stderr = io::BufWriter::with_capacity(1 << 16, io::stderr().lock());
+    printed.iter().try_for_each(|text| stderr.write_all(text))?;
+    stderr.flush()?;
+    if !flags.has_no_output {
+        let mut text = Vec::with_capacity(source.text().len());
+        module.write(&mut text);
+        crate::output::write(&common.output, &text)?;
+    }
+    Ok(ExitCode::SUCCESS)
+}

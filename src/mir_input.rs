@@ -1,0 +1,36 @@
+//! From a file of Machine IR to its functions.
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+use wavelens_mir::{Arch, Body, Module, Target};
+
+use crate::source::Source;
+
+/// Tests seldom state a triple. The reader refuses the register classes of other targets.
+pub fn triple_of(module: &Module<'_>) -> String {
+    module.triple().unwrap_or_else(|| "amdgcn".to_owned())
+}
+
+pub fn amdgpu_only(source: &Source, target: Option<Target>) -> Result<Target> {
+    let target = target.filter(|target| target.arch() == Arch::Amdgcn);
+    target.with_context(|| {
+        format!(
+            "{}: wavelens reads Machine IR only for the target amdgcn",
+            source.name()
+        )
+    })
+}
+
+/// Reads each function and runs `job` on it, in parallel. The results are in the order of the
+/// text, and so is the error: it is the first, however the threads ran.
+pub fn map_bodies<'m, T: Send>(
+    source: &Source,
+    module: &'m Module<'_>,
+    job: impl Fn(Body<'m>) -> T + Sync,
+) -> Result<Vec<T>> {
+    let functions: Vec<_> = module.functions().collect();
+    let pieces = functions.into_par_iter().with_max_len(1);
+    let results: Vec<_> = pieces.map(|function| function.body().map(&job)).collect();
+    let results: Result<_, _> = results.into_iter().collect();
+    results.map_err(|error| source.locate(error))
+}
