@@ -39,6 +39,11 @@ dense_id! {
 }
 
 dense_id! {
+    /// A function of one program.
+    Func
+}
+
+dense_id! {
     /// A cycle of one function's hierarchy.
     Cycle
 }

@@ -1,6 +1,6 @@
 //! The traits through which the analysis sees a compiler's IR.
 
-use crate::{Block, Inst, Value};
+use crate::{Block, Exchange, Inst, Scope, Value};
 
 /// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
 /// unreachable blocks, self-loops and repeated edges.
@@ -56,6 +56,30 @@ pub trait Function: Graph {
     fn branch_rule(&self, terminator: Inst) -> Rule {
         let _ = terminator;
         Rule::Operands
+    }
+
+    /// The rule for `value` among the threads of `scope`. For a subgroup it is [`Self::rule`].
+    ///
+    /// By default that serves for a quad too, and nothing is promised of a wider scope.
+    fn rule_within(&self, value: Value, scope: Scope) -> Rule {
+        match self.rule(value) {
+            rule if scope <= Scope::Subgroup || rule == Rule::Undefined => rule,
+            _ => Rule::NeverUniform,
+        }
+    }
+
+    /// Like [`Self::rule_within`], for [`Self::branch_rule`].
+    fn branch_rule_within(&self, terminator: Inst, scope: Scope) -> Rule {
+        match scope {
+            Scope::Quad | Scope::Subgroup => self.branch_rule(terminator),
+            _ => Rule::NeverUniform,
+        }
+    }
+
+    /// The shuffles, votes and reductions. Their outputs are uniform if their rule or their
+    /// [`Exchange`] says so. Only full precision asks.
+    fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
+        std::iter::empty()
     }
 
     /// Decides [`Rule::Custom`]: whether `output` of `inst` is divergent, given which operands

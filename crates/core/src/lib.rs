@@ -109,21 +109,27 @@ mod ids;
 mod ir;
 mod listing;
 mod options;
+mod program;
 mod refine;
 #[cfg(feature = "sabotage")]
 #[doc(hidden)]
 pub mod sabotage;
 #[cfg(not(feature = "sabotage"))]
 mod sabotage;
+mod scopes;
 mod syntax_error;
 mod table;
 mod uniformity;
 
 pub use analysis::analyze;
 pub use graph::{Cycles, Dominators, PostDominators};
-pub use ids::{Block, Cycle, Inst, Value};
+pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
 pub use listing::Listing;
 pub use options::{Options, Precision, Scope};
+pub use program::{
+    Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
+};
+pub use scopes::{Copying, Exchange, Scopes};
 pub use syntax_error::SyntaxError;
 pub use uniformity::{TemporalUse, Uniformity};

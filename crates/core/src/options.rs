@@ -27,6 +27,21 @@ pub enum Scope {
     Dispatch,
 }
 
+impl Scope {
+    /// Every scope, narrowest first.
+    pub const ALL: &[Self] = &[Self::Quad, Self::Subgroup, Self::Workgroup, Self::Dispatch];
+
+    /// Its name in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Quad => "quad",
+            Self::Subgroup => "subgroup",
+            Self::Workgroup => "workgroup",
+            Self::Dispatch => "dispatch",
+        }
+    }
+}
+
 /// The settings of one analysis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]

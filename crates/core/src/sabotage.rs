@@ -1,6 +1,12 @@
 //! The analysis with one rule left out, to show that a test oracle notices. Its answers are wrong.
 #![cfg_attr(not(feature = "sabotage"), allow(dead_code))]
 
+mod excess;
+
+pub(crate) use excess::allows;
+#[cfg_attr(not(feature = "sabotage"), allow(unused_imports))]
+pub use excess::{Excess, analyze_program_scopes_with};
+
 use crate::analysis::{Settings, analyze_with};
 use crate::{Function, Options, Uniformity};
 

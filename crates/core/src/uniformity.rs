@@ -32,6 +32,19 @@ impl<'f> Uniformity<'f> {
         }
     }
 
+    /// The same verdicts, tied to the function that an adapter stood for.
+    pub(crate) fn of_same_structure<'g>(self, _: &'g impl crate::Graph) -> Uniformity<'g> {
+        Uniformity::new(
+            self.marks,
+            Cycles {
+                hierarchy: self.cycles.hierarchy,
+                members: self.cycles.members,
+                graph: std::marker::PhantomData,
+            },
+            self.affected,
+        )
+    }
+
     /// Whether converged threads can disagree on `value` where it is defined.
     ///
     /// A uniform value can still be divergent at a use: see [`Self::is_divergent_use`].

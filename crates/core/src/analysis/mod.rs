@@ -29,6 +29,7 @@ use operands::Operands;
 use crate::graph::{Cfg, DominatorTree, Hierarchy, common_hierarchy, every_hierarchy};
 use crate::refine::Refinement;
 use crate::sabotage::Step;
+use crate::scopes::Prepared;
 use crate::table::Table;
 use crate::{Cycles, Function, Options, Precision, Uniformity};
 
@@ -42,7 +43,10 @@ const MAX_REPEATED_WORK: usize = 1 << 18;
 /// `options` is an [`Options`], or just a [`Precision`]. The crate's documentation has an example.
 pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
     let options = options.into();
-    Refinement::new(function, options.precision).analyze(function, options)
+    if options == Options::from(Precision::Llvm) {
+        return Refinement::new(function, options.precision).analyze(function, options);
+    }
+    Prepared::new(function, options.precision, None).analyze(options.scope)
 }
 
 #[derive(Clone, Copy)]

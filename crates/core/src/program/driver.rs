@@ -1,0 +1,263 @@
+//! The two passes over a program: up from the callees, then down from the callers.
+
+use super::callers::{Callers, Passed};
+use super::levels::levels;
+use super::summary::{Summary, summarize};
+use super::{Declaration, Procedure, Program, Workers};
+use crate::sabotage::{Excess, allows};
+use crate::scopes::{PartialBlocks, Prepared, Run, View};
+use crate::table::{Lists, Table};
+use crate::{Block, Func, Function, Graph, Precision, Rule, Scope, Scopes};
+
+/// What an analysis of a program is asked for.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    /// The quad, if it is among them, comes right after the subgroup.
+    pub scopes: &'a [Scope],
+    pub wants_blocks: bool,
+    pub excess: Option<Excess>,
+}
+
+/// What the jobs of one level read. It changes only between levels.
+struct Driver<'a, P> {
+    program: &'a P,
+    request: Request<'a>,
+    declarations: Table<Declaration>,
+    /// Only those to definitions, in ascending order.
+    references: Lists,
+    is_referenced: Table<bool>,
+    /// For each function, one for each scope. Empty until its level is done, so a recursive call
+    /// finds none.
+    summaries: Table<Vec<Option<Summary>>>,
+    callers: Table<Callers>,
+}
+
+/// What the job for one function found.
+struct Outcome<T> {
+    summaries: Vec<Option<Summary>>,
+    result: Option<T>,
+    /// For the private functions that it refers to.
+    sites: Vec<(Func, Callers)>,
+}
+
+/// Returns what `visit` makes of each definition, in their order, or the error of the first that
+/// cannot be loaded.
+pub(crate) fn drive<P: Program, T: Send>(
+    program: &P,
+    request: Request<'_>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<Vec<T>, P::Error> {
+    let (mut driver, levels) = Driver::new(program, request, workers);
+    let mut results: Vec<_> = (0..program.num_functions()).map(|_| None).collect();
+    let upward = levels.iter().map(|level| (level, true));
+    for (level, is_upward) in upward.chain(levels.iter().rev().map(|level| (level, false))) {
+        // Only a private function has to wait for its callers. Any other is loaded once.
+        let mut level = level.clone();
+        level.retain(
+            |&function| match driver.declarations[function.0].is_private {
+                true => !is_upward || driver.needs_summary(function),
+                false => is_upward,
+            },
+        );
+        let outcomes = workers.map(&level, |function| driver.job(function, is_upward, &visit));
+        for (function, outcome) in level.into_iter().zip(outcomes) {
+            match outcome {
+                Ok(outcome) => results[function.index()] = driver.record(function, outcome).map(Ok),
+                Err(error) => results[function.index()] = Some(Err(error)),
+            }
+        }
+    }
+    results.into_iter().flatten().collect()
+}
+
+impl<'a, P: Program> Driver<'a, P> {
+    fn new(program: &'a P, request: Request<'a>, workers: &impl Workers) -> (Self, Vec<Vec<Func>>) {
+        let count = program.num_functions() as u32;
+        let mut declarations: Table<_> =
+            (0..count).map(|it| program.declaration(Func(it))).collect();
+        for declaration in declarations.iter_mut() {
+            declaration.is_final |= allows(request.excess, Excess::ReplaceableBodies);
+            declaration.is_private |= allows(request.excess, Excess::OutsideCallers);
+            declaration.is_private &= !declaration.is_entry_point;
+        }
+        let is_defined = |function: &Func| declarations[function.0].has_body;
+        let definitions: Vec<_> = (0..count).map(Func).filter(is_defined).collect();
+        let named = workers.map(&definitions, |function| {
+            let mut named: Vec<_> = program.references(function).filter(is_defined).collect();
+            named.sort_unstable();
+            named
+        });
+        let pairs = definitions.iter().zip(&named);
+        let pairs = pairs.flat_map(|(from, named)| named.iter().map(|to| (from.0, to.0)));
+        let references = Lists::group(count, pairs);
+        let levels = levels(&references, &definitions);
+
+        let mut is_referenced = Table::filled(count, false);
+        let mut callers = Table::filled(count, Callers::None);
+        let mut level_of = Table::filled(count, 0);
+        for (number, level) in levels.iter().enumerate() {
+            level.iter().for_each(|it| level_of[it.0] = number);
+        }
+        for (from, to) in references.pairs() {
+            is_referenced[to] = true;
+            // What a recursive call passes is not known until its callee has been analysed.
+            if level_of[from] == level_of[to] && !allows(request.excess, Excess::RecursiveCalls) {
+                callers[to] = Callers::Unknown;
+            }
+        }
+        let driver = Self {
+            program,
+            request,
+            declarations,
+            references,
+            is_referenced,
+            summaries: (0..count).map(|_| Vec::new()).collect(),
+            callers,
+        };
+        (driver, levels)
+    }
+
+    fn needs_summary(&self, function: Func) -> bool {
+        let declaration = self.declarations[function.0];
+        self.is_referenced[function.0] && declaration.has_result && declaration.is_final
+    }
+
+    fn record<T>(&mut self, function: Func, outcome: Outcome<T>) -> Option<T> {
+        if !outcome.summaries.is_empty() {
+            self.summaries[function.0] = outcome.summaries;
+        }
+        for (callee, site) in outcome.sites {
+            let callers = &mut self.callers[callee.0];
+            if matches!(callers, Callers::None) || !self.request.allows(Excess::OtherCallSites) {
+                callers.add(site);
+            }
+        }
+        outcome.result
+    }
+
+    fn job<T>(
+        &self,
+        id: Func,
+        is_upward: bool,
+        visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T,
+    ) -> Result<Outcome<T>, P::Error> {
+        let function = self.program.load(id)?;
+        let prepared = Prepared::new(&function, Precision::Full, self.request.excess);
+        let mut outcome = Outcome {
+            summaries: Vec::new(),
+            result: None,
+            sites: Vec::new(),
+        };
+        if is_upward && self.needs_summary(id) {
+            for (number, &scope) in self.request.scopes.iter().enumerate() {
+                let summary = summarize(&prepared, scope, || self.view(&prepared, number));
+                outcome.summaries.push(summary);
+            }
+        }
+        if !is_upward || !self.declarations[id.0].is_private {
+            let scopes = self.analyze(id, &prepared);
+            outcome.sites = self.sites(id, &function, &scopes);
+            outcome.result = Some(visit(id, &function, &scopes));
+        }
+        Ok(outcome)
+    }
+
+    /// The function under the rules of the scope with this number, and its callees' summaries.
+    fn view<'f>(
+        &self,
+        prepared: &Prepared<'f, P::Function>,
+        number: usize,
+    ) -> View<'f, P::Function> {
+        let mut view = prepared.view(self.request.scopes[number]);
+        let ignored = usize::from(self.request.allows(Excess::FirstArgument));
+        for (call, callee) in prepared.function.calls() {
+            if let Some(Some(Summary(needed))) = self.summaries[callee.0].get(number) {
+                let arguments = prepared.function.call_arguments(call).zip(needed);
+                let needed = arguments.skip(ignored).filter(|&(_, &is_needed)| is_needed);
+                view.add_reason(call, needed.filter_map(|(argument, _)| argument));
+            }
+        }
+        view
+    }
+
+    fn analyze<'f>(&self, id: Func, prepared: &Prepared<'f, P::Function>) -> Scopes<'f> {
+        let function = prepared.function;
+        let mut runs: Vec<Run<'f>> = Vec::with_capacity(self.request.scopes.len());
+        for (number, &scope) in self.request.scopes.iter().enumerate() {
+            let mut view = self.view(prepared, number);
+            let passed = self.callers[id.0].passed(number);
+            let arguments = passed.into_iter().flat_map(|it| &it.divergent_arguments);
+            for (parameter, &is_divergent) in function.parameters().zip(arguments) {
+                if let Some(parameter) = parameter.filter(|_| !is_divergent) {
+                    view.set_rule(parameter, Rule::Operands);
+                }
+            }
+            if let Some(subgroup) = runs.last().filter(|_| scope == Scope::Quad) {
+                let calls = function.calls().map(|(call, _)| call);
+                prepared.inherit(&mut view, &subgroup.verdicts, calls);
+            }
+            let verdicts = prepared.run(view, scope);
+            runs.push(Run {
+                scope,
+                is_entered_together: self.declarations[id.0].is_entry_point
+                    || passed.is_some_and(|passed| passed.is_together),
+                partial: match self.request.wants_blocks {
+                    true => PartialBlocks::new(function, &verdicts, self.request.excess),
+                    false => PartialBlocks::default(),
+                },
+                verdicts,
+            });
+        }
+        Scopes { runs }
+    }
+
+    fn sites(&self, id: Func, function: &P::Function, scopes: &Scopes<'_>) -> Vec<(Func, Callers)> {
+        let is_private = |callee: u32| self.declarations[callee].is_private;
+        let references = &self.references[id.0];
+        let mut sites = Vec::new();
+        if !references.iter().copied().any(is_private) {
+            return sites;
+        }
+        let mut block_of = Table(vec![function.entry(); function.num_insts()]);
+        for block in (0..function.num_blocks()).map(Block::new) {
+            function.insts(block).for_each(|it| block_of[it.0] = block);
+        }
+        for (call, callee) in function.calls().filter(|(_, it)| is_private(it.0)) {
+            let passed = |run: &Run<'_>| {
+                let is_divergent = |value| match self.request.allows(Excess::TemporalArguments) {
+                    true => run.verdicts.is_divergent(value),
+                    false => run.verdicts.is_divergent_use(call, value),
+                };
+                let arguments = function.call_arguments(call);
+                Passed {
+                    divergent_arguments: arguments.map(|it| it.is_some_and(is_divergent)).collect(),
+                    is_together: run.is_entered_together && !run.partial.contains(block_of[call.0]),
+                }
+            };
+            sites.push((
+                callee,
+                Callers::Known(scopes.runs.iter().map(passed).collect()),
+            ));
+        }
+        let mut called: Vec<_> = sites.iter().map(|(callee, _)| callee.0).collect();
+        called.sort_unstable();
+        for same in references.chunk_by(|a, b| a == b) {
+            let calls = called.partition_point(|&it| it <= same[0])
+                - called.partition_point(|&it| it < same[0]);
+            if is_private(same[0])
+                && calls != same.len()
+                && !self.request.allows(Excess::TakenAddresses)
+            {
+                sites.push((Func(same[0]), Callers::Unknown));
+            }
+        }
+        sites
+    }
+}
+
+impl Request<'_> {
+    fn allows(self, excess: Excess) -> bool {
+        allows(self.excess, excess)
+    }
+}

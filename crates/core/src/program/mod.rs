@@ -1,0 +1,75 @@
+//! The analysis across calls. `docs/calls.md` gives the rules.
+
+mod callers;
+mod driver;
+mod levels;
+mod summary;
+mod traits;
+
+use driver::{Request, drive};
+pub use traits::{Declaration, Procedure, Program, ThisThread, Workers};
+
+use crate::sabotage::Excess;
+use crate::{Func, Options, Precision, Scope, Scopes, Uniformity, analyze};
+
+/// Analyses every definition of `program` within one scope. At [`Precision::Full`] results follow
+/// the arguments that they depend on, and a private function's parameters follow its call sites.
+///
+/// Returns what `visit` makes of each definition, in their order, or the error of the first that
+/// cannot be loaded.
+pub fn analyze_program<P: Program, T: Send>(
+    program: &P,
+    options: impl Into<Options>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Uniformity<'_>) -> T + Sync,
+) -> Result<Vec<T>, P::Error> {
+    let options = options.into();
+    if options.precision == Precision::Llvm {
+        let functions = (0..program.num_functions()).map(Func::new);
+        let is_defined = |&function: &Func| program.declaration(function).has_body;
+        let results = workers.map(&functions.filter(is_defined).collect::<Vec<_>>(), |id| {
+            let function = program.load(id)?;
+            Ok(visit(id, &function, &analyze(&function, options)))
+        });
+        return results.into_iter().collect();
+    }
+    let request = Request {
+        scopes: match options.scope {
+            Scope::Quad => &[Scope::Subgroup, Scope::Quad],
+            _ => &[options.scope],
+        },
+        wants_blocks: false,
+        excess: None,
+    };
+    drive(program, request, workers, |id, function, scopes| {
+        visit(id, function, scopes.within(options.scope))
+    })
+}
+
+/// Like [`analyze_program`] at [`Precision::Full`], but for every scope, and for blocks too.
+pub fn analyze_program_scopes<P: Program, T: Send>(
+    program: &P,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<Vec<T>, P::Error> {
+    analyze_every_scope(program, None, workers, visit)
+}
+
+pub(crate) fn analyze_every_scope<P: Program, T: Send>(
+    program: &P,
+    excess: Option<Excess>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<Vec<T>, P::Error> {
+    let request = Request {
+        scopes: &[
+            Scope::Dispatch,
+            Scope::Workgroup,
+            Scope::Subgroup,
+            Scope::Quad,
+        ],
+        wants_blocks: true,
+        excess,
+    };
+    drive(program, request, workers, visit)
+}

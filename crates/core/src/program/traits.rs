@@ -1,0 +1,76 @@
+//! The traits through which the analysis sees functions that call each other.
+
+use crate::{Func, Function, Inst, Value};
+
+/// A function that can call and be called.
+pub trait Procedure: Function {
+    /// Its parameters, in order. `None` stands for one whose value is not its argument's, such as
+    /// the address of a copy.
+    fn parameters(&self) -> impl Iterator<Item = Option<Value>>;
+
+    /// Its direct calls whose arguments and result match the callee's. None is a terminator. Any
+    /// other call keeps its [rule](Function::rule), and takes the address of what it names.
+    fn calls(&self) -> impl Iterator<Item = (Inst, Func)>;
+
+    /// The arguments of one of those calls, in order. Each is an operand, or `None` for a constant.
+    fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>>;
+
+    /// Whether `terminator` goes back to the caller. Its operands are then the result.
+    fn is_return(&self, terminator: Inst) -> bool;
+}
+
+/// What is known of a function without its body. The default is one that is defined elsewhere.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// The program defines it.
+    pub has_body: bool,
+    /// It returns a value.
+    pub has_result: bool,
+    /// A call runs that body or an equivalent one: no linker can put another in its place.
+    pub is_final: bool,
+    /// Nothing can refer to it but the [references](Program::references) of the bodies.
+    pub is_private: bool,
+    /// All the threads of a launch start here, and no function calls it.
+    pub is_entry_point: bool,
+}
+
+/// A module, or anything else whose functions can call each other.
+///
+/// Bodies are loaded when they are needed, at most twice, so they never have to fit in memory all
+/// at once.
+pub trait Program: Sync {
+    /// A function with its body.
+    type Function: Procedure;
+    /// Why a body cannot be loaded.
+    type Error: Send;
+
+    /// Functions are numbered from 0 up to this.
+    fn num_functions(&self) -> usize;
+
+    /// See [`Declaration`].
+    fn declaration(&self, function: Func) -> Declaration;
+
+    /// The functions that the body of `function` names, once for each time that it does. One that
+    /// is listed more often than it is [called](Procedure::calls) has its address taken.
+    fn references(&self, function: Func) -> impl Iterator<Item = Func>;
+
+    /// The body of a function that has one.
+    fn load(&self, function: Func) -> Result<Self::Function, Self::Error>;
+}
+
+/// Whoever runs independent jobs, such as a pool of threads.
+pub trait Workers {
+    /// The result of `job` for each of `functions`, in their order.
+    fn map<T: Send>(&self, functions: &[Func], job: impl Fn(Func) -> T + Sync) -> Vec<T>;
+}
+
+/// Runs every job on the calling thread.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ThisThread;
+
+impl Workers for ThisThread {
+    fn map<T: Send>(&self, functions: &[Func], job: impl Fn(Func) -> T + Sync) -> Vec<T> {
+        functions.iter().copied().map(job).collect()
+    }
+}

@@ -1,0 +1,85 @@
+//! The widest scope of each value, branch and block. `docs/scopes.md` gives the rules.
+//!
+//! The engine answers yes or no. It runs once for each scope, with that scope's rules.
+
+mod exchange;
+mod prepared;
+mod together;
+mod view;
+
+pub use exchange::{Copying, Exchange};
+pub(crate) use prepared::Prepared;
+pub(crate) use together::PartialBlocks;
+pub(crate) use view::View;
+
+use crate::{Block, Function, Precision, Scope, Uniformity, Value};
+
+/// The verdicts on one function within every scope, at [`Precision::Full`].
+///
+/// Where a method gives `None`, not even a quad agrees.
+#[derive(Clone, Debug)]
+pub struct Scopes<'f> {
+    /// One for each scope, in any order.
+    pub(crate) runs: Vec<Run<'f>>,
+}
+
+/// What is known within one scope.
+#[derive(Clone, Debug)]
+pub(crate) struct Run<'f> {
+    pub scope: Scope,
+    pub verdicts: Uniformity<'f>,
+    /// Whether all the threads of the scope enter the function together.
+    pub is_entered_together: bool,
+    pub partial: PartialBlocks,
+}
+
+impl<'f> Scopes<'f> {
+    /// Analyses `function` by itself, as one that all threads enter together.
+    /// [`analyze_program_scopes`](crate::analyze_program_scopes) sees its callers and callees too.
+    pub fn new<F: Function>(function: &'f F) -> Self {
+        let prepared = Prepared::new(function, Precision::Full, None);
+        let run = |&scope| {
+            let verdicts = prepared.analyze(scope);
+            Run {
+                scope,
+                is_entered_together: true,
+                partial: PartialBlocks::new(function, &verdicts, None),
+                verdicts,
+            }
+        };
+        Self {
+            runs: Scope::ALL.iter().map(run).collect(),
+        }
+    }
+
+    /// The verdicts within one scope.
+    pub fn within(&self, scope: Scope) -> &Uniformity<'f> {
+        let run = self.runs.iter().find(|run| run.scope == scope);
+        &run.expect("every scope has a run").verdicts
+    }
+
+    /// The widest scope whose converged threads agree on `value` where it is defined.
+    pub fn value(&self, value: Value) -> Option<Scope> {
+        self.widest(|run| !run.verdicts.is_divergent(value))
+    }
+
+    /// The widest scope whose converged threads leave `block` by one edge.
+    pub fn branch(&self, block: Block) -> Option<Scope> {
+        self.widest(|run| !run.verdicts.is_divergent_branch(block))
+    }
+
+    /// The widest scope whose threads all reach `block` together, whenever one of them does.
+    pub fn block(&self, block: Block) -> Option<Scope> {
+        self.widest(|run| run.is_entered_together && !run.partial.contains(block))
+    }
+
+    /// Like [`Self::block`], but counting only the threads that called the function together.
+    pub fn block_within_call(&self, block: Block) -> Option<Scope> {
+        self.widest(|run| !run.partial.contains(block))
+    }
+
+    fn widest(&self, holds: impl Fn(&Run<'f>) -> bool) -> Option<Scope> {
+        let runs = self.runs.iter().filter(|run| holds(run));
+        runs.map(|run| run.scope).max()
+    }
+}

@@ -1,0 +1,138 @@
+//! A function with the rules of one scope, and with what is known of its callers and callees.
+
+use crate::{Block, Function, Graph, Inst, InstKind, Rule, Scope, Value};
+
+pub(crate) struct View<'f, F> {
+    function: &'f F,
+    /// The scope whose rules are read.
+    scope: Scope,
+    rules: Vec<Rule>,
+    /// Ordered by instruction once [`Self::finish`] has run.
+    reasons: Vec<Reason>,
+}
+
+/// The outputs of `inst` are uniform if all of `operands` are.
+struct Reason {
+    inst: Inst,
+    /// In ascending order.
+    operands: Vec<Value>,
+}
+
+impl<'f, F: Function> View<'f, F> {
+    pub fn new(function: &'f F, scope: Scope) -> Self {
+        let values = (0..function.num_values()).map(Value::new);
+        Self {
+            function,
+            scope,
+            rules: values.map(|it| function.rule_within(it, scope)).collect(),
+            reasons: Vec::new(),
+        }
+    }
+
+    pub fn set_rule(&mut self, value: Value, rule: Rule) {
+        self.rules[value.index()] = rule;
+    }
+
+    /// Makes the outputs of `inst` uniform whenever `operands` are. Their own rules still hold too.
+    pub fn add_reason(&mut self, inst: Inst, operands: impl Iterator<Item = Value>) {
+        let mut operands: Vec<_> = operands.collect();
+        operands.sort_unstable();
+        let is_listed = |value| operands.binary_search(&value).is_ok();
+        let takes_all = self.function.operands(inst).all(is_listed);
+        for output in self.function.outputs(inst) {
+            let rule = &mut self.rules[output.index()];
+            *rule = match *rule {
+                Rule::AlwaysUniform | Rule::Undefined => *rule,
+                _ if operands.is_empty() => Rule::AlwaysUniform,
+                Rule::Operands | Rule::NeverUniform if takes_all => Rule::Operands,
+                _ => Rule::Custom,
+            };
+        }
+        self.reasons.push(Reason { inst, operands });
+    }
+
+    pub fn finish(&mut self) -> &Self {
+        self.reasons.sort_by_key(|reason| reason.inst);
+        self
+    }
+}
+
+impl<F: Function> Graph for View<'_, F> {
+    fn num_blocks(&self) -> usize {
+        self.function.num_blocks()
+    }
+
+    fn entry(&self) -> Block {
+        self.function.entry()
+    }
+
+    #[inline]
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.function.successors(block)
+    }
+}
+
+impl<F: Function> Function for View<'_, F> {
+    fn num_insts(&self) -> usize {
+        self.function.num_insts()
+    }
+
+    fn num_values(&self) -> usize {
+        self.function.num_values()
+    }
+
+    #[inline]
+    fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.function.insts(block)
+    }
+
+    #[inline]
+    fn kind(&self, inst: Inst) -> InstKind {
+        self.function.kind(inst)
+    }
+
+    #[inline]
+    fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.function.operands(inst)
+    }
+
+    #[inline]
+    fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
+        self.function.incoming_blocks(phi)
+    }
+
+    #[inline]
+    fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        self.function.outputs(inst)
+    }
+
+    #[inline]
+    fn rule(&self, value: Value) -> Rule {
+        self.rules[value.index()]
+    }
+
+    #[inline]
+    fn branch_rule(&self, terminator: Inst) -> Rule {
+        self.function.branch_rule_within(terminator, self.scope)
+    }
+
+    fn is_custom_divergent(&self, inst: Inst, output: Option<Value>, divergent: &[bool]) -> bool {
+        let Some(value) = output else {
+            return self.function.is_custom_divergent(inst, None, divergent);
+        };
+        let by_own_rule = match self.function.rule_within(value, self.scope) {
+            Rule::Custom => self.function.is_custom_divergent(inst, output, divergent),
+            Rule::Operands => divergent.contains(&true),
+            _ => true,
+        };
+        let fails = |reason: &Reason| {
+            let mut operands = self.function.operands(inst).zip(divergent);
+            operands.any(|(operand, &is_divergent)| {
+                is_divergent && reason.operands.binary_search(&operand).is_ok()
+            })
+        };
+        let first = self.reasons.partition_point(|reason| reason.inst < inst);
+        let reasons = self.reasons[first..].iter();
+        by_own_rule && reasons.take_while(|it| it.inst == inst).all(fails)
+    }
+}
