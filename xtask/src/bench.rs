@@ -1,6 +1,10 @@
 //! `cargo xtask bench`: wavelens beside its peer, as ratios from one run.
 
+mod alone;
+mod growth;
 mod measure;
+mod plot;
+mod shapes;
 
 use std::fs;
 use std::path::Path;
@@ -11,6 +15,8 @@ use crate::product::{self, Wavelens};
 use crate::{corpus, tools};
 use measure::Contender;
 
+const CAT: tools::Tool = tools::Tool::new("cat", "coreutils");
+
 const MODULES: [(&str, &str); 3] = [
     (corpus::LIBCLC, "amdgcn-amd-amdhsa.ll"),
     (corpus::LIBCLC, "nvptx64--nvidiacl.ll"),
@@ -18,9 +24,10 @@ const MODULES: [(&str, &str); 3] = [
 ];
 
 /// The flags of `wavelens analyze`, one row of the table each.
-const ANALYZE_FLAGS: [&str; 5] = [
+const ANALYZE_FLAGS: [&str; 6] = [
     "--precision llvm --summary --jobs 2",
     "--precision llvm --summary --jobs 1",
+    "--precision full --summary --jobs 2",
     "--precision llvm --format text --jobs 2",
     "--precision llvm --format llvm --jobs 2",
     "--precision llvm --format json --jobs 2",
@@ -31,8 +38,21 @@ pub struct Options {
     /// How often each command is timed.
     #[arg(long, default_value_t = 7, value_parser = clap::value_parser!(u32).range(1..))]
     runs: u32,
+    /// Run only this part. May be repeated.
+    #[arg(long, value_enum, value_name = "PART")]
+    only: Vec<Part>,
+    #[command(flatten)]
+    growth: growth::Options,
     #[command(flatten)]
     product: product::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Part {
+    /// Whole commands on real modules of LLVM IR.
+    Modules,
+    /// Generated functions of growing size.
+    Growth,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -42,19 +62,42 @@ pub fn run(options: &Options) -> Result<()> {
          over the row's; memory is the row's peak over the peer's.",
         options.runs
     );
-    for (corpus, name) in MODULES {
-        let module = corpus::built(Path::new(corpus).join(name))?;
-        let megabytes = fs::metadata(&module)?.len() as f64 / 1e6;
-        println!("\n### {corpus}/{name} ({megabytes:.0} MB)\n");
-
-        let mut contenders = vec![opt(&module)?];
-        contenders.extend(ANALYZE_FLAGS.map(|flags| analyze(&wavelens, flags, &module)));
-        print!(
-            "{}",
-            measure::table(&measure::race(contenders, options.runs)?)
-        );
+    let is_wanted = |part| options.only.is_empty() || options.only.contains(&part);
+    if is_wanted(Part::Modules) {
+        for (corpus, name) in MODULES {
+            race_on_module(&wavelens, corpus, name, options.runs)?;
+        }
+    }
+    if is_wanted(Part::Growth) {
+        growth::run(&options.growth, &wavelens, options.runs)?;
     }
     Ok(())
+}
+
+fn race_on_module(wavelens: &Wavelens, corpus: &str, name: &str, runs: u32) -> Result<()> {
+    let module = corpus::built(Path::new(corpus).join(name))?;
+    let megabytes = fs::metadata(&module)?.len() as f64 / 1e6;
+    println!("\n### {corpus}/{name} ({megabytes:.0} MB)\n");
+
+    let scratch = tempfile::tempdir()?;
+    let bitcode = scratch.path().join("module.bc");
+    tools::run(tools::OPT.command()?.arg(&module).arg("-o").arg(&bitcode))?;
+    let mut contenders = vec![opt(&module)?];
+    contenders.extend(ANALYZE_FLAGS.map(|flags| analyze(wavelens, flags, &module)));
+    let mut cat = CAT.command()?;
+    cat.arg(&module);
+    contenders.extend([
+        Contender {
+            label: "opt-22 as above, on bitcode".to_owned(),
+            ..opt(&bitcode)?
+        },
+        Contender {
+            label: "cat".to_owned(),
+            command: cat,
+        },
+    ]);
+    print!("{}", measure::table(&measure::race(contenders, runs)?));
+    alone::run(wavelens, &module, runs)
 }
 
 fn opt(module: &Path) -> Result<Contender> {

@@ -19,11 +19,11 @@ pub struct Measurement {
     label: String,
     /// Ascending, and never empty.
     times: Vec<Duration>,
-    peak_bytes: u64,
+    pub peak_bytes: u64,
 }
 
 impl Measurement {
-    fn median_seconds(&self) -> f64 {
+    pub fn median_seconds(&self) -> f64 {
         let count = self.times.len();
         (self.times[(count - 1) / 2] + self.times[count / 2]).as_secs_f64() / 2.0
     }
@@ -42,15 +42,22 @@ pub fn race(mut contenders: Vec<Contender>, runs: u32) -> Result<Vec<Measurement
     }
     for _ in 0..runs {
         for (contender, measurement) in contenders.iter_mut().zip(&mut measurements) {
-            let start = Instant::now();
-            tools::run(contender.command.stdout(Stdio::null()))?;
-            measurement.times.push(start.elapsed());
+            measurement
+                .times
+                .push(Duration::from_secs_f64(seconds(&mut contender.command)?));
         }
     }
     for measurement in &mut measurements {
         measurement.times.sort();
     }
     Ok(measurements)
+}
+
+/// The wall time of one run.
+pub fn seconds(command: &mut Command) -> Result<f64> {
+    let start = Instant::now();
+    tools::run(command.stdout(Stdio::null()))?;
+    Ok(start.elapsed().as_secs_f64())
 }
 
 /// The largest resident set of one run.
