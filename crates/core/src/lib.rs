@@ -108,6 +108,7 @@ mod graph;
 mod ids;
 mod ir;
 mod listing;
+pub mod manager;
 mod options;
 mod program;
 mod refine;

@@ -45,6 +45,15 @@ impl<'f> Uniformity<'f> {
         )
     }
 
+    /// Cuts the borrow, for the pass manager to keep the result.
+    pub(crate) fn detach(self) -> Uniformity<'static> {
+        Uniformity {
+            marks: self.marks,
+            cycles: self.cycles.detach(),
+            affected: self.affected,
+        }
+    }
+
     /// Whether converged threads can disagree on `value` where it is defined.
     ///
     /// A uniform value can still be divergent at a use: see [`Self::is_divergent_use`].

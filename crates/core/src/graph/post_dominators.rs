@@ -6,6 +6,10 @@ use super::{Cfg, DominatorTree};
 use crate::table::{Lists, Table};
 use crate::{Block, Graph};
 
+/// How often the searches for infinite loops may cover the graph. LLVM's have no limit, and take
+/// quadratic time where many such loops are reached past one large region.
+const MAX_SEARCHES: usize = 64;
+
 /// Which blocks lie on every path from another to an end of the function.
 ///
 /// The ends are the *roots*: each block without successors, and one block of each infinite loop.
@@ -49,7 +53,8 @@ impl<'g> PostDominators<'g> {
     }
 
     /// The blocks without successors, in order, and then a block of each infinite loop: the one
-    /// that a search from outside finds last.
+    /// that a search from outside finds last. They are LLVM's roots in LLVM's order, unless LLVM
+    /// has to search the whole graph more than 64 times over to find them.
     pub fn roots(&self) -> &[Block] {
         &self.roots
     }
@@ -65,33 +70,51 @@ fn find_roots(successors: &Lists, predecessors: &Lists) -> Vec<Block> {
         flood(predecessors, root, &mut ends, |_| ());
     }
     if ends.contains(&false) {
-        // A backward flood from a block of an infinite loop covers all that leads to that loop. So
-        // the last flood to start does so in such a loop, and so on among the blocks that remain.
-        let mut starts = Vec::new();
-        let mut covered = ends.clone();
-        let mut discovered = ends.clone();
-        let mut order = Vec::new();
-        for block in 0..count {
-            flood(successors, block, &mut discovered, |found| {
-                order.push(found)
-            });
+        let mut position = roots.len();
+        roots.extend(loop_candidates(successors, predecessors, ends.clone()));
+        // A candidate can lead only to later ones. If it does, its loop has a way out.
+        let mut is_needless = Table::filled(count, false);
+        for &candidate in roots[position..].iter().rev() {
+            is_needless[candidate] = ends[candidate];
+            flood(predecessors, candidate, &mut ends, |_| ());
         }
-        for &block in order.iter().rev() {
-            if !covered[block] {
-                starts.push(block);
-                flood(predecessors, block, &mut covered, |_| ());
+        // The last root fills each gap, which gives LLVM's order.
+        while let Some(&root) = roots.get(position) {
+            if is_needless[root] {
+                roots.swap_remove(position);
+            } else {
+                position += 1;
             }
         }
-        let mut loop_roots = Vec::new();
-        for &start in starts.iter().rev() {
-            if !ends[start] {
-                loop_roots.push(start);
-                flood(predecessors, start, &mut ends, |_| ());
-            }
-        }
-        roots.extend(loop_roots);
     }
     roots.into_iter().map(Block).collect()
+}
+
+/// From each block in turn that leads to no end yet, searches forwards, and makes the block that
+/// it finds last an end.
+fn loop_candidates(successors: &Lists, predecessors: &Lists, mut ends: Table<bool>) -> Vec<u32> {
+    let mut budget = MAX_SEARCHES * successors.pool().len();
+    let mut seen = ends.clone();
+    let (mut candidates, mut found) = (Vec::new(), Vec::new());
+    for start in 0..successors.num_keys() {
+        if ends[start] {
+            continue;
+        }
+        found.clear();
+        flood(successors, start, &mut seen, |block| {
+            found.push(block);
+            budget = budget.saturating_sub(successors[block].len());
+        });
+        // Once the budget is spent, searches avoid each other's blocks. Any block that `start`
+        // leads to is still a correct choice.
+        if budget > 0 {
+            found.iter().for_each(|&block| seen[block] = false);
+        }
+        let last = found.last().copied().unwrap_or(start);
+        candidates.push(last);
+        flood(predecessors, last, &mut ends, |block| seen[block] = true);
+    }
+    candidates
 }
 
 /// Marks and visits, depth first, what `start` reaches through unmarked blocks.
