@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use clap::{ColorChoice, ValueEnum};
 use wavelens_core::Precision;
 use wavelens_llvm::Target;
+use wavelens_llvm::edit::Retargeting;
 
 use crate::common::{PrecisionArg, Process};
 
@@ -186,6 +187,16 @@ impl CommonFlags {
             _ => return Ok(false),
         }
         Ok(true)
+    }
+
+    /// What `opt` writes into its output. `-march` leaves no trace there.
+    pub fn retargeting(&self) -> Retargeting {
+        let given = |value: Option<String>| value.filter(|value| !value.is_empty());
+        let mut target = Retargeting::default();
+        target.triple = given(self.triple.clone());
+        target.cpu = given(self.cpu.clone());
+        target.features = given(Some(self.features.join(",")));
+        target
     }
 
     /// The GPU target of a file that states `stated_triple`, if it has one.

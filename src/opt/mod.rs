@@ -5,14 +5,14 @@ mod pipeline;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use pipeline::Pass;
-use wavelens_core::{Cycles, Dominators, PostDominators, Precision, analyze};
-use wavelens_llvm::{Module, Rules, Subject};
-use wavelens_report::llvm::{write_cycles, write_uniformity};
+use anyhow::{Context, Result, bail};
+use pipeline::TRANSFORMS;
+use wavelens_llvm::Module;
+use wavelens_llvm::edit::Retargeting;
+use wavelens_passes::llvm::{self, ConditionalDiscard, Setup};
+use wavelens_passes::{Pipeline, Settings};
 
 use crate::llvm_flags::{Args, Flag};
-use crate::llvm_input::map_definitions;
 use crate::source::Source;
 
 const HELP: &str = "\
@@ -20,37 +20,69 @@ Usage: wavelens opt [FLAGS] [FILE]
 
 Stands in for LLVM's opt. Printer passes write to standard error.
 
-  -passes=PIPELINE, -p   print<uniformity>, print<cycles>, verify<cycles>, verify,
-                         and require<> or invalidate<> of uniformity, cycles,
-                         domtree or postdomtree
+  -passes=PIPELINE, -p   The passes to run
   -mtriple, -march, -mcpu, -mattr
   -disable-output        Write no module
   -S, -o FILE            Write the module as text
   -disable-verify        Do not check that definitions dominate their uses
+  -verify-each           After each pass, check the IR and what the pass claims
+  -debug-pass-manager    Print what runs, is reused and is dropped
+  -amdgpu-conditional-discard-transformations
+                         Let amdgpu-conditional-discard change every pixel shader
+  -amdgpu-transform-discard-to-demote
+                         Let it demote threads instead of killing them
   --precision llvm|full  Default: llvm
   --jobs N, --color
+
+Passes that can also be given as flags, such as -verify:
+  amdgpu-conditional-discard, amdgpu-rewrite-undef-for-phi,
+  amdgpu-unify-divergent-exit-nodes, verify
+
+Other passes:
+  print<uniformity>, print<cycles>, verify<cycles>, invalidate<all>, and
+  require<> or invalidate<> of uniformity, cycles, domtree or postdomtree
 ";
 
 #[derive(Default)]
 struct Flags {
-    passes: Vec<Pass>,
+    passes: Option<Vec<String>>,
+    passes_as_flags: Vec<String>,
+    settings: Settings,
+    setup: Setup,
+    discard: ConditionalDiscard,
     writes_text: bool,
     has_no_output: bool,
-    skips_verifier: bool,
 }
 
 impl Flags {
     fn take(&mut self, flag: &mut Flag<'_>) -> Result<()> {
         match flag.name {
-            "passes" | "p" => self.passes = pipeline::parse(&flag.value()?)?,
+            "passes" | "p" => self.passes = Some(pipeline::parse(&flag.value()?)?),
             "S" => self.writes_text = flag.is_on()?,
             "disable-output" => self.has_no_output = flag.is_on()?,
-            "disable-verify" => self.skips_verifier = flag.is_on()?,
-            // These change neither a verdict nor the text.
-            "f" | "verify-each" | "opaque-pointers" => {}
+            "disable-verify" => self.setup.skips_verifier = flag.is_on()?,
+            "verify-each" => self.settings.verifies_each = flag.is_on()?,
+            "debug-pass-manager" => self.settings.logs = flag.is_on()?,
+            ConditionalDiscard::ENABLE => self.discard.is_enabled = flag.is_on()?,
+            ConditionalDiscard::DEMOTE => self.discard.demotes = flag.is_on()?,
+            name if name == "verify" || TRANSFORMS.contains(&name) => {
+                (self.passes_as_flags).extend(flag.is_on()?.then(|| name.to_owned()));
+            }
+            // In `opt` too, these change neither a verdict nor the text.
+            "f" | "opaque-pointers" | "simplifycfg-require-and-preserve-domtree" => {}
+            "stop-after" | "stop-before" => drop(flag.value()?),
             _ => return Err(flag.refuse()),
         }
         Ok(())
+    }
+
+    fn pass_names(&self) -> Result<&[String]> {
+        match (&self.passes, self.passes_as_flags.first()) {
+            (Some(_), Some(name)) => {
+                bail!("`-{name}` cannot go with `-passes`. Name the pass there")
+            }
+            (passes, _) => Ok(passes.as_ref().unwrap_or(&self.passes_as_flags)),
+        }
     }
 }
 
@@ -59,6 +91,11 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let Some(common) = args.parse(HELP, |flag| flags.take(flag))? else {
         return Ok(ExitCode::SUCCESS);
     };
+    flags.settings.options = common.precision.into();
+    let mut pipeline = Pipeline::new(flags.settings);
+    for name in flags.pass_names()? {
+        pipeline::add(&mut pipeline, name, flags.discard)?;
+    }
     let has_output = !flags.has_no_output && common.output.as_os_str() != "/dev/null";
     if has_output && !flags.writes_text {
         bail!("wavelens cannot write bitcode. Pass `-S` for text, or `-disable-output`");
@@ -66,50 +103,40 @@ pub fn run(args: Args) -> Result<ExitCode> {
     common.process.start()?;
     let source = Source::open(&common.input)?;
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-    let rules = Rules::new(
-        &module,
-        common.target(module.triple()).as_ref(),
-        common.precision.into(),
-    );
-    let printed = map_definitions(&module, |function| {
-        let body = if flags.skips_verifier {
-            function.unverified_body()
-        } else {
-            function.body()
-        }?;
-        Ok(run_passes(
-            &flags.passes,
-            &rules.apply(body),
-            common.precision,
-        ))
-    });
-    let printed = printed.map_err(|error| source.locate(error))?;
+    flags.setup.target = common.target(module.triple());
+    let transform = (flags.pass_names()?.iter()).find(|name| TRANSFORMS.contains(&name.as_str()));
+    if let Some(name) = transform.filter(|_| flags.setup.target.is_none()) {
+        bail!("the pass `{name}` needs a GPU target. Name one with `-mtriple=amdgcn--`");
+    }
+
+    let output = llvm::run(&pipeline, &module, &flags.setup).map_err(|error| match error {
+        llvm::Error::Input(error) => source.locate(error),
+        error => error.into(),
+    })?;
     let mut stderr = io::BufWriter::with_capacity(1 << 16, io::stderr().lock());
-    printed.iter().try_for_each(|text| stderr.write_all(text))?;
+    (output.printed.iter()).try_for_each(|text| stderr.write_all(text))?;
     stderr.flush()?;
     if has_output {
-        let mut text = Vec::with_capacity(source.text().len());
-        module.write(&mut text);
+        let text = module_text(&module, output.revised, &common.retargeting())?;
         crate::output::write(&common.output, &text)?;
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// Returns what the passes print.
-fn run_passes(passes: &[Pass], function: &Subject<'_>, precision: Precision) -> Vec<u8> {
-    let mut printed = Vec::new();
-    for pass in passes {
-        match pass {
-            Pass::PrintUniformity => {
-                write_uniformity(function, &analyze(function, precision), &mut printed)
-            }
-            Pass::PrintCycles => write_cycles(function, &Cycles::new(function), &mut printed),
-            Pass::RequireUniformity => drop(analyze(function, precision)),
-            Pass::RequireCycles => drop(Cycles::new(function)),
-            Pass::RequireDominators => drop(Dominators::new(function)),
-            Pass::RequirePostDominators => drop(PostDominators::new(function)),
-            Pass::Nothing => {}
-        }
+/// The text to write: the revised one if there is one, with the flags' target and no comments.
+fn module_text(
+    module: &Module<'_>,
+    mut text: Option<Vec<u8>>,
+    target: &Retargeting,
+) -> Result<Vec<u8>> {
+    if *target != Retargeting::default() {
+        text = Some(match &text {
+            Some(text) => (Module::parse(text).context("cannot read what the passes left")?)
+                .retargeted(target),
+            None => module.retargeted(target),
+        });
     }
-    printed
+    Ok(wavelens_llvm::without_comments(
+        text.as_deref().unwrap_or(module.text()),
+    ))
 }

@@ -1,22 +1,22 @@
-//! The text of `-passes=`.
+//! The names of passes, and the text of `-passes=`.
 
 use anyhow::{Result, bail};
+use wavelens_passes::llvm::{
+    ConditionalDiscard, Llvm, RewriteUndefForPhi, UnifyDivergentExitNodes, Verify,
+};
+use wavelens_passes::{AnalysisId, Context, Outcome, Pass, Pipeline, VerifyCycles};
+use wavelens_report::llvm::{write_cycles, write_uniformity};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Pass {
-    PrintUniformity,
-    PrintCycles,
-    RequireUniformity,
-    RequireCycles,
-    RequireDominators,
-    RequirePostDominators,
-    /// Has nothing to do, since no pass changes a function and no result is kept.
-    Nothing,
-}
+/// The passes that change functions. They need a GPU target, and each is also a flag.
+pub const TRANSFORMS: [&str; 3] = [
+    "amdgpu-conditional-discard",
+    "amdgpu-rewrite-undef-for-phi",
+    "amdgpu-unify-divergent-exit-nodes",
+];
 
-/// Reads a list of passes, which may be wrapped in `function(…)` and `module(…)`.
-pub fn parse(pipeline: &str) -> Result<Vec<Pass>> {
-    let mut passes = Vec::new();
+/// The names in a list of passes, which may be wrapped in `function(…)` and `module(…)`.
+pub fn parse(pipeline: &str) -> Result<Vec<String>> {
+    let mut names = Vec::new();
     let mut depth = 0_usize;
     for piece in pipeline.split_inclusive([',', '(', ')']) {
         let name = piece.trim_end_matches([',', '(', ')']).trim();
@@ -28,7 +28,7 @@ pub fn parse(pipeline: &str) -> Result<Vec<Pass>> {
             continue;
         }
         if !name.is_empty() {
-            passes.push(pass_named(name)?);
+            names.push(name.to_owned());
         }
         if piece.ends_with(')') {
             let Some(outer) = depth.checked_sub(1) else {
@@ -40,25 +40,62 @@ pub fn parse(pipeline: &str) -> Result<Vec<Pass>> {
     if depth > 0 {
         bail!("the pipeline `{pipeline}` lacks a `)`");
     }
-    Ok(passes)
+    Ok(names)
 }
 
-fn pass_named(name: &str) -> Result<Pass> {
-    Ok(match name {
-        "print<uniformity>" => Pass::PrintUniformity,
-        "print<cycles>" => Pass::PrintCycles,
-        "require<uniformity>" => Pass::RequireUniformity,
-        "require<cycles>" | "verify<cycles>" => Pass::RequireCycles,
-        "require<domtree>" => Pass::RequireDominators,
-        "require<postdomtree>" => Pass::RequirePostDominators,
-        "verify"
-        | "no-op-function"
-        | "no-op-module"
-        | "invalidate<all>"
-        | "invalidate<uniformity>"
-        | "invalidate<cycles>"
-        | "invalidate<domtree>"
-        | "invalidate<postdomtree>" => Pass::Nothing,
-        _ => bail!("wavelens does not support the pass `{name}`. `-help` lists those that it does"),
-    })
+/// Appends the pass called `name`.
+pub fn add(pipeline: &mut Pipeline<Llvm>, name: &str, discard: ConditionalDiscard) -> Result<()> {
+    let analysis = |verb: &str| {
+        let wanted = name
+            .strip_prefix(verb)?
+            .strip_prefix('<')?
+            .strip_suffix('>')?;
+        let mut known = AnalysisId::of_control_flow();
+        known.push(AnalysisId::uniformity());
+        known.into_iter().find(|id| id.name() == wanted)
+    };
+    match name {
+        _ if name == discard.name() => pipeline.add(discard)?,
+        _ if name == RewriteUndefForPhi.name() => pipeline.add(RewriteUndefForPhi)?,
+        _ if name == UnifyDivergentExitNodes.name() => pipeline.add(UnifyDivergentExitNodes)?,
+        "print<uniformity>" => pipeline.add(Printer::Uniformity)?,
+        "print<cycles>" => pipeline.add(Printer::Cycles)?,
+        "verify" => pipeline.add(Verify)?,
+        "verify<cycles>" => pipeline.add(VerifyCycles)?,
+        "invalidate<all>" => pipeline.invalidate(None),
+        "no-op-function" | "no-op-module" => {}
+        _ => match (analysis("require"), analysis("invalidate")) {
+            (Some(required), _) => pipeline.require(required),
+            (_, stale @ Some(_)) => pipeline.invalidate(stale),
+            _ => bail!(
+                "wavelens does not support the pass `{name}`. `-help` lists those that it does"
+            ),
+        },
+    }
+    Ok(())
+}
+
+enum Printer {
+    Uniformity,
+    Cycles,
+}
+
+impl Pass<Llvm> for Printer {
+    fn name(&self) -> &str {
+        match self {
+            Self::Uniformity => "print<uniformity>",
+            Self::Cycles => "print<cycles>",
+        }
+    }
+
+    fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
+        let (function, analyses) = (context.function().subject(), context.analyses());
+        let mut text = Vec::new();
+        match self {
+            Self::Uniformity => write_uniformity(function, analyses.uniformity(), &mut text),
+            Self::Cycles => write_cycles(function, analyses.cycles(), &mut text),
+        }
+        context.print(text);
+        Ok(Outcome::Unchanged)
+    }
 }

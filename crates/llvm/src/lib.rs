@@ -7,6 +7,7 @@
 mod attribute;
 mod body;
 mod constant;
+pub mod edit;
 mod listing;
 mod module;
 mod name;
@@ -28,3 +29,4 @@ pub use subject::Subject;
 pub use types::{Shape, Type};
 pub use wavelens_core::SyntaxError;
 pub use wavelens_targets::Target;
+pub use write::without_comments;

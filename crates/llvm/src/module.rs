@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use bstr::BStr;
 use rustc_hash::FxHashMap;
@@ -28,6 +29,8 @@ pub struct Module<'t> {
     pub(crate) attribute_groups: FxHashMap<u64, Vec<Span>>,
     pub(crate) metadata: FxHashMap<u64, Span>,
     pub(crate) named_metadata: Vec<(&'t [u8], Span)>,
+    /// For each function, the names of the blocks in a `blockaddress`. Found on the first edit.
+    pub(crate) addressed_blocks: OnceLock<FxHashMap<u32, Vec<Span>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -73,6 +76,7 @@ impl<'t> Module<'t> {
             attribute_groups: FxHashMap::default(),
             metadata: FxHashMap::default(),
             named_metadata: Vec::new(),
+            addressed_blocks: OnceLock::new(),
         }
     }
 

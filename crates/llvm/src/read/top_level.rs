@@ -231,7 +231,7 @@ fn variable_property(cursor: &mut Cursor<'_>) -> Result<()> {
 
 impl Cursor<'_> {
     /// Consumes a `uselistorder` directive, if one stands here. It changes no meaning.
-    pub(super) fn use_list_order(&mut self) -> Result<bool> {
+    pub(crate) fn use_list_order(&mut self) -> Result<bool> {
         if self.eat_keyword("uselistorder_bb") {
             self.global_name()?;
             self.expect(b',')?;

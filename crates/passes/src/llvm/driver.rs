@@ -1,0 +1,127 @@
+//! Takes a module through a pipeline, in rounds.
+//!
+//! In a round each function goes on, in parallel, until a pass revises it. The revisions then go
+//! into the module's text, and only those functions are read again. So each pass sees text that
+//! the reader has accepted, and rules that are true of the module as it now is.
+
+use rayon::prelude::*;
+use wavelens_core::SyntaxError;
+use wavelens_llvm::edit::Revision;
+use wavelens_llvm::{Function, Module, Rules, Target};
+
+use super::{Definition, Llvm};
+use crate::{Fault, PassError, Pipeline, Run};
+
+/// How a module is read.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Setup {
+    /// Without a target nothing is divergent.
+    pub target: Option<Target>,
+    /// Take on trust that definitions dominate their uses.
+    pub skips_verifier: bool,
+}
+
+/// What a pipeline made of a module. It is the same for any number of threads.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// What was printed for each definition, in the order of the text.
+    pub printed: Vec<Vec<u8>>,
+    /// The module's new text, if a pass changed it.
+    pub revised: Option<Vec<u8>>,
+}
+
+/// Why a pipeline stopped.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A body of the given module is not valid.
+    #[error(transparent)]
+    Input(SyntaxError),
+    /// A pass went wrong.
+    #[error(transparent)]
+    Pass(#[from] PassError),
+    /// The passes' revisions do not make a module.
+    #[error("the passes left a module that cannot be read: {0}")]
+    Revised(SyntaxError),
+}
+
+/// Runs `pipeline` on each definition of `module`, on the threads of the current rayon pool.
+pub fn run(pipeline: &Pipeline<Llvm>, module: &Module<'_>, setup: &Setup) -> Result<Output, Error> {
+    let definitions = module.functions().filter(|it| it.is_definition());
+    let mut runs: Vec<_> = definitions.map(|it| (it.index(), Run::new())).collect();
+    let mut driver = Driver {
+        pipeline,
+        setup,
+        is_first_round: true,
+    };
+    let mut revised = driver.round(module, &mut runs)?;
+    driver.is_first_round = false;
+    while let Some(text) = &revised
+        && !runs.iter().all(|(_, run)| run.is_finished())
+    {
+        let newer = driver.round(&Module::parse(text).map_err(Error::Revised)?, &mut runs)?;
+        revised = newer.or(revised);
+    }
+    Ok(Output {
+        printed: runs
+            .into_iter()
+            .map(|(_, run)| run.into_printed())
+            .collect(),
+        revised,
+    })
+}
+
+struct Driver<'a> {
+    pipeline: &'a Pipeline<Llvm>,
+    setup: &'a Setup,
+    is_first_round: bool,
+}
+
+impl Driver<'_> {
+    /// Returns the new text, if there is one. Of several errors, the first in the text counts.
+    fn round(
+        &self,
+        module: &Module<'_>,
+        runs: &mut [(usize, Run<Llvm>)],
+    ) -> Result<Option<Vec<u8>>, Error> {
+        let options = self.pipeline.settings().options;
+        let rules = Rules::new(module, self.setup.target.as_ref(), options);
+        let functions: Vec<_> = module.functions().collect();
+        let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
+        // Functions differ vastly in size, so the pieces of work have to stay small.
+        let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
+            .filter_map(|(index, run)| self.advance(&rules, functions[*index], run).transpose())
+            .collect();
+        let revisions = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+        Ok((!revisions.is_empty()).then(|| module.revised(&revisions)))
+    }
+
+    fn advance(
+        &self,
+        rules: &Rules,
+        function: Function<'_>,
+        run: &mut Run<Llvm>,
+    ) -> Result<Option<Revision>, Error> {
+        let body = match self.setup.skips_verifier {
+            true => function.unverified_body(),
+            false => function.body(),
+        };
+        let body = body.map_err(|error| {
+            if self.is_first_round {
+                return Error::Input(error);
+            }
+            let name = String::from_utf8_lossy(&function.name()).into_owned();
+            let fault = Fault::InvalidIr(error.to_string());
+            self.pipeline.blame(run, name, fault).into()
+        })?;
+        let mut definition = Definition {
+            subject: rules.apply(body),
+            target: self.setup.target.as_ref(),
+            revision: None,
+        };
+        self.pipeline.advance(run, &mut definition)?;
+        Ok(definition.revision)
+    }
+}

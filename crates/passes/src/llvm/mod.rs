@@ -1,0 +1,118 @@
+//! Passes over LLVM IR, and [`run`], which takes a module through a pipeline.
+
+mod conditional_discard;
+mod driver;
+mod rewrite_undef;
+mod unify_exits;
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+pub use conditional_discard::ConditionalDiscard;
+pub use driver::{Error, Output, Setup, run};
+pub use rewrite_undef::RewriteUndefForPhi;
+pub use unify_exits::UnifyDivergentExitNodes;
+use wavelens_llvm::edit::Revision;
+use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Subject, Target};
+
+use crate::{Context, Ir, Outcome, Pass, Unit};
+
+/// LLVM IR, for a [`Pipeline`](crate::Pipeline).
+#[derive(Clone, Copy, Debug)]
+pub struct Llvm;
+
+impl Ir for Llvm {
+    type Function<'f> = Definition<'f>;
+}
+
+/// A function on its way through a pipeline. A pass changes it by making a
+/// [`Draft`](wavelens_llvm::edit::Draft) of its body and handing that to [`Self::revise`].
+pub struct Definition<'m> {
+    subject: Subject<'m>,
+    target: Option<&'m Target>,
+    revision: Option<Revision>,
+}
+
+impl<'m> Definition<'m> {
+    /// The function with its target's rules.
+    pub fn subject(&self) -> &Subject<'m> {
+        &self.subject
+    }
+
+    /// Its body.
+    pub fn body(&self) -> &Body<'m> {
+        self.subject.body()
+    }
+
+    /// Its target, if that is a GPU.
+    pub fn target(&self) -> Option<&'m Target> {
+        self.target
+    }
+
+    /// Replaces the body, once the pass has ended.
+    pub fn revise(&mut self, revision: Revision) {
+        self.revision = Some(revision);
+    }
+}
+
+impl Unit for Definition<'_> {
+    fn subject(&self) -> &impl wavelens_core::Function {
+        &self.subject
+    }
+
+    fn name(&self) -> String {
+        String::from_utf8_lossy(&self.body().function().name()).into_owned()
+    }
+
+    fn verify(&self) -> Result<(), String> {
+        let checked = self.body().function().body();
+        checked.map(drop).map_err(|error| error.to_string())
+    }
+
+    /// The body is read-only, so only a revision can differ.
+    fn fingerprint(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        self.revision.as_ref().map(Revision::text).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    fn has_pending_edit(&self) -> bool {
+        self.revision.is_some()
+    }
+}
+
+/// `verify`: fails unless the function is in SSA form. It does not check types.
+#[derive(Clone, Copy, Debug)]
+pub struct Verify;
+
+impl Pass<Llvm> for Verify {
+    fn name(&self) -> &str {
+        "verify"
+    }
+
+    fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
+        context.function().verify().map(|()| Outcome::Unchanged)
+    }
+}
+
+/// Ends a pass that may have made a revision.
+fn conclude(context: Context<'_, '_, Llvm>, revision: Option<Revision>) -> Outcome {
+    revision.map_or(Outcome::Unchanged, |revision| {
+        context.edit().revise(revision);
+        Outcome::Changed
+    })
+}
+
+/// Whether `inst` is a `call` of a function whose name passes `test`.
+fn calls(inst: Instruction<'_>, test: impl Fn(&[u8]) -> bool) -> bool {
+    inst.opcode() == Opcode::Call
+        && match inst.operand(0).map(|callee| callee.kind()) {
+            Some(OperandKind::Function(callee)) => test(&callee.name()),
+            Some(OperandKind::UndeclaredIntrinsic(name)) => test(&name),
+            _ => false,
+        }
+}
+
+/// Whether `inst` is what LLVM 18 and older write for a debug record.
+fn is_debug_call(inst: Instruction<'_>) -> bool {
+    calls(inst, |name| name.starts_with(b"llvm.dbg."))
+}
