@@ -5,7 +5,7 @@
 mod additions;
 mod corpora;
 mod flow;
-mod lit;
+pub mod lit;
 mod llvm_tests;
 mod naming;
 mod printout;

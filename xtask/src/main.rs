@@ -6,6 +6,7 @@ mod corpus;
 mod files;
 mod intrinsics;
 mod oracle;
+mod passes;
 mod product;
 mod tools;
 
@@ -27,6 +28,8 @@ enum Task {
     Intrinsics(product::Options),
     /// Judge the analysis on generated kernels, for soundness and precision.
     Oracle(oracle::Options),
+    /// Check the transforms on LLVM's tests, the corpora and generated shaders.
+    Passes(passes::Options),
 }
 
 fn main() -> ExitCode {
@@ -35,6 +38,7 @@ fn main() -> ExitCode {
         Task::Compare(options) => compare::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
         Task::Bench(options) => bench::run(&options),
+        Task::Passes(options) => passes::run(&options),
         Task::Oracle(options) => oracle::run(&options),
     };
     match result {

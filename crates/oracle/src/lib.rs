@@ -36,6 +36,7 @@ mod printout;
 mod program;
 mod reference;
 mod subject;
+pub mod transforms;
 mod truth;
 mod witness;
 

@@ -1,0 +1,95 @@
+//! `cargo xtask passes`: the transforms on LLVM's tests, the corpora and generated shaders.
+
+mod corpora;
+mod generated;
+mod llvm_tests;
+mod peer;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use crate::product::{self, Wavelens};
+use crate::tools;
+
+const REWRITE: &str = "-amdgpu-rewrite-undef-for-phi";
+const UNIFY: &str = "-amdgpu-unify-divergent-exit-nodes";
+const DISCARD: &str = "-amdgpu-conditional-discard";
+const ENABLE: &str = "-amdgpu-conditional-discard-transformations";
+const DEMOTE: &str = "-amdgpu-transform-discard-to-demote";
+const ALL: &[&str] = &[DISCARD, UNIFY, REWRITE, ENABLE];
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// Also run LLVM's tests, from the folder that holds passes/.
+    #[arg(long, value_name = "DIR")]
+    llvm_tests: Option<PathBuf>,
+    /// How many generated functions the passes must change.
+    #[arg(long, default_value_t = 100_000)]
+    count: usize,
+    /// Names the sequence of generated functions.
+    #[arg(long, default_value_t = 0)]
+    seed: u64,
+    /// Leave this part out. May be repeated.
+    #[arg(long, value_name = "PART")]
+    skip: Vec<Part>,
+    #[command(flatten)]
+    product: product::Options,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Part {
+    Corpora,
+    Peer,
+    Generated,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    let wavelens = Wavelens::obtain(&options.product)?;
+    let wants = |part| !options.skip.contains(&part);
+    let mut failures = Vec::new();
+    if let Some(folder) = &options.llvm_tests {
+        failures.extend(llvm_tests::run(&folder.join("passes"), &wavelens)?);
+    }
+    if wants(Part::Corpora) {
+        failures.extend(corpora::run(&wavelens)?);
+    }
+    if wants(Part::Peer) {
+        failures.extend(peer::run(options.seed, &wavelens)?);
+    }
+    if wants(Part::Generated) {
+        failures.extend(generated::run(options.seed, options.count, &wavelens)?);
+    }
+    for failure in failures.iter().take(20) {
+        println!("FAILED: {failure}");
+    }
+    ensure!(failures.is_empty(), "{} checks failed", failures.len());
+    Ok(())
+}
+
+/// What `wavelens opt` makes of a file.
+fn transform(wavelens: &Wavelens, file: &Path, flags: &[&str]) -> Result<Vec<u8>> {
+    let mut command = wavelens.command("opt");
+    command.args(["-S", "-verify-each"]).args(flags).arg(file);
+    Ok(tools::run(&mut command)?.stdout)
+}
+
+fn temporary(text: &[u8]) -> Result<tempfile::NamedTempFile> {
+    let file = tempfile::NamedTempFile::new()?;
+    std::fs::write(&file, text)?;
+    Ok(file)
+}
+
+/// What `opt-22` holds against a module. It only warns of broken debug information.
+fn complaint(text: &[u8]) -> Result<Option<String>> {
+    let file = temporary(text)?;
+    let output = tools::output(
+        tools::OPT
+            .command()?
+            .arg("-disable-output")
+            .arg(file.path()),
+    )?;
+    let is_valid = output.status.success() && output.stderr.is_empty();
+    Ok((!is_valid).then(|| tools::excerpt(&output.stderr)))
+}
