@@ -1,6 +1,6 @@
 //! The traits through which the analysis sees a compiler's IR.
 
-use crate::{Block, Exchange, Inst, Scope, Value};
+use crate::{Block, Exchange, Inst, Meanings, Scope, Value};
 
 /// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
 /// unreachable blocks, self-loops and repeated edges.
@@ -80,6 +80,12 @@ pub trait Function: Graph {
     /// [`Exchange`] says so. Only full precision asks.
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
         std::iter::empty()
+    }
+
+    /// What the instructions do with private memory, components and thread ids. Only full
+    /// precision asks.
+    fn meanings(&self) -> Option<&dyn Meanings> {
+        None
     }
 
     /// Decides [`Rule::Custom`]: whether `output` of `inst` is divergent, given which operands

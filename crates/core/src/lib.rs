@@ -131,6 +131,7 @@ pub use options::{Options, Precision, Scope};
 pub use program::{
     Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
 };
+pub use refine::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
 pub use scopes::{Copying, Exchange, Scopes};
 pub use syntax_error::SyntaxError;
 pub use uniformity::{TemporalUse, Uniformity};

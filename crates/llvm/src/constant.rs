@@ -43,7 +43,7 @@ pub(crate) fn integer_bits(ty: Type<'_>, spelling: &[u8]) -> Option<u128> {
 }
 
 /// LLVM writes both `float` and `double` constants as doubles, in decimal or in hex.
-fn double_bits(spelling: &[u8]) -> Option<u64> {
+pub(crate) fn double_bits(spelling: &[u8]) -> Option<u64> {
     let spelling = std::str::from_utf8(spelling).ok()?;
     match spelling.strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16).ok(),

@@ -9,6 +9,7 @@ mod body;
 mod constant;
 pub mod edit;
 mod listing;
+mod meaning;
 mod module;
 mod name;
 mod opcode;

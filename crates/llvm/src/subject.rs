@@ -1,14 +1,16 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
-use wavelens_core::{Block, Graph, Inst, InstKind, Rule, Value};
+use wavelens_core::{Block, Graph, Inst, InstKind, Meanings, Rule, Value};
 
 use crate::body::Body;
+use crate::meaning::Setting;
 use crate::rules::Classes;
 
 /// A function that is ready to be analysed. [`Rules::apply`](crate::Rules::apply) makes one.
 pub struct Subject<'m> {
     pub(crate) body: Body<'m>,
     pub(crate) classes: Classes,
+    pub(crate) setting: Option<Setting>,
 }
 
 impl<'m> Subject<'m> {
@@ -83,6 +85,10 @@ impl wavelens_core::Function for Subject<'_> {
     fn branch_rule(&self, terminator: Inst) -> Rule {
         let own = self.classes.branch_rules.get(&terminator).copied();
         own.unwrap_or_else(|| self.rule(self.body.instruction(terminator).value()))
+    }
+
+    fn meanings(&self) -> Option<&dyn Meanings> {
+        self.setting.as_ref().map(|_| self as _)
     }
 
     fn is_custom_divergent(&self, _: Inst, _: Option<Value>, divergent_operands: &[bool]) -> bool {

@@ -20,6 +20,7 @@
 mod addition;
 mod arguments;
 mod asm;
+mod group_shape;
 mod intrinsics;
 pub mod machine;
 mod processors;
@@ -29,6 +30,7 @@ mod target;
 pub use addition::Addition;
 pub use arguments::{ArgumentAttributes, CallingConvention};
 pub use asm::AsmType;
+pub use group_shape::GroupShape;
 pub use intrinsics::{Behavior, Intrinsic};
 pub use subtarget::{Dimension, FunctionAttributes, Subtarget};
 pub use target::{Arch, Target};

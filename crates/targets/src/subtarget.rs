@@ -100,6 +100,10 @@ impl Subtarget {
         self.wave_size
     }
 
+    pub(crate) fn required_group_size(self) -> Option<[u32; 3]> {
+        self.required_group_size
+    }
+
     /// Whether one thread runs the function alone. Then everything in it is uniform, whatever
     /// the other methods say.
     pub fn is_single_lane(self) -> bool {

@@ -44,7 +44,7 @@ const MAX_REPEATED_WORK: usize = 1 << 18;
 pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
     let options = options.into();
     if options == Options::from(Precision::Llvm) {
-        return Refinement::new(function, options.precision).analyze(function, options);
+        return Refinement::new(function, options.precision, None).analyze(function, options);
     }
     Prepared::new(function, options.precision, None).analyze(options.scope)
 }

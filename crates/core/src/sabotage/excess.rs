@@ -1,4 +1,4 @@
-//! The rules for scopes, calls and lanes, each made too generous.
+//! The rules for scopes, calls, lanes and values, each made too generous.
 
 use crate::{Func, Program, Scopes, ThisThread};
 
@@ -38,6 +38,32 @@ pub enum Excess {
     OutsideCallers,
     /// No linker replaces a definition.
     ReplaceableBodies,
+    /// No slot escapes.
+    NoEscapes,
+    /// What a slot holds where paths meet is uniform.
+    NoSlotJoins,
+    /// A write at a dynamic index leaves nothing of the old contents.
+    TotalWrites,
+    /// The index of an access to a slot is uniform.
+    UniformIndices,
+    /// What is filled into a slot, or copied there from other memory, is uniform.
+    UniformCopies,
+    /// All the pieces of one value are equal.
+    EqualHalves,
+    /// A piece is always taken from the start of its operand.
+    FirstComponents,
+    /// A component of an operation depends only on the first operand.
+    FirstOperands,
+    /// Sums have no carries.
+    NoCarries,
+    /// No integer is negative.
+    NoSigns,
+    /// Every bound and divisor is aligned with the varying bits.
+    AlignedBounds,
+    /// What is combined with an id is uniform, everywhere and at all times.
+    OnlyIds,
+    /// Ids vary no more in wider scopes than in a subgroup.
+    SubgroupIds,
 }
 
 impl Excess {
@@ -59,6 +85,19 @@ impl Excess {
         Self::TakenAddresses,
         Self::OutsideCallers,
         Self::ReplaceableBodies,
+        Self::NoEscapes,
+        Self::NoSlotJoins,
+        Self::TotalWrites,
+        Self::UniformIndices,
+        Self::UniformCopies,
+        Self::EqualHalves,
+        Self::FirstComponents,
+        Self::FirstOperands,
+        Self::NoCarries,
+        Self::NoSigns,
+        Self::AlignedBounds,
+        Self::OnlyIds,
+        Self::SubgroupIds,
     ];
 }
 

@@ -25,7 +25,7 @@ impl<'f, F: Function> Prepared<'f, F> {
             function,
             excess,
             precision,
-            refinement: Refinement::new(function, precision),
+            refinement: Refinement::new(function, precision, excess),
             exchanges: exchanges.filter(|_| precision == Precision::Full).collect(),
         }
     }

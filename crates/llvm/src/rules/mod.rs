@@ -5,11 +5,12 @@ mod calls;
 mod patterns;
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{Inst, InstKind, Options, Rule, Value};
+use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Value};
 use wavelens_targets::{Intrinsic, Subtarget, Target};
 
 use self::attributes::AttributeIndex;
 use crate::body::{Body, Instruction, OperandKind};
+use crate::meaning::{Setting, SharedLayouts};
 use crate::module::Module;
 use crate::opcode::Opcode;
 use crate::subject::Subject;
@@ -21,6 +22,8 @@ pub struct Rules(Option<TargetRules>);
 struct TargetRules {
     target: Target,
     attributes: AttributeIndex,
+    /// Only at full precision.
+    layouts: Option<SharedLayouts>,
     /// For each of the module's functions.
     intrinsics: Vec<Option<Intrinsic>>,
 }
@@ -38,11 +41,12 @@ pub(crate) struct Classes {
 impl Rules {
     /// Without a target nothing is a source of divergence, as on a CPU. The rules are the same at
     /// every precision.
-    pub fn new(module: &Module<'_>, target: Option<&Target>, _options: Options) -> Self {
+    pub fn new(module: &Module<'_>, target: Option<&Target>, options: Options) -> Self {
         Self(target.map(|target| {
             TargetRules {
                 target: target.clone(),
                 attributes: AttributeIndex::new(module, target),
+                layouts: (options.precision == Precision::Full).then(SharedLayouts::default),
                 intrinsics: module
                     .functions()
                     .map(|function| calls::intrinsic(target, &function.name()))
@@ -81,7 +85,13 @@ impl Rules {
                 _ => Rule::Operands,
             }
         }));
-        Subject { body, classes }
+        let setting = (self.0.as_ref().and_then(|rules| rules.layouts.as_ref()))
+            .and_then(|layouts| Some(Setting::new(layouts, self.subtarget(body.function())?)));
+        Subject {
+            body,
+            classes,
+            setting,
+        }
     }
 }
 

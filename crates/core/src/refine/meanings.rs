@@ -1,0 +1,243 @@
+//! How a front end says what its instructions do with memory, components and bits.
+
+use std::ops::Range;
+
+use crate::{Inst, Scope, Value};
+
+/// What a function's instructions mean, beyond their operands. See
+/// [`Function::meanings`](crate::Function::meanings).
+///
+/// Every value and every slot is a string of fewer than 2^31 bits, lowest first. An IR that fixes
+/// no layout may choose one. An instruction that is described here has one output at most, and
+/// the description counts instead of that output's rule, unless the rule makes it uniform.
+/// Saying nothing is always sound.
+pub trait Meanings {
+    /// This is asked of every instruction, so it should be quick. The rest is asked on demand.
+    fn role(&self, inst: Inst) -> Role;
+
+    /// What `inst` does with memory. Any use of a slot's address that this does not account for
+    /// lets the slot escape. Volatile and atomic accesses should have no answer.
+    fn access(&self, inst: Inst) -> Option<Access> {
+        let _ = inst;
+        None
+    }
+
+    /// Appends the pieces of the output of `inst`, ordered by [`Piece::at`], and says whether they
+    /// are known. A bit that no piece covers is undefined.
+    ///
+    /// For [`Role::Lanewise`] the pieces that are placed at a component's start are all that it is
+    /// computed from. Constants may be left out there.
+    fn pieces(&self, inst: Inst, pieces: &mut Vec<Piece>) -> bool {
+        let _ = (inst, pieces);
+        false
+    }
+
+    /// Appends, in order, where the scalars lie in a [`Role::Slot`] or in the output of a
+    /// [`Role::Lanewise`]. Says whether they are known and at most `limit`.
+    fn components(&self, inst: Inst, limit: usize, components: &mut Vec<Range<u32>>) -> bool {
+        let _ = (inst, limit, components);
+        false
+    }
+
+    /// What `inst` computes, if it works on integers of at most 64 bits.
+    fn arithmetic(&self, inst: Inst) -> Option<Arithmetic> {
+        let _ = inst;
+        None
+    }
+
+    /// The bits of an input that is an integer constant, extended with zeros.
+    fn integer(&self, input: Value) -> Option<u64> {
+        let _ = input;
+        None
+    }
+
+    /// What the group's shape says of a [`Role::ThreadId`] within `scope`.
+    fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
+        let _ = (inst, scope);
+        None
+    }
+}
+
+/// What sort of instruction something is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// None of the others.
+    Other,
+    /// Reserves memory that is the thread's own. It has an [`Access::Reserve`].
+    Slot,
+    /// Gives an id that stays the same throughout a thread's life.
+    ThreadId,
+    /// Replaces something in one outermost `component` of `into`, which is `None` for a constant.
+    #[allow(missing_docs)]
+    Insert { into: Option<Value>, component: u32 },
+    /// Picks pieces of one operand.
+    Extract,
+    /// Picks pieces of several operands.
+    Shuffle,
+    /// Gives all the bits of its operand under another type.
+    Reinterpret,
+    /// Computes each component by itself. A phi of vectors or structures has this role too.
+    Lanewise,
+}
+
+/// Where some bits come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Source {
+    /// A value.
+    Value(Value),
+    /// A constant with these bits, and zeros above them.
+    Bits(u64),
+    /// Any other constant.
+    Constant,
+    /// Something that may be taken to be any value.
+    Undefined,
+}
+
+/// A run of bits that an instruction takes from an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Piece {
+    /// The operand.
+    pub source: Source,
+    /// How many bits the operand has.
+    pub extent: u32,
+    /// Where the run starts in the operand.
+    pub start: u32,
+    /// How long it is.
+    pub size: u32,
+    /// Where it goes in the output.
+    pub at: u32,
+}
+
+impl Piece {
+    /// The `bits` of `source`, which has `extent` in all, placed `at` a bit of the output.
+    pub fn new(source: Source, extent: u32, bits: Range<u32>, at: u32) -> Self {
+        Self {
+            source,
+            extent,
+            start: bits.start,
+            size: bits.end.saturating_sub(bits.start),
+            at,
+        }
+    }
+}
+
+/// What an instruction does with memory. Sizes and offsets count bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Access {
+    /// Outputs the address of a new slot, whose contents are undefined.
+    Reserve { size: u32 },
+    /// Outputs the address `base + offset + n * stride`, where the other operands decide the
+    /// integer `n`. Without such operands, `stride` is 0.
+    Offset {
+        base: Value,
+        offset: i64,
+        stride: u32,
+    },
+    /// Outputs what lies at `address`.
+    Load { address: Value, size: u32 },
+    /// Writes `value` there.
+    Store {
+        address: Value,
+        value: Source,
+        size: u32,
+    },
+    /// Writes `pattern` over and over. If `size` is `None`, an operand gives it.
+    Fill {
+        address: Value,
+        pattern: Source,
+        size: Option<u32>,
+    },
+    /// Reads all of `from`, then writes it to `to`. A constant address is `None`.
+    Copy {
+        to: Option<Value>,
+        from: Option<Value>,
+        size: Option<u32>,
+        /// If `from` is no slot, the widest scope whose threads all read the same at one address.
+        shared_in: Option<Scope>,
+    },
+    /// Does nothing with its addresses, but perhaps make their contents undefined.
+    Marker,
+}
+
+/// An operation on integers, which wraps around.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Arithmetic {
+    /// What it does.
+    pub operator: Operator,
+    /// The width of the operands, from 1 to 64.
+    pub width: u32,
+    /// As many as the operator takes, and then constants.
+    pub operands: [Source; 3],
+}
+
+impl Arithmetic {
+    /// `operator` on up to three `operands` of `width` bits.
+    pub fn new(operator: Operator, width: u32, operands: &[Source]) -> Self {
+        Self {
+            operator,
+            width,
+            operands: std::array::from_fn(|index| *operands.get(index).unwrap_or(&Source::Bits(0))),
+        }
+    }
+}
+
+/// See [`Arithmetic`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Operator {
+    And,
+    Or,
+    Xor,
+    Add,
+    Subtract,
+    Multiply,
+    /// Rounds towards zero.
+    Divide {
+        signed: bool,
+    },
+    /// What that leaves.
+    Remainder {
+        signed: bool,
+    },
+    ShiftLeft,
+    ShiftRight {
+        signed: bool,
+    },
+    /// Truncates or extends its operand `to` a width from 1 to 64.
+    Resize {
+        to: u32,
+        signed: bool,
+    },
+    /// Whether the first operand is less than the second, or the opposite of that.
+    Order {
+        signed: bool,
+    },
+    /// Whether the operands are equal, or the opposite of that.
+    Equality,
+    /// The second or the third operand, as the first decides.
+    Select,
+}
+
+/// What is known of a thread id within a scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct IdBits {
+    /// The bits in which two threads of one such scope can differ.
+    pub varying: u64,
+    /// The greatest id of any thread.
+    pub max: u64,
+}
+
+impl IdBits {
+    /// See the fields.
+    pub fn new(varying: u64, max: u64) -> Self {
+        Self { varying, max }
+    }
+}
