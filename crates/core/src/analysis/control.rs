@@ -53,6 +53,8 @@ pub(super) struct Control<'a, F> {
     /// For each cycle, whether it or one around it is entangled.
     pub is_entangled: Table<bool>,
     pub entangled: Vec<u32>,
+    /// For each cycle, whether all that its branches could cause has been marked.
+    pub is_given_up: Table<bool>,
     pub llvm: LlvmState,
     variance: OnceCell<Variance>,
     comparison: PhiComparison,
@@ -119,6 +121,7 @@ impl<'a, F: Function> Control<'a, F> {
             escapes: None,
             is_entangled: Table::filled(hierarchy.count(), false),
             entangled: Vec::new(),
+            is_given_up: Table::filled(hierarchy.count(), false),
             llvm: LlvmState::new(budget()),
             variance: OnceCell::new(),
             comparison: PhiComparison::new(&shared.index),
@@ -134,9 +137,7 @@ impl<'a, F: Function> Control<'a, F> {
 
     fn follow_branch(&mut self, block: u32) {
         let (origin, cycle) = (self.flow.body(block), self.hierarchy.cycle_of(block));
-        if !super::can_split(self.shared.index.cfg, block)
-            || (self.is_entangled[cycle] && !self.is_llvm())
-        {
+        if !super::can_split(self.shared.index.cfg, block) || self.is_given_up[cycle] {
             return;
         }
         self.search.start(&self.flow, origin, |_| true);
@@ -204,18 +205,20 @@ impl<'a, F: Function> Control<'a, F> {
     fn mark_exits_on_the_way(&mut self, cycle: u32) {
         let tree = &self.hierarchy.tree;
         for stretch in self.search.stretches.iter() {
+            let nodes = self.with_cycles_gone_round(stretch.nodes.clone());
+            let mut mixed = self.flow.nodes[stretch.nodes.start].cycle;
+            if !self.exits.has_unmarked(&self.flow, nodes.clone(), mixed) {
+                continue;
+            }
             let keeps_label = |inner| {
                 inner > cycle && self.search.label_at(self.flow.next[inner]) == Some(stretch.label)
             };
-            let mut mixed = self.flow.nodes[stretch.nodes.start].cycle;
-            if keeps_label(mixed) {
+            if !self.hierarchy.cycles[mixed].within_irreducible {
+                mixed = cycle;
+            } else if keeps_label(mixed) {
                 mixed = tree.parent(tree.highest(mixed, keeps_label));
             }
-            self.exits.mark_leaving(
-                &self.flow,
-                self.with_cycles_gone_round(stretch.nodes.clone()),
-                mixed,
-            );
+            self.exits.mark_leaving(&self.flow, nodes, mixed);
         }
     }
 
@@ -284,7 +287,7 @@ impl<'a, F: Function> Control<'a, F> {
     pub fn is_settled(&mut self, node: u32) -> bool {
         let block = self.flow.nodes[node].block;
         if block == NONE {
-            return self.is_entangled[self.flow.nodes[node].cycle];
+            return self.is_given_up[self.flow.nodes[node].cycle];
         }
         let mut phis = self.shared.index.phis(block);
         let is_closed = |(phi, output)| {

@@ -9,8 +9,13 @@ impl<F: Function> Control<'_, F> {
     /// Under some hierarchy they may then be in any iterations, come to any block by different
     /// edges, and leave by any exits. Only what is the same throughout the cycle stays uniform.
     pub fn entangle(&mut self, cycle: u32) {
+        if self.is_given_up[cycle] {
+            return;
+        }
         let cycle = self.widen_if_unaffordable(cycle);
-        for block in self.list_entangled(cycle) {
+        self.list_entangled(cycle);
+        (cycle..self.hierarchy.cycles[cycle].end).for_each(|inner| self.is_given_up[inner] = true);
+        for block in self.blocks_of(cycle) {
             self.mark_open_phis(block);
             self.mark_uses_from_afar(block, cycle);
         }
@@ -29,13 +34,18 @@ impl<F: Function> Control<'_, F> {
         }
     }
 
-    /// Records that `cycle` is entangled. Returns its blocks, unless that was known.
-    pub fn list_entangled(&mut self, cycle: u32) -> Vec<u32> {
-        if self.is_entangled[cycle] {
-            return Vec::new();
+    /// Records that `cycle` is entangled. Returns whether that is news.
+    pub fn list_entangled(&mut self, cycle: u32) -> bool {
+        let is_news = !self.is_entangled[cycle];
+        if is_news {
+            self.entangled.push(cycle);
+            (cycle..self.hierarchy.cycles[cycle].end)
+                .for_each(|inner| self.is_entangled[inner] = true);
         }
-        self.entangled.push(cycle);
-        (cycle..self.hierarchy.cycles[cycle].end).for_each(|inner| self.is_entangled[inner] = true);
+        is_news
+    }
+
+    pub fn blocks_of(&mut self, cycle: u32) -> Vec<u32> {
         let nodes = self.flow.interval(cycle);
         self.budget.spend(nodes.len() as u64);
         nodes

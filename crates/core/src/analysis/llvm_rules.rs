@@ -176,10 +176,11 @@ impl<F: Function> Control<'_, F> {
 
     fn give_up_on_cycles_met(&mut self, block: u32) {
         for cycle in self.irreducible_cycles_met(block).collect::<Vec<_>>() {
-            let cycle = self.hierarchy.outermost_irreducible(cycle);
-            self.mark_everything_in(cycle);
-            self.exits
-                .mark_leaving(&self.flow, self.flow.interval(cycle), cycle);
+            if !self.is_given_up[cycle] {
+                let outermost = self.hierarchy.outermost_irreducible(cycle);
+                self.mark_everything_in(outermost);
+                self.entangle(outermost);
+            }
         }
     }
 
@@ -253,8 +254,20 @@ impl<F: Function> Control<'_, F> {
     /// Marks everything in the irreducible cycles that `joins` lie in, and drops those joins.
     fn give_up_on_cycles(&mut self, branch: u32, joins: &mut Vec<u32>) {
         let mut cycles = Vec::new();
+        joins.sort_unstable();
+        joins.dedup();
         joins.retain(|&join| {
-            let cycle = self.cycle_with_diverged_entry(branch, join);
+            // The test can climb through every cycle around the join.
+            let around = self.hierarchy.cycle_of(join);
+            let depth = self.hierarchy.tree.depth(around);
+            let cycle = if self.hierarchy.cycles[around].within_irreducible
+                && u64::from(depth) > self.llvm.budget.allowance()
+            {
+                Some(self.hierarchy.outermost_irreducible(around))
+            } else {
+                self.cycle_with_diverged_entry(branch, join)
+            };
+            self.llvm.budget.spend(cycle.map_or(0, |_| depth.into()));
             cycles.extend(cycle);
             cycle.is_none()
         });
@@ -266,7 +279,10 @@ impl<F: Function> Control<'_, F> {
 
     fn mark_everything_in(&mut self, cycle: u32) {
         let function = self.shared.index.function;
-        for block in self.list_entangled(cycle) {
+        if !self.list_entangled(cycle) {
+            return;
+        }
+        for block in self.blocks_of(cycle) {
             let insts = function
                 .insts(Block(block))
                 .filter(|&inst| function.kind(inst) != InstKind::Terminator);
