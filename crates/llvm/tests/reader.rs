@@ -272,3 +272,93 @@ fn keeps_the_text_byte_for_byte() {
     assert_eq!(module.function("f").unwrap().body().unwrap().num_insts(), 1);
     assert_eq!(module.text(), text);
 }
+
+/// Tabs keep every shortcut for LLVM's own spelling from firing.
+#[test]
+fn shortcuts_agree_with_the_general_rules() {
+    let outcome = |text: String| listing(&text).map_err(|error| error.bytes());
+    let padding = "ret void\n; to keep the tokens away from the end of the text";
+    let types = [
+        "i1",
+        "i32",
+        "i128",
+        "i0",
+        "ptr",
+        "ptr addrspace(5)",
+        "<2 x half>",
+        "<16 x i8>",
+        "doubles",
+        "i8 *",
+        "i8 addrspace(1)*",
+        "i8 (i8)*",
+    ];
+    let values = [
+        "%0",
+        "%00",
+        "%0x",
+        "%1",
+        "%12345678",
+        "7",
+        "-7",
+        "-",
+        "7a",
+        "123456789",
+        "12345678901234567",
+        "poison",
+        "poisonous",
+        "-poison",
+        "1.000000e+00",
+        "-1.000000e-001",
+        "1.000000e+0x",
+        "1.00000e+00",
+        "0x3FF000000000000A",
+        "0x3FF000000000000G",
+        "0x3FF00000000000000",
+        "-0x3FF000000000000A",
+    ];
+    for (ty, value) in types.iter().flat_map(|ty| values.map(|value| (ty, value))) {
+        let text = in_function(
+            &format!("%0 = freeze i1 %c\n%1 = freeze {ty} {value}\n{padding}")
+                .replacen("%0 =", "e: %0 =", 1),
+        );
+        let general = text
+            .replace(' ', "\t")
+            .replace(padding.replace(' ', "\t").as_str(), "ret\tvoid");
+        assert_eq!(outcome(text), outcome(general), "{ty} {value}");
+    }
+}
+
+#[test]
+fn a_large_module_is_read_in_pieces_wherever_the_cuts_fall() {
+    let function = |index| {
+        format!(
+            "define i32 @f{index}(i32 %a{index}) {{\n  %r = call i32 @f0(i32 1)\n  ret i32 %r\n}}\n"
+        )
+    };
+    let decoy = format!(
+        "@text = constant [1 x i8] c\"{}\"\n",
+        "\ndefine void @decoy() { ret void }".repeat(20_000)
+    );
+    let text: String = (0..20_000)
+        .map(|index| {
+            if index == 9_000 {
+                decoy.clone()
+            } else {
+                function(index)
+            }
+        })
+        .collect();
+    let module = Module::parse(&text).unwrap();
+    assert_eq!(module.functions().len(), 19_999);
+    let last = module.function("f19999").unwrap().body().unwrap();
+    assert_eq!(
+        *last.value_name(wavelens_core::Value::new(0)).unwrap(),
+        "%a19999"
+    );
+
+    let damaged = text
+        .replace("@f12000(", "@f12000((")
+        .replace("@f18000(", "@f18000((");
+    let error = Module::parse(&damaged).err().unwrap();
+    assert_eq!(error.bytes().start, damaged.find("((").unwrap() + 1);
+}

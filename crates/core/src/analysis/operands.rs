@@ -130,7 +130,7 @@ impl<'f, F: Function> Operands<'f, F> {
     }
 
     /// Applies the rules of `inst`. Returns whether nothing can change its verdicts any more.
-    #[inline]
+    #[inline(always)]
     fn evaluate(&self, marks: &mut Marks, inst: Inst, block: u32, is_tainted: bool) -> bool {
         let mut is_final = true;
         let mut decide = |marks: &Marks, rule, output| {

@@ -52,7 +52,16 @@ impl Cursor<'_> {
     #[inline]
     pub(super) fn attributes(&mut self) -> Result<Span> {
         let start = self.pos;
-        while next_attribute(self)?.is_some() {}
+        let may_start_one = |cursor: &Self| {
+            // Neither a value nor the commonest types can.
+            !matches!(
+                cursor.text[cursor.pos..],
+                [b'%' | b'-' | b'0'..=b'9' | b'<' | b'@', ..]
+                    | [b'i', b'0'..=b'9', ..]
+                    | [b'f', b'l', ..]
+            )
+        };
+        while may_start_one(self) && next_attribute(self)?.is_some() {}
         Ok(self.since(start))
     }
 

@@ -1,9 +1,10 @@
 //! A function's body: its blocks, and the names that tie its instructions together.
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{Block, SyntaxError};
+use wavelens_core::{Block, Inst, SyntaxError};
 
 use super::locals::{Local, Locals};
+use super::shortcuts::{numbered_name, plain_type, scalar_constant};
 use super::verify::verify_structure;
 use super::{Cursor, Result};
 use crate::body::{BlockData, Body, InstData, Label, OperandData, Referent};
@@ -54,7 +55,6 @@ pub(crate) fn read_body(function: Function<'_>) -> Result<Body<'_>> {
 
 impl<'m> BodyReader<'m> {
     /// Gives `local` the name at `span`, or the next number if that is empty. Returns that number.
-    #[inline]
     fn define(&mut self, span: Span, sigil_length: usize, local: Local) -> Result<u32> {
         let number = self.locals.next_number();
         let name = match self.cursor.text[span.range()].get(sigil_length..) {
@@ -85,6 +85,7 @@ impl<'m> BodyReader<'m> {
         }
         let number = self.define(name, 0, Local::Block(self.body.blocks.len() as u32))?;
         let first_inst = self.body.insts.len() as u32;
+        let mut is_past_phis = false;
         loop {
             match self.cursor.peek() {
                 b'%' => {}
@@ -97,9 +98,18 @@ impl<'m> BodyReader<'m> {
                 }
                 _ => {}
             }
-            if self.instruction()?.is_terminator() {
+            let opcode = self.instruction()?;
+            if opcode.is_terminator() {
                 break;
             }
+            if opcode == Opcode::Phi && is_past_phis {
+                let phi = self.body.instruction(Inst::new(self.body.insts.len() - 1));
+                return Err(SyntaxError::new(
+                    "a phi must come before the other instructions of its block",
+                    phi.bytes(),
+                ));
+            }
+            is_past_phis = opcode != Opcode::Phi;
         }
         self.body.blocks.push(BlockData {
             name,
@@ -131,8 +141,13 @@ impl<'m> BodyReader<'m> {
     fn instruction(&mut self) -> Result<Opcode> {
         let start = self.cursor.pos;
         let mut name = Span::new(start, start);
+        let mut number = None;
         if self.cursor.peek() == b'%' {
-            name = self.cursor.name()?;
+            number = self.cursor.glance(numbered_name);
+            name = match number {
+                Some((length, _)) => self.cursor.take(length),
+                None => self.cursor.name()?,
+            };
             self.cursor.expect(b'=')?;
         }
         let mut inst = InstData::new(name, self.body.operands.len(), self.body.labels.len());
@@ -140,7 +155,10 @@ impl<'m> BodyReader<'m> {
         inst.end = self.cursor.end as u32;
         if inst.has_result {
             let value = self.body.parameter_numbers.len() + self.body.insts.len();
-            inst.number = self.define(name, 1, Local::Value(value as u32))?;
+            let local = Local::Value(value as u32);
+            if !number.is_some_and(|(_, number)| self.locals.define_next(number, local)) {
+                inst.number = self.define(name, 1, local)?;
+            }
         } else if !name.is_empty() {
             return Err(self
                 .cursor
@@ -152,7 +170,7 @@ impl<'m> BodyReader<'m> {
     }
 
     /// Reads a type and a value.
-    #[inline]
+    #[inline(never)]
     pub fn typed_operand(&mut self) -> Result<Span> {
         let ty = self.ty()?;
         self.operand(ty)?;
@@ -160,8 +178,16 @@ impl<'m> BodyReader<'m> {
     }
 
     /// Reads a type, which must be defined if it is a name.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&mut self) -> Result<Span> {
+        match self.cursor.glance(plain_type) {
+            Some(length) => Ok(self.cursor.take(length)),
+            None => self.any_type(),
+        }
+    }
+
+    #[inline(never)]
+    fn any_type(&mut self) -> Result<Span> {
         if self.cursor.peek() == b'%' {
             let name = self.cursor.clone().name()?;
             if !self
@@ -176,12 +202,29 @@ impl<'m> BodyReader<'m> {
                     .bad_name(name, "is not a type that this module defines"));
             }
         }
-        self.cursor.ty()
+        self.cursor.any_type()
     }
 
     /// Reads a value whose type came earlier.
-    #[inline]
+    #[inline(always)]
     pub fn operand(&mut self, ty: Span) -> Result<()> {
+        let plain = self.cursor.glance(|window| match window[0] {
+            b'%' => {
+                let (length, number) = numbered_name(window)?;
+                Some((length, Referent::Local(self.locals.numbered_value(number)?)))
+            }
+            _ => Some((scalar_constant(window)?, Referent::Constant)),
+        });
+        let Some((length, referent)) = plain else {
+            return self.any_operand(ty);
+        };
+        let text = self.cursor.take(length);
+        self.body.operands.push(OperandData { ty, text, referent });
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn any_operand(&mut self, ty: Span) -> Result<()> {
         let start = self.cursor.pos;
         let module = self.body.function.module;
         let referent = match self.cursor.peek() {

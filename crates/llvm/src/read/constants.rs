@@ -1,6 +1,7 @@
 //! Constants and metadata. They are checked for syntax and kept as spans.
 
 use super::keywords::{is_flag, is_float_predicate, is_integer_predicate, is_simple_constant};
+use super::shortcuts::scalar_constant;
 use super::types::PACKED;
 use super::{Cursor, Result};
 use crate::opcode::Opcode;
@@ -26,6 +27,10 @@ impl Cursor<'_> {
     /// Consumes a constant that has no parts, or opens one that has. True if a part must follow.
     #[inline]
     fn begin_constant(&mut self, on_global: &mut impl FnMut(Span) -> Result<()>) -> Result<bool> {
+        if let Some(length) = self.glance(scalar_constant) {
+            self.take(length);
+            return Ok(false);
+        }
         match self.peek() {
             b'0'..=b'9' | b'-' | b'+' => self.numeric_constant().map(|()| false),
             b'@' => on_global(self.name()?).map(|()| false),
@@ -97,7 +102,7 @@ impl Cursor<'_> {
     }
 
     /// Closes the constants that end here. True if another part must follow.
-    #[inline]
+    #[inline(always)]
     fn end_constants(&mut self, floor: usize) -> Result<bool> {
         while let Some(&bracket) = self.open[floor..].last() {
             if self.eat(b',') {
@@ -117,7 +122,6 @@ impl Cursor<'_> {
         Ok(false)
     }
 
-    #[inline]
     fn numeric_constant(&mut self) -> Result<()> {
         let run = |mut pos: usize, accept: fn(&u8) -> bool| {
             while accept(&self.byte_at(pos)) {

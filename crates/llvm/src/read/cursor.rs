@@ -4,6 +4,7 @@ use bstr::BStr;
 use wavelens_core::SyntaxError;
 
 use super::Result;
+use super::shortcuts::Window;
 use crate::name::decimal;
 use crate::span::Span;
 
@@ -63,6 +64,20 @@ impl<'t> Cursor<'t> {
         self.byte_at(self.pos)
     }
 
+    /// Puts a question to the next few bytes, unless the text is about to end.
+    #[inline(always)]
+    pub(super) fn glance<T>(&self, shortcut: impl FnOnce(&Window) -> Option<T>) -> Option<T> {
+        shortcut(self.text.get(self.pos..)?.first_chunk()?)
+    }
+
+    /// Consumes a token of this length.
+    #[inline(always)]
+    pub(super) fn take(&mut self, length: usize) -> Span {
+        let start = self.pos;
+        self.advance_to(start + length);
+        Span::new(start, start + length)
+    }
+
     pub fn at_end(&self) -> bool {
         self.pos >= self.text.len()
     }
@@ -71,14 +86,24 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     pub fn advance_to(&mut self, end: usize) {
         self.end = end;
-        self.pos = end + usize::from(self.byte_at(end) == b' ');
-        if CLASSES[usize::from(self.peek())] == GAP {
-            self.skip_gap();
+        let Some(&[first, second]) = self.text.get(end..end + 2) else {
+            return self.skip_gap(end);
+        };
+        let is_space = first == b' ';
+        self.pos = end + usize::from(is_space);
+        if CLASSES[usize::from(if is_space { second } else { first })] == GAP {
+            self.skip_gap(self.pos);
         }
     }
 
-    fn skip_gap(&mut self) {
-        let mut pos = self.pos;
+    #[inline(never)]
+    fn skip_gap(&mut self, mut pos: usize) {
+        if let Some(&[b'\n', b' ', b' ', next]) = self.text.get(pos..pos + 4)
+            && CLASSES[usize::from(next)] != GAP
+        {
+            self.pos = pos + 3;
+            return;
+        }
         loop {
             match self.byte_at(pos) {
                 b' ' | b'\t' | b'\n' | b'\r' => pos += 1,

@@ -33,6 +33,26 @@ impl<'t> Locals<'t> {
         self.next_number
     }
 
+    /// The short way for the usual case, in which `number` follows all the numbers before it.
+    #[inline(always)]
+    pub fn define_next(&mut self, number: u32, local: Local) -> bool {
+        let is_next = number as usize == self.dense.len() && u64::from(number) == self.next_number;
+        if is_next {
+            self.dense.push(local);
+            self.next_number += 1;
+        }
+        is_next
+    }
+
+    /// The value with this number, if [`Self::define_next`] could have defined it.
+    #[inline(always)]
+    pub fn numbered_value(&self, number: u32) -> Option<u32> {
+        match self.dense.get(number as usize) {
+            Some(&Local::Value(value)) => Some(value),
+            _ => None,
+        }
+    }
+
     /// On failure, says what is wrong with the name.
     #[inline]
     pub fn define(&mut self, name: Name<'t>, local: Local) -> Result<(), &'static str> {

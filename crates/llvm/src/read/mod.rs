@@ -9,6 +9,8 @@ mod header;
 mod instructions;
 mod keywords;
 mod locals;
+mod pieces;
+mod shortcuts;
 mod top_level;
 mod types;
 mod verify;
@@ -16,7 +18,7 @@ mod verify;
 pub(crate) use attributes::next_attribute;
 pub(crate) use body::read_body;
 pub(crate) use cursor::Cursor;
-pub(crate) use top_level::read_module;
+pub(crate) use pieces::read_module;
 pub(crate) use verify::verify_dominance;
 
 pub(crate) type Result<T> = std::result::Result<T, wavelens_core::SyntaxError>;

@@ -1,47 +1,50 @@
 //! What a module holds outside its functions' bodies.
 
-use wavelens_core::SyntaxError;
-
 use super::header::read_function;
 use super::keywords::is_linkage;
 use super::{Cursor, Result};
-use crate::module::{Global, Module};
-use crate::name::{Name, decimal};
+use crate::module::{FunctionData, Global, ParameterData};
+use crate::name::decimal;
 use crate::span::Span;
 
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
-
-pub(crate) fn read_module(text: &[u8]) -> Result<Module<'_>> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(SyntaxError::new("the file is larger than 4 GiB", 0..0));
-    }
-    let start = if text.starts_with(BYTE_ORDER_MARK) {
-        BYTE_ORDER_MARK.len()
-    } else {
-        0
-    };
-    let mut reader = ModuleReader {
-        cursor: Cursor::new(text, start),
-        module: Module::empty(text),
-        mentioned_globals: Vec::new(),
-    };
-    while !reader.cursor.at_end() {
-        reader.entity()?;
-    }
-    for &name in &reader.mentioned_globals {
-        reader.module.resolve_global(name)?;
-    }
-    Ok(reader.module)
+/// The entities in a stretch of the text. Indices count from the start of the stretch.
+pub(super) struct Piece<'t> {
+    pub cursor: Cursor<'t>,
+    pub triple: Option<Span>,
+    pub data_layout: Option<Span>,
+    pub functions: Vec<FunctionData>,
+    pub parameters: Vec<ParameterData>,
+    pub globals: Vec<(Span, Global)>,
+    pub types: Vec<(Span, Span)>,
+    pub attribute_groups: Vec<(u64, Span)>,
+    pub metadata: Vec<(u64, Span)>,
+    pub named_metadata: Vec<(&'t [u8], Span)>,
+    /// The globals that initialisers name. They may be defined further down.
+    pub mentioned_globals: Vec<Span>,
 }
 
-struct ModuleReader<'t> {
-    cursor: Cursor<'t>,
-    module: Module<'t>,
-    /// Those that initialisers name. They may be defined further down.
-    mentioned_globals: Vec<Span>,
-}
+impl<'t> Piece<'t> {
+    /// Reads the entities that begin from `start` up to `end`.
+    pub fn read(text: &'t [u8], start: usize, end: usize) -> Result<Self> {
+        let mut piece = Self {
+            cursor: Cursor::new(text, start),
+            triple: None,
+            data_layout: None,
+            functions: Vec::new(),
+            parameters: Vec::new(),
+            globals: Vec::new(),
+            types: Vec::new(),
+            attribute_groups: Vec::new(),
+            metadata: Vec::new(),
+            named_metadata: Vec::new(),
+            mentioned_globals: Vec::new(),
+        };
+        while piece.cursor.pos < end {
+            piece.entity()?;
+        }
+        Ok(piece)
+    }
 
-impl ModuleReader<'_> {
     fn entity(&mut self) -> Result<()> {
         match self.cursor.peek() {
             b'!' => return self.metadata(),
@@ -53,22 +56,16 @@ impl ModuleReader<'_> {
         }
         let cursor = &mut self.cursor;
         if cursor.at_keyword("define") || cursor.at_keyword("declare") {
-            let function = read_function(cursor, &mut self.module.parameters)?;
-            self.define(
-                function.name,
-                Global::Function(self.module.functions.len() as u32),
-            )?;
-            self.module.functions.push(function);
+            let function = read_function(cursor, &mut self.parameters)?;
+            self.globals
+                .push((function.name, Global::Function(self.functions.len() as u32)));
+            self.functions.push(function);
         } else if cursor.eat_keyword("attributes") {
             cursor.expect(b'#')?;
             let number = cursor.number()?;
             cursor.expect(b'=')?;
             cursor.expect(b'{')?;
-            self.module
-                .attribute_groups
-                .entry(number)
-                .or_default()
-                .push(cursor.attributes()?);
+            self.attribute_groups.push((number, cursor.attributes()?));
             if !cursor.eat(b'}') {
                 return Err(cursor.expected("an attribute or `}`"));
             }
@@ -78,12 +75,12 @@ impl ModuleReader<'_> {
                 return Err(cursor.expected("`triple` or `datalayout`"));
             }
             cursor.expect(b'=')?;
-            let module = &mut self.module;
-            *(if is_triple {
-                &mut module.triple
+            let setting = if is_triple {
+                &mut self.triple
             } else {
-                &mut module.data_layout
-            }) = cursor.string()?;
+                &mut self.data_layout
+            };
+            *setting = Some(cursor.string()?);
         } else if cursor.eat_keyword("source_filename") {
             cursor.expect(b'=')?;
             cursor.string()?;
@@ -96,22 +93,14 @@ impl ModuleReader<'_> {
         Ok(())
     }
 
-    fn define(&mut self, name: Span, global: Global) -> Result<()> {
-        let key = Name::new(&self.cursor.text[name.range()][1..]);
-        match self.module.globals.insert(key, global) {
-            Some(_) => Err(self.cursor.bad_name(name, "is defined twice")),
-            None => Ok(()),
-        }
-    }
-
     fn metadata(&mut self) -> Result<()> {
         let text = self.cursor.text;
         let name = &text[self.cursor.metadata_name()?.range()][1..];
         self.cursor.expect(b'=')?;
         let node = self.cursor.metadata()?;
         match decimal(name) {
-            Some(number) => drop(self.module.metadata.insert(number, node)),
-            None => self.module.named_metadata.push((name, node)),
+            Some(number) => self.metadata.push((number, node)),
+            None => self.named_metadata.push((name, node)),
         }
         Ok(())
     }
@@ -126,9 +115,7 @@ impl ModuleReader<'_> {
         } else {
             cursor.ty()?
         };
-        self.module
-            .types
-            .insert(Name::new(&cursor.text[name.range()][1..]), body);
+        self.types.push((name, body));
         Ok(())
     }
 
@@ -161,7 +148,7 @@ impl ModuleReader<'_> {
     /// A variable, an alias or an ifunc.
     fn variable(&mut self) -> Result<()> {
         let name = self.cursor.name()?;
-        self.define(name, Global::Variable)?;
+        self.globals.push((name, Global::Variable));
         let cursor = &mut self.cursor;
         cursor.expect(b'=')?;
         let mut has_initialiser = true;

@@ -1,6 +1,7 @@
 //! Types. They are checked for syntax and kept as spans.
 
 use super::keywords::is_simple_type;
+use super::shortcuts::plain_type;
 use super::{Cursor, Result};
 use crate::span::Span;
 
@@ -11,47 +12,18 @@ impl Cursor<'_> {
     /// Consumes a type.
     #[inline]
     pub fn ty(&mut self) -> Result<Span> {
+        match self.glance(plain_type) {
+            Some(length) => Ok(self.take(length)),
+            None => self.any_type(),
+        }
+    }
+
+    pub(super) fn any_type(&mut self) -> Result<Span> {
         let start = self.pos;
-        // Nearly every type is a scalar or a short vector, spelt as LLVM prints it.
-        if let Some(end) = self.plain_type_end() {
-            self.advance_to(end);
-            if !matches!(self.peek(), b'*' | b'(' | b'a') {
-                return Ok(Span::new(start, end));
-            }
-            self.pos = start;
-        }
-        self.any_type()?;
-        Ok(self.since(start))
-    }
-
-    #[inline(always)]
-    fn plain_type_end(&self) -> Option<usize> {
-        let (start, is_vector) = match self.text[self.pos..] {
-            [b'<', b'1'..=b'9', b' ', b'x', b' ', ..] => (self.pos + 5, true),
-            [b'<', b'1'..=b'9', b'0'..=b'9', b' ', b'x', b' ', ..] => (self.pos + 6, true),
-            _ => (self.pos, false),
-        };
-        let end = start
-            + match self.text[start..] {
-                [b'i', b'1'..=b'9', b'0'..=b'9', ..] | [b'p', b't', b'r', ..] => 3,
-                [b'i', b'1'..=b'9', ..] => 2,
-                [b'f', b'l', b'o', b'a', b't', ..] => 5,
-                [b'd', b'o', b'u', b'b', b'l', b'e', ..] => 6,
-                [b'h', b'a', b'l', b'f', ..] => 4,
-                _ => return None,
-            };
-        match (is_vector, self.byte_at(end)) {
-            (true, b'>') => Some(end + 1),
-            (false, b' ' | b',' | b'\n') => Some(end),
-            _ => None,
-        }
-    }
-
-    fn any_type(&mut self) -> Result<()> {
         let floor = self.open.len();
         loop {
             if !self.begin_type()? && !self.end_types(floor)? {
-                return Ok(());
+                return Ok(self.since(start));
             }
         }
     }

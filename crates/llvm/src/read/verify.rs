@@ -3,10 +3,10 @@
 use wavelens_core::{Block, Dominators, Graph, SyntaxError};
 
 use super::Result;
-use crate::body::{Body, Instruction};
+use crate::body::{Body, Instruction, Referent};
 use crate::opcode::Opcode;
 
-/// Checks that nothing branches to the entry, and that phis come first and match the predecessors.
+/// Checks that nothing branches to the entry, and that phis match the predecessors.
 pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
     let mut predecessors = Vec::new();
     for block in body.blocks() {
@@ -34,18 +34,11 @@ pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
                 .take_while(|&&(target, _)| target == block)
                 .count(),
         );
-        let mut instructions = body.instructions(block);
-        for phi in instructions
-            .by_ref()
+        for phi in body
+            .instructions(block)
             .take_while(|inst| inst.opcode() == Opcode::Phi)
         {
             verify_phi(body, phi, own, &mut entries)?;
-        }
-        if let Some(phi) = instructions.find(|inst| inst.opcode() == Opcode::Phi) {
-            return Err(SyntaxError::new(
-                "a phi must come before the other instructions of its block",
-                phi.bytes(),
-            ));
         }
     }
     Ok(())
@@ -102,32 +95,27 @@ fn verify_phi(
 
 /// Checks that each definition dominates its uses in reachable code.
 pub(crate) fn verify_dominance(body: &Body<'_>) -> Result<()> {
-    let dominators = (body.num_blocks() > 1).then(|| Dominators::new(body));
-    let dominates = |a, b| dominators.as_ref().is_none_or(|tree| tree.dominates(a, b));
-    let mut block_of = Vec::with_capacity(body.insts.len());
-    for (index, block) in body.blocks.iter().enumerate() {
-        block_of.resize(block.insts.end as usize, Block::new(index));
-    }
-    for block in body.blocks() {
-        if !dominates(body.entry(), block) {
-            continue;
-        }
+    let first_result = body.parameter_numbers.len() as u32;
+    let after_entry = first_result + body.blocks[0].insts.end;
+    let mut far = FarUses::default();
+    for (block, data) in body.blocks().zip(&body.blocks) {
+        let block_start = first_result + data.insts.start;
         for user in body.instructions(block) {
+            let own = user.value().index() as u32;
+            let is_phi = user.opcode() == Opcode::Phi;
+            // Most uses are of a value from further up in their own block, or from the entry.
+            let is_near =
+                |value| value < own && (value < after_entry || (value >= block_start && !is_phi));
             for (position, operand) in user.operand_data().iter().enumerate() {
-                let Some(definition) = operand.value().and_then(|value| body.defining_inst(value))
-                else {
-                    continue;
-                };
-                let home = block_of[definition.index()];
-                let is_available = if user.opcode() == Opcode::Phi {
-                    let source = user.label_data()[position].block;
-                    dominates(home, source) || !dominates(body.entry(), source)
-                } else if home == block {
-                    definition < user.id()
-                } else {
-                    dominates(home, block)
-                };
-                if !is_available {
+                if let Referent::Local(value) = operand.referent
+                    && !is_near(value)
+                    && !far.is_available(
+                        body,
+                        value - first_result,
+                        block,
+                        is_phi.then(|| user.label_data()[position].block),
+                    )
+                {
                     let name = operand.text.of(body.function.module.text);
                     let message = format!("`{name}` is not defined on every path to this use");
                     return Err(SyntaxError::new(message, operand.text.range()));
@@ -136,4 +124,31 @@ pub(crate) fn verify_dominance(body: &Body<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// What it takes to check the other uses, made when the first one turns up.
+#[derive(Default)]
+struct FarUses<'b>(Option<(Dominators<'b>, Vec<Block>)>);
+
+impl<'b> FarUses<'b> {
+    /// `source` is the incoming block, for a use by a phi.
+    fn is_available(
+        &mut self,
+        body: &'b Body<'_>,
+        definition: u32,
+        block: Block,
+        source: Option<Block>,
+    ) -> bool {
+        let (dominators, block_of) = self.0.get_or_insert_with(|| {
+            let mut block_of = Vec::with_capacity(body.insts.len());
+            for (block, data) in body.blocks().zip(&body.blocks) {
+                block_of.resize(data.insts.end as usize, block);
+            }
+            (Dominators::new(body), block_of)
+        });
+        let (home, place) = (block_of[definition as usize], source.unwrap_or(block));
+        let comes_first = home != block || source.is_some();
+        (comes_first && dominators.dominates(home, place))
+            || !dominators.dominates(body.entry(), place)
+    }
 }
