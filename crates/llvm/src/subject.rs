@@ -1,6 +1,6 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
-use wavelens_core::{Block, Graph, Inst, InstKind, Meanings, Rule, Value};
+use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Rule, Scope, Value};
 
 use crate::body::Body;
 use crate::meaning::Setting;
@@ -89,6 +89,23 @@ impl wavelens_core::Function for Subject<'_> {
 
     fn meanings(&self) -> Option<&dyn Meanings> {
         self.setting.as_ref().map(|_| self as _)
+    }
+
+    #[inline]
+    fn rule_within(&self, value: Value, scope: Scope) -> Rule {
+        self.classes.rule_within(value, scope)
+    }
+
+    #[inline]
+    fn branch_rule_within(&self, terminator: Inst, scope: Scope) -> Rule {
+        match scope {
+            Scope::Quad | Scope::Subgroup => self.branch_rule(terminator),
+            _ => self.rule_within(self.body.instruction(terminator).value(), scope),
+        }
+    }
+
+    fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
+        self.classes.extras.exchanges.iter().copied()
     }
 
     fn is_custom_divergent(&self, _: Inst, _: Option<Value>, divergent_operands: &[bool]) -> bool {

@@ -11,8 +11,10 @@ use crate::{Arch, Subtarget};
 pub enum CallingConvention {
     /// `amdgpu_kernel` or `spir_kernel`.
     AmdKernel,
-    /// A graphics or compute shader of AMDGPU, or a function that one calls.
+    /// A graphics or compute shader of AMDGPU.
     AmdShader,
+    /// A function that such a shader calls or jumps to.
+    AmdShaderCallee,
     /// `ptx_kernel`, or a function that `!nvvm.annotations` marks as a kernel.
     PtxKernel,
     /// Any other: a function that each thread calls with its own arguments.
@@ -25,16 +27,9 @@ impl CallingConvention {
     pub fn from_name(name: &str) -> Self {
         match name {
             "amdgpu_kernel" | "spir_kernel" => Self::AmdKernel,
-            "amdgpu_vs"
-            | "amdgpu_ls"
-            | "amdgpu_hs"
-            | "amdgpu_es"
-            | "amdgpu_gs"
-            | "amdgpu_ps"
-            | "amdgpu_cs"
-            | "amdgpu_gfx"
-            | "amdgpu_cs_chain"
-            | "amdgpu_cs_chain_preserve" => Self::AmdShader,
+            "amdgpu_vs" | "amdgpu_ls" | "amdgpu_hs" | "amdgpu_es" | "amdgpu_gs" | "amdgpu_ps"
+            | "amdgpu_cs" => Self::AmdShader,
+            "amdgpu_gfx" | "amdgpu_cs_chain" | "amdgpu_cs_chain_preserve" => Self::AmdShaderCallee,
             "ptx_kernel" => Self::PtxKernel,
             _ => Self::Ordinary,
         }
@@ -44,7 +39,8 @@ impl CallingConvention {
     pub fn from_number(number: u32) -> Self {
         match number {
             76 | 91 => Self::AmdKernel,
-            87..=90 | 93 | 95 | 96 | 100 | 104 | 105 => Self::AmdShader,
+            87..=90 | 93 | 95 | 96 => Self::AmdShader,
+            100 | 104 | 105 => Self::AmdShaderCallee,
             71 => Self::PtxKernel,
             _ => Self::Ordinary,
         }
@@ -73,7 +69,9 @@ impl Subtarget {
         let is_shared = match (self.arch(), convention) {
             (Arch::Nvptx, _) => convention == CallingConvention::PtxKernel,
             (_, CallingConvention::AmdKernel) => true,
-            (_, CallingConvention::AmdShader) => argument.inreg || argument.byval,
+            (_, CallingConvention::AmdShader | CallingConvention::AmdShaderCallee) => {
+                argument.inreg || argument.byval
+            }
             _ => argument.inreg,
         };
         source_if(!is_shared)

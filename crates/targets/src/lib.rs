@@ -20,6 +20,7 @@
 mod addition;
 mod arguments;
 mod asm;
+mod effects;
 mod group_shape;
 mod intrinsics;
 pub mod machine;
@@ -30,6 +31,7 @@ mod target;
 pub use addition::Addition;
 pub use arguments::{ArgumentAttributes, CallingConvention};
 pub use asm::AsmType;
+pub use effects::{CallSite, Effect, Lanes, Reach};
 pub use group_shape::GroupShape;
 pub use intrinsics::{Behavior, Intrinsic};
 pub use subtarget::{Dimension, FunctionAttributes, Subtarget};

@@ -104,6 +104,10 @@ impl Subtarget {
         self.required_group_size
     }
 
+    pub(crate) fn permutes_by_halves(self) -> bool {
+        self.permutes_by_halves
+    }
+
     /// Whether one thread runs the function alone. Then everything in it is uniform, whatever
     /// the other methods say.
     pub fn is_single_lane(self) -> bool {

@@ -67,15 +67,19 @@ impl AttributeIndex {
         }
     }
 
+    pub fn convention(&self, function: Function<'_>) -> CallingConvention {
+        match self.annotated_kernels.contains(&function.index()) {
+            true => CallingConvention::PtxKernel,
+            false => calling_convention(function.calling_convention()),
+        }
+    }
+
     pub fn argument_rules<'f>(
         &self,
         function: Function<'f>,
         subtarget: Subtarget,
     ) -> impl Iterator<Item = Rule> + use<'f> {
-        let convention = match self.annotated_kernels.contains(&function.index()) {
-            true => CallingConvention::PtxKernel,
-            false => calling_convention(function.calling_convention()),
-        };
+        let convention = self.convention(function);
         function.parameters().map(move |parameter| {
             let mut argument = ArgumentAttributes::default();
             argument.inreg = has(parameter.attributes, "inreg");
@@ -102,7 +106,7 @@ impl AttributeIndex {
 
 /// Like [`Attributes::has`] for a list that refers to no group, but quick to say no.
 #[inline(always)]
-fn has(attributes: Attributes<'_>, keyword: &str) -> bool {
+pub(crate) fn has(attributes: Attributes<'_>, keyword: &str) -> bool {
     // These texts are so short that setting up a real search costs more.
     let mut windows = attributes.text().windows(keyword.len());
     windows.any(|window| window == keyword.as_bytes()) && attributes.has(keyword)

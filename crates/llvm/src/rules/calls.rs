@@ -163,7 +163,7 @@ impl Classifier<'_> {
     }
 }
 
-fn result_type(call: Instruction<'_>) -> Type<'_> {
+pub(super) fn result_type(call: Instruction<'_>) -> Type<'_> {
     match call.stated_type().shape() {
         Shape::Function(result) => result,
         _ => call.stated_type(),

@@ -3,15 +3,18 @@
 mod attributes;
 mod calls;
 mod patterns;
+mod reach;
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Value};
-use wavelens_targets::{Intrinsic, Subtarget, Target};
+use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, Value};
+use wavelens_targets::{CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 use self::attributes::AttributeIndex;
+pub(crate) use self::attributes::has as has_attribute;
+use self::reach::Extras;
 use crate::body::{Body, Instruction, OperandKind};
 use crate::meaning::{Setting, SharedLayouts};
-use crate::module::Module;
+use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::subject::Subject;
 use crate::types::{Shape, Type};
@@ -26,6 +29,8 @@ struct TargetRules {
     layouts: Option<SharedLayouts>,
     /// For each of the module's functions.
     intrinsics: Vec<Option<Intrinsic>>,
+    /// Likewise, but only at full precision.
+    effects: Option<Vec<Option<Effect>>>,
 }
 
 /// What the rules say about one function.
@@ -36,11 +41,12 @@ pub(crate) struct Classes {
     pub kinds: Vec<InstKind>,
     /// For the few terminators whose choice of edge has another rule than their value.
     pub branch_rules: FxHashMap<Inst, Rule>,
+    pub extras: Extras,
 }
 
 impl Rules {
-    /// Without a target nothing is a source of divergence, as on a CPU. The rules are the same at
-    /// every precision.
+    /// Without a target nothing is a source of divergence, as on a CPU. The rules serve for every
+    /// scope, so only the precision of `options` counts.
     pub fn new(module: &Module<'_>, target: Option<&Target>, options: Options) -> Self {
         Self(target.map(|target| {
             TargetRules {
@@ -51,8 +57,25 @@ impl Rules {
                     .functions()
                     .map(|function| calls::intrinsic(target, &function.name()))
                     .collect(),
+                effects: (options.precision == Precision::Full).then(|| {
+                    module
+                        .functions()
+                        .map(|function| reach::effect(target, function))
+                        .collect()
+                }),
             }
         }))
+    }
+
+    pub(crate) fn sees_through_calls(&self) -> bool {
+        self.0.as_ref().is_some_and(|rules| rules.effects.is_some())
+    }
+
+    /// Whether `function` is a kernel or a shader.
+    pub(crate) fn is_entry_point(&self, function: Function<'_>) -> bool {
+        use CallingConvention::{AmdKernel, AmdShader, PtxKernel};
+        let convention = self.0.as_ref().map(|it| it.attributes.convention(function));
+        matches!(convention, Some(AmdKernel | AmdShader | PtxKernel))
     }
 
     /// The target as it is for `function`, a definition in that module.
@@ -67,6 +90,7 @@ impl Rules {
             rules: Vec::with_capacity(body.num_values()),
             kinds: Vec::with_capacity(body.num_insts()),
             branch_rules: FxHashMap::default(),
+            extras: Extras::default(),
         };
         match &self.0 {
             Some(rules) => rules.classify(&body, &mut classes),
@@ -76,6 +100,7 @@ impl Rules {
                     .extend(body.insts.iter().map(|inst| kind_of(inst.opcode)));
                 let count = body.function().parameters().len() + body.num_insts();
                 classes.rules.resize(count, Rule::Operands);
+                classes.extras.reaches = vec![Reach::follows(Scope::Dispatch); count];
             }
         }
         let constants = (classes.rules.len()..body.num_values()).map(Value::new);
@@ -117,6 +142,9 @@ impl TargetRules {
                     .branch_rules
                     .insert(id, classifier.callbr_rule(inst, rule));
             }
+        }
+        if self.effects.is_some() {
+            classifier.refine(classes);
         }
         if subtarget.is_single_lane() {
             classes.rules.fill(Rule::AlwaysUniform);

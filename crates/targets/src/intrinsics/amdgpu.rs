@@ -105,7 +105,7 @@ pub(super) const AMDGCN: Table = &[
          wave.reduce.max wave.reduce.min wave.reduce.or wave.reduce.sub wave.reduce.umax
          wave.reduce.umin wave.reduce.xor wave.shuffle wqm wqm.vote wwm",
     ),
-    // Fixed for the life of a wave.
+    // Fixed for the life of a wave. One that differs between waves needs a row in `effects` too.
     (
         pure(Operands),
         "cluster.id.x cluster.id.y cluster.id.z dispatch.id dispatch.ptr groupstaticsize

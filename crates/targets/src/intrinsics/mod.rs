@@ -87,15 +87,15 @@ const fn added(behavior: Behavior, addition: Addition) -> Intrinsic {
 
 /// Rows of names, without the table's prefix and without overload suffixes. `name.*` stands for
 /// every longer name that has no entry of its own.
-type Table = &'static [(Intrinsic, &'static str)];
+pub(crate) type Table<T = Intrinsic> = &'static [(T, &'static str)];
 
-struct Index {
-    names: FxHashMap<&'static str, Intrinsic>,
-    families: FxHashMap<&'static str, Intrinsic>,
+pub(crate) struct Index<T = Intrinsic> {
+    names: FxHashMap<&'static str, T>,
+    families: FxHashMap<&'static str, T>,
 }
 
-impl Index {
-    fn new(table: Table) -> Self {
+impl<T: Copy> Index<T> {
+    pub fn new(table: Table<T>) -> Self {
         let (mut names, mut families) = (FxHashMap::default(), FxHashMap::default());
         // A name and its separator take about 16 bytes.
         names.reserve(table.iter().map(|(_, row)| row.len() / 16).sum());
@@ -112,7 +112,7 @@ impl Index {
     }
 
     /// The entry for the longest prefix of `name` that is a family, or that a type follows.
-    fn find(&self, name: &str) -> Option<Intrinsic> {
+    pub fn find(&self, name: &str) -> Option<T> {
         let Self { names, families } = self;
         let by_prefix = || {
             // No entry is longer than this, and hashing every prefix of a huge name is quadratic.

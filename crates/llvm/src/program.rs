@@ -1,0 +1,193 @@
+//! A module as a program: who can call whom.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use wavelens_core::{Declaration, Func, Inst, Procedure, Program, SyntaxError, Value};
+
+use crate::body::has_keyword;
+use crate::module::{Function, Global, Module};
+use crate::name::Name;
+use crate::opcode::Opcode;
+use crate::read::Cursor;
+use crate::rules::Rules;
+use crate::subject::Subject;
+
+/// A module with its target's rules, ready for [`analyze_program`](wavelens_core::analyze_program).
+pub struct ModuleProgram<'m> {
+    module: &'m Module<'m>,
+    rules: &'m Rules,
+    is_whole: bool,
+    verifies: bool,
+    /// Made on first use, since LLVM's precision does not look across calls.
+    outside: std::sync::OnceLock<Outside>,
+}
+
+/// What the text outside the bodies says.
+struct Outside {
+    /// For each function, whether an initialiser, an alias, a header or metadata names it.
+    is_named: Vec<bool>,
+    has_semantic_interposition: bool,
+}
+
+impl<'m> ModuleProgram<'m> {
+    /// `rules` must have been made for `module`.
+    pub fn new(module: &'m Module<'m>, rules: &'m Rules) -> Self {
+        Self {
+            module,
+            rules,
+            is_whole: false,
+            verifies: true,
+            outside: std::sync::OnceLock::new(),
+        }
+    }
+
+    /// Whether only kernels and shaders are entered from outside. By default any function is that
+    /// does not have local linkage.
+    #[must_use]
+    pub fn whole(mut self, is_whole: bool) -> Self {
+        self.is_whole = is_whole;
+        self
+    }
+
+    /// Whether to check that definitions dominate their uses, as is the default.
+    #[must_use]
+    pub fn verified(mut self, verifies: bool) -> Self {
+        self.verifies = verifies;
+        self
+    }
+
+    fn outside(&self) -> &Outside {
+        self.outside.get_or_init(|| Outside::new(self.module))
+    }
+
+    fn is_replaceable(&self, function: Function<'_>) -> bool {
+        let has = |word| has_keyword(self.module.text, function.data.linkage, word);
+        has("weak")
+            || has("linkonce")
+            || (self.outside().has_semantic_interposition
+                && !function.has_local_linkage()
+                && !has("dso_local"))
+    }
+}
+
+impl Outside {
+    fn new(module: &Module<'_>) -> Self {
+        let mut is_named = vec![false; module.functions.len()];
+        let mut start = 0;
+        let own_parts = module.functions.iter().flat_map(|it| [it.name, it.body]);
+        let skipped = own_parts.filter(|it| !it.is_empty()).map(|it| it.range());
+        for skipped in skipped.chain(std::iter::once(module.text.len()..module.text.len())) {
+            named_functions(module, start..skipped.start)
+                .for_each(|it| is_named[it.index()] = true);
+            start = skipped.end;
+        }
+        let flags = module
+            .metadata_tuple(b"!llvm.module.flags")
+            .unwrap_or_default();
+        let mut elements = flags
+            .into_iter()
+            .filter_map(|it| module.metadata_tuple(it))
+            .flatten();
+        Self {
+            is_named,
+            has_semantic_interposition: elements.any(|it| it.contains_str("SemanticInterposition")),
+        }
+    }
+}
+
+/// Each mention of a function in `range`, which starts outside any string or comment.
+///
+/// This goes by the text, so it overlooks no kind of constant, and needs no body to be read.
+fn named_functions<'m>(module: &'m Module<'m>, range: Range<usize>) -> impl Iterator<Item = Func> {
+    let text = &module.text[..range.end];
+    let mut pos = range.start;
+    let has_slash = memchr::memchr(b'/', &text[pos..]).is_some();
+    std::iter::from_fn(move || {
+        loop {
+            let rest = text.get(pos..)?;
+            let hit = pos
+                + match has_slash {
+                    true => rest
+                        .iter()
+                        .position(|byte| matches!(byte, b'@' | b'"' | b';' | b'/')),
+                    false => memchr::memchr3(b'@', b'"', b';', rest),
+                }?;
+            pos = match text[hit] {
+                b'"' => hit + 2 + memchr::memchr(b'"', &text[hit + 1..])?,
+                b'@' => Cursor::new(text, hit)
+                    .name()
+                    .map_or(hit + 1, |it| it.range().end),
+                // The cursor steps over comments, but not over one that is never closed.
+                _ => match Cursor::new(text, hit).pos {
+                    end if end == hit && text[hit..].starts_with(b"/*") => return None,
+                    end => end.max(hit + 1),
+                },
+            };
+            if text[hit] == b'@'
+                && let Some(&Global::Function(index)) =
+                    module.globals.get(&Name::new(&text[hit + 1..pos]))
+            {
+                return Some(Func::new(index as usize));
+            }
+        }
+    })
+}
+
+impl<'m> Program for ModuleProgram<'m> {
+    type Function = Subject<'m>;
+    type Error = SyntaxError;
+
+    fn num_functions(&self) -> usize {
+        self.module.functions.len()
+    }
+
+    fn declaration(&self, id: Func) -> Declaration {
+        let function = self.module.function_at(id.index());
+        let mut declaration = Declaration::default();
+        declaration.has_body = function.is_definition();
+        declaration.has_result = function.return_type().text() != "void";
+        if declaration.has_body && self.rules.sees_through_calls() {
+            declaration.is_entry_point = self.rules.is_entry_point(function);
+            declaration.is_final = !self.is_replaceable(function);
+            declaration.is_private = (self.is_whole || function.has_local_linkage())
+                && !self.outside().is_named[id.index()];
+        }
+        declaration
+    }
+
+    fn references(&self, id: Func) -> impl Iterator<Item = Func> {
+        named_functions(self.module, self.module.functions[id.index()].body.range())
+    }
+
+    fn load(&self, id: Func) -> Result<Subject<'m>, SyntaxError> {
+        let function = self.module.function_at(id.index());
+        let body = match self.verifies {
+            true => function.body(),
+            false => function.unverified_body(),
+        };
+        Ok(self.rules.apply(body?))
+    }
+}
+
+impl Procedure for Subject<'_> {
+    fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
+        let parameters = self.body.function().parameters().enumerate();
+        parameters.map(|(index, parameter)| {
+            let is_copy = crate::rules::has_attribute(parameter.attributes, "byval");
+            (!is_copy).then(|| Value::new(index))
+        })
+    }
+
+    fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
+        self.classes.extras.calls.iter().copied()
+    }
+
+    fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
+        self.body.instruction(call).arguments().map(|it| it.value())
+    }
+
+    fn is_return(&self, terminator: Inst) -> bool {
+        self.body.instruction(terminator).opcode() == Opcode::Ret
+    }
+}

@@ -1,0 +1,149 @@
+//! What full precision knows beyond LLVM's rules: scopes, cross-lane operations and built-ins.
+
+mod builtins;
+mod intrinsics;
+mod lanes;
+
+use wavelens_core::{Rule, Scope};
+
+pub use lanes::{CallSite, Lanes};
+
+use crate::{Arch, CallingConvention, Dimension, Subtarget, Target};
+
+/// How the result of an intrinsic or a built-in comes about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// A function of its operands, which is the same at any time for all threads of the scope.
+    Pure(Scope),
+    /// Converged threads of the scope that give it the same operands get the same result.
+    Follows(Scope),
+    /// The threads of the scope get one result, whatever their operands.
+    Shared(Scope),
+    /// Likewise, and if all have the same operands, that result depends on nothing else.
+    Picked(Scope),
+    /// A thread's id along this axis, or else along the one that its first argument names.
+    Id(Option<Dimension>),
+    /// Reads through its pointer operands, like a load.
+    Load,
+    /// Reads global memory through a descriptor. Its last argument holds flags such as "volatile".
+    BufferLoad,
+    /// Passes data between lanes.
+    Exchange(Lanes),
+    /// Turns lanes on or off, or lets inactive ones compute.
+    ChangesLanes,
+}
+
+/// The scopes within which a value is uniform.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Reach {
+    always: Option<Scope>,
+    follows: Option<Scope>,
+}
+
+impl Reach {
+    /// A source of divergence in every scope.
+    pub const NONE: Self = Self {
+        always: None,
+        follows: None,
+    };
+
+    /// Uniform within `scope` and narrower ones, if its operands are.
+    pub const fn follows(scope: Scope) -> Self {
+        Self {
+            always: None,
+            follows: Some(scope),
+        }
+    }
+
+    /// The same, but also uniform within `scope` whatever the operands are.
+    #[must_use]
+    pub fn and_always(self, scope: Scope) -> Self {
+        Self {
+            always: self.always.max(Some(scope)),
+            ..self
+        }
+    }
+
+    /// The rule within `scope`.
+    #[inline]
+    pub fn rule(self, scope: Scope) -> Rule {
+        match Some(scope) {
+            scope if scope <= self.always => Rule::AlwaysUniform,
+            scope if scope <= self.follows => Rule::Operands,
+            _ => Rule::NeverUniform,
+        }
+    }
+}
+
+impl Effect {
+    /// What holds for any call. The effects that depend on a call's operands promise nothing here.
+    pub fn reach(self) -> Reach {
+        match self {
+            Self::Pure(scope) | Self::Follows(scope) => Reach::follows(scope),
+            Self::Shared(scope) => Reach::NONE.and_always(scope),
+            Self::Picked(scope) => Reach::follows(Scope::Dispatch).and_always(scope),
+            _ => Reach::NONE,
+        }
+    }
+}
+
+impl Target {
+    /// What is known of the intrinsic or built-in called `name`. Ask only about functions that the
+    /// module does not define: a definition may be anything.
+    pub fn effect(&self, name: &str) -> Option<Effect> {
+        match name.strip_prefix("llvm.") {
+            Some(name) => intrinsics::look_up(self.arch(), name),
+            None => builtins::look_up(name),
+        }
+    }
+}
+
+impl Subtarget {
+    /// For a load from `address_space`. `is_plain` means neither atomic nor volatile.
+    ///
+    /// Subgroups load at different times. They agree only because no store can come between their
+    /// plain loads without a data race.
+    pub fn load_reach(self, address_space: u32, is_plain: bool) -> Reach {
+        if self.load_rule(address_space) == Rule::NeverUniform {
+            return Reach::NONE;
+        }
+        Reach::follows(match (self.arch(), address_space) {
+            _ if !is_plain => Scope::Subgroup,
+            // Each workgroup has its own local (shared) memory.
+            (_, 3) => Scope::Workgroup,
+            // Global and constant memory, AMDGPU's buffers, and NVPTX's kernel parameters.
+            (_, 1 | 4) | (Arch::Amdgcn, 6..=9) | (Arch::Nvptx, 101) => Scope::Dispatch,
+            _ => Scope::Subgroup,
+        })
+    }
+
+    /// For a thread's local or global id along `dimension`.
+    pub fn id_reach(self, dimension: Dimension) -> Reach {
+        match self.required_group_size() {
+            Some(size) if size[dimension as usize] == 1 => Reach::follows(Scope::Workgroup),
+            _ if self.workitem_id_rule(dimension) == Rule::Operands => {
+                Reach::follows(Scope::Subgroup)
+            }
+            _ => Reach::NONE,
+        }
+    }
+
+    /// For the arguments of a function, beyond what [`Self::argument_rule`] says of a subgroup.
+    ///
+    /// A scalar register can hold another value in each wave, so only kernels promise more.
+    pub fn argument_reach(self, convention: CallingConvention) -> Reach {
+        match self.is_kernel(convention) {
+            true => Reach::follows(Scope::Dispatch),
+            false => Reach::NONE,
+        }
+    }
+
+    /// Whether the host starts a function of this convention, with one set of arguments.
+    pub fn is_kernel(self, convention: CallingConvention) -> bool {
+        match self.arch() {
+            Arch::Nvptx => convention == CallingConvention::PtxKernel,
+            _ => convention == CallingConvention::AmdKernel,
+        }
+    }
+}
