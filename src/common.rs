@@ -2,9 +2,10 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::{ColorChoice, ValueEnum};
-use wavelens_core::Precision;
+use rayon::prelude::*;
+use wavelens_core::{Func, Options, Precision, Scope, Workers};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum PrecisionArg {
@@ -20,6 +21,48 @@ impl From<PrecisionArg> for Precision {
             PrecisionArg::Llvm => Self::Llvm,
             PrecisionArg::Full => Self::Full,
         }
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum ScopeArg {
+    /// Four neighbouring lanes
+    Quad,
+    /// A wave or warp
+    Subgroup,
+    /// The threads that share a barrier
+    Workgroup,
+    /// All the threads of a launch
+    Dispatch,
+}
+
+impl ScopeArg {
+    /// The options for this scope, unless `precision` does not know it.
+    pub fn options(self, precision: PrecisionArg) -> Result<Options> {
+        let mut options = Options::from(Precision::from(precision));
+        options.scope = match self {
+            Self::Quad => Scope::Quad,
+            Self::Subgroup => Scope::Subgroup,
+            Self::Workgroup => Scope::Workgroup,
+            Self::Dispatch => Scope::Dispatch,
+        };
+        ensure!(
+            options.precision == Precision::Full || options.scope == Scope::Subgroup,
+            "LLVM knows only the subgroup, so `--scope {}` needs `--precision full`",
+            options.scope.name()
+        );
+        Ok(options)
+    }
+}
+
+/// The threads that `--jobs` asks for.
+pub struct Pool;
+
+impl Workers for Pool {
+    fn map<T: Send>(&self, functions: &[Func], job: impl Fn(Func) -> T + Sync) -> Vec<T> {
+        // Functions differ vastly in size, so the pieces of work have to stay small.
+        let functions = functions.par_iter().with_max_len(16);
+        functions.map(|&function| job(function)).collect()
     }
 }
 

@@ -1,33 +1,38 @@
 //! `wavelens analyze` on LLVM IR.
 
 use anyhow::Result;
-use wavelens_core::analyze;
-use wavelens_llvm::{Module, Rules};
+use wavelens_core::{Precision, analyze_program, analyze_program_scopes};
+use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 use wavelens_report::Rendered;
 
 use super::Job;
-use crate::llvm_input::map_definitions;
+use crate::common::Pool;
 
 pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rendered>> {
     let Job {
         source,
         selection,
         options,
+        is_whole_program,
         style,
     } = *job;
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
     let target = selection.target(source, module.triple());
     let rules = Rules::new(&module, target.as_ref().ok(), options);
     // Every body is read, wanted or not, so that no fault in the file goes unreported.
-    let rendered = map_definitions(&module, |function| {
-        let body = function.body()?;
-        Ok(
-            (target.is_ok() && selection.includes(&function.name())).then(|| {
-                let subject = rules.apply(body);
-                style.render(&subject, &analyze(&subject, options))
-            }),
-        )
-    });
+    let program = ModuleProgram::new(&module, &rules).whole(is_whole_program);
+    let is_wanted = |subject: &Subject<'_>| {
+        target.is_ok() && selection.includes(&subject.body().function().name())
+    };
+    let rendered = if style.shows_scopes() && options.precision == Precision::Full {
+        analyze_program_scopes(&program, &Pool, |_, subject, scopes| {
+            is_wanted(subject).then(|| style.render_scopes(subject, scopes, options.scope))
+        })
+    } else {
+        analyze_program(&program, options, &Pool, |_, subject, verdicts| {
+            is_wanted(subject).then(|| style.render(subject, verdicts))
+        })
+    };
     let rendered = rendered.map_err(|error| source.locate(error))?;
     target?;
     if selection.is_partial() {

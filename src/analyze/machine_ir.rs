@@ -15,6 +15,7 @@ pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rende
         selection,
         options,
         mut style,
+        ..
     } = *job;
     ensure!(
         options.scope <= Scope::Subgroup,

@@ -9,10 +9,10 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wavelens_core::{Options, Precision};
+use wavelens_core::Options;
 use wavelens_report::{Document, Format, Rendered, Style};
 
-use crate::common::{PrecisionArg, Process};
+use crate::common::{PrecisionArg, Process, ScopeArg};
 use crate::failure::{self, Located};
 use crate::llvm_input::Selection;
 use crate::source::Source;
@@ -35,6 +35,14 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "full")]
     precision: PrecisionArg,
 
+    /// The threads that must agree for a value to count as uniform
+    #[arg(long, value_enum, default_value = "subgroup")]
+    scope: ScopeArg,
+
+    /// Assume that only kernels and shaders are called from outside each file
+    #[arg(long)]
+    whole_program: bool,
+
     #[command(flatten)]
     selection: Selection,
 
@@ -54,6 +62,7 @@ enum FormatArg {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
+        let options = self.scope.options(self.precision)?;
         let mut style = Style::default();
         style.color = self.process.start()?;
         style.summary = self.summary;
@@ -63,12 +72,12 @@ impl Args {
             FormatArg::Json => Format::Json,
         };
         let stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        let mut document = Document::new(stdout, style, self.precision.into())?;
+        let mut document = Document::new(stdout, style, options)?;
         let mut found = Vec::new();
         let mut has_failed = false;
         for path in &self.files {
             let name = Source::name_of(path);
-            match self.analyze_file(path, style, &mut found) {
+            match self.analyze_file(path, options, style, &mut found) {
                 Ok(functions) => document.file(&name, &functions)?,
                 Err(error) => {
                     has_failed = true;
@@ -93,6 +102,7 @@ impl Args {
     fn analyze_file(
         &self,
         path: &Path,
+        options: Options,
         style: Style,
         found: &mut Vec<Vec<u8>>,
     ) -> Result<Vec<Rendered>> {
@@ -100,7 +110,8 @@ impl Args {
         let job = Job {
             source: &source,
             selection: &self.selection,
-            options: Options::from(Precision::from(self.precision)),
+            options,
+            is_whole_program: self.whole_program,
             style,
         };
         if wavelens_mir::is_machine_ir(source.text()) {
@@ -116,5 +127,6 @@ struct Job<'a> {
     source: &'a Source,
     selection: &'a Selection,
     options: Options,
+    is_whole_program: bool,
     style: Style,
 }

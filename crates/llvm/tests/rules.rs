@@ -3,7 +3,7 @@
 //! In the files under `rules/`, a value's name states its rule: `%source…`, `%follows…`,
 //! `%always…` or `%custom…`. A name that ends in `.pure` or `.opaque` states its kind too.
 
-use wavelens_core::{Function, InstKind, Options, Rule, Value};
+use wavelens_core::{Function, InstKind, Precision, Rule, Value};
 use wavelens_llvm::{Module, Rules, Subject};
 use wavelens_targets::Target;
 
@@ -12,7 +12,7 @@ fn for_each_function(text: &str, mut check: impl FnMut(&str, &Subject<'_>)) {
     let target = module
         .triple()
         .and_then(|triple| Target::from_triple(&triple));
-    let rules = Rules::new(&module, target.as_ref(), Options::default());
+    let rules = Rules::new(&module, target.as_ref(), Precision::Llvm.into());
     for function in module
         .functions()
         .filter(|function| function.is_definition())

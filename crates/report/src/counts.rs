@@ -3,7 +3,7 @@
 use std::ops::AddAssign;
 
 use serde::Serialize;
-use wavelens_core::{Block, Graph, Inst, Listing, Uniformity, Value};
+use wavelens_core::{Block, Graph, Inst, Listing, Scope, Uniformity, Value};
 
 /// The counts of one function, or of several.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
@@ -55,6 +55,10 @@ pub(crate) fn listed_insts(function: &impl Listing, block: Block) -> impl Iterat
     function
         .insts(block)
         .filter(|&inst| function.is_listed(inst))
+}
+
+pub(crate) fn scope_name(widest: Option<Scope>) -> &'static str {
+    widest.map_or("none", Scope::name)
 }
 
 pub(crate) fn is_branch(graph: &impl Graph, block: Block) -> bool {

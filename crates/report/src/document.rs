@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use wavelens_core::{Listing, Precision, Uniformity};
+use wavelens_core::{Listing, Options, Scope, Scopes, Uniformity};
 
 use crate::counts::Counts;
 use crate::{json, llvm, text};
@@ -43,6 +43,30 @@ pub struct Rendered {
 impl Style {
     /// Renders the verdicts on one function.
     pub fn render(self, function: &impl Listing, verdicts: &Uniformity<'_>) -> Rendered {
+        self.render_with(function, verdicts, None)
+    }
+
+    /// Whether this style has a place for the widest scopes. If not, one scope's verdicts will do.
+    pub fn shows_scopes(self) -> bool {
+        !self.summary && self.format != Format::Llvm
+    }
+
+    /// Renders the verdicts within `scope`, and the widest scope of each value and block.
+    pub fn render_scopes(
+        self,
+        function: &impl Listing,
+        scopes: &Scopes<'_>,
+        scope: Scope,
+    ) -> Rendered {
+        self.render_with(function, scopes.within(scope), Some(scopes))
+    }
+
+    fn render_with(
+        self,
+        function: &impl Listing,
+        verdicts: &Uniformity<'_>,
+        scopes: Option<&Scopes<'_>>,
+    ) -> Rendered {
         let counts = Counts::new(function, verdicts);
         let mut bytes = Vec::with_capacity(if self.summary {
             128
@@ -51,13 +75,13 @@ impl Style {
         });
         match self.format {
             Format::Json => {
-                json::write_function(function, verdicts, counts, self.summary, &mut bytes)
+                json::write_function(function, verdicts, scopes, counts, self.summary, &mut bytes)
             }
             _ if self.summary => {
                 text::write_counts(&function.name(), counts, self.color, &mut bytes)
             }
             Format::Text => {
-                text::write_function(function, verdicts, counts, self.color, &mut bytes)
+                text::write_function(function, verdicts, scopes, counts, self.color, &mut bytes)
             }
             Format::Llvm => self
                 .dialect
@@ -75,10 +99,10 @@ pub struct Document<W> {
 }
 
 impl<W: Write> Document<W> {
-    /// Starts a document of verdicts that were reached at `precision`.
-    pub fn new(mut out: W, style: Style, precision: Precision) -> io::Result<Self> {
+    /// Starts a document of verdicts that were reached with `options`.
+    pub fn new(mut out: W, style: Style, options: impl Into<Options>) -> io::Result<Self> {
         if style.format == Format::Json {
-            json::begin_document(precision, &mut out)?;
+            json::begin_document(options.into(), &mut out)?;
         }
         Ok(Self {
             out,

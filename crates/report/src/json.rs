@@ -5,9 +5,9 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::json;
-use wavelens_core::{Block, Listing, Precision, Uniformity, Value};
+use wavelens_core::{Block, Listing, Options, Precision, Scopes, Uniformity, Value};
 
-use crate::counts::{Counts, blocks, is_branch, listed_insts};
+use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
 
 /// Fields may be added within a version. None is removed or changes its meaning.
 const VERSION: u32 = 1;
@@ -31,6 +31,16 @@ struct Details<'a> {
 struct ValueRecord<'a> {
     name: Cow<'a, str>,
     divergent: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    scope: Option<&'static str>,
+}
+
+#[derive(Serialize)]
+struct BlockScopes {
+    scope: &'static str,
+    scope_within_call: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    branch_scope: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -39,6 +49,8 @@ struct BlockRecord<'a> {
     successors: Vec<Cow<'a, str>>,
     cycle: Option<usize>,
     divergent_branch: bool,
+    #[serde(flatten)]
+    scopes: Option<BlockScopes>,
     instructions: Vec<InstRecord<'a>>,
 }
 
@@ -62,6 +74,7 @@ struct CycleRecord<'a> {
 pub(crate) fn write_function(
     function: &impl Listing,
     verdicts: &Uniformity<'_>,
+    scopes: Option<&Scopes<'_>>,
     counts: Counts,
     summary: bool,
     out: &mut Vec<u8>,
@@ -69,10 +82,10 @@ pub(crate) fn write_function(
     let details = (!summary).then(|| Details {
         arguments: function
             .arguments()
-            .filter_map(|argument| value_record(function, verdicts, argument))
+            .filter_map(|argument| value_record(function, verdicts, scopes, argument))
             .collect(),
         blocks: blocks(function)
-            .map(|block| block_record(function, verdicts, block))
+            .map(|block| block_record(function, verdicts, scopes, block))
             .collect(),
         cycles: cycle_records(function, verdicts),
     });
@@ -90,17 +103,20 @@ pub(crate) fn write_function(
 fn value_record<'a>(
     function: &'a impl Listing,
     verdicts: &Uniformity<'_>,
+    scopes: Option<&Scopes<'_>>,
     value: Value,
 ) -> Option<ValueRecord<'a>> {
     Some(ValueRecord {
         name: string(function.value_name(value)?),
         divergent: verdicts.is_divergent(value),
+        scope: scopes.map(|scopes| scope_name(scopes.value(value))),
     })
 }
 
 fn block_record<'a>(
     function: &'a impl Listing,
     verdicts: &Uniformity<'_>,
+    scopes: Option<&Scopes<'_>>,
     block: Block,
 ) -> BlockRecord<'a> {
     let instructions = listed_insts(function, block).map(|inst| {
@@ -114,7 +130,7 @@ fn block_record<'a>(
             text: string(Cow::Owned(text)),
             outputs: function
                 .outputs(inst)
-                .filter_map(|output| value_record(function, verdicts, output))
+                .filter_map(|output| value_record(function, verdicts, scopes, output))
                 .collect(),
             temporal_operands: temporal
                 .filter_map(|value| function.value_name(value))
@@ -133,6 +149,11 @@ fn block_record<'a>(
             .innermost(block)
             .map(|cycle| cycle.index()),
         divergent_branch: is_branch(function, block) && verdicts.is_divergent_branch(block),
+        scopes: scopes.map(|scopes| BlockScopes {
+            scope: scope_name(scopes.block(block)),
+            scope_within_call: scope_name(scopes.block_within_call(block)),
+            branch_scope: is_branch(function, block).then(|| scope_name(scopes.branch(block))),
+        }),
         instructions: instructions.collect(),
     }
 }
@@ -179,15 +200,16 @@ fn string(bytes: Cow<'_, [u8]>) -> Cow<'_, str> {
     text.into()
 }
 
-pub(crate) fn begin_document(precision: Precision, out: &mut impl Write) -> io::Result<()> {
-    let precision = if precision == Precision::Llvm {
+pub(crate) fn begin_document(options: Options, out: &mut impl Write) -> io::Result<()> {
+    let scope = options.scope.name();
+    let precision = if options.precision == Precision::Llvm {
         "llvm"
     } else {
         "full"
     };
     write!(
         out,
-        r#"{{"version":{VERSION},"precision":"{precision}","files":["#
+        r#"{{"version":{VERSION},"precision":"{precision}","scope":"{scope}","files":["#
     )
 }
 

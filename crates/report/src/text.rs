@@ -3,15 +3,16 @@
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use wavelens_core::{Block, Inst, InstKind, Listing, Uniformity};
+use wavelens_core::{Block, Inst, InstKind, Listing, Scope, Scopes, Uniformity};
 
-use crate::counts::{Counts, blocks, is_branch, listed_insts};
+use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
 
 const DIVERGENT: Style = AnsiColor::Red.on_default().bold();
 const UNIFORM: Style = AnsiColor::Green.on_default();
 const HEADING: Style = Style::new().bold();
 const NOTE: Style = AnsiColor::Cyan.on_default();
-const MARGIN: &[u8] = b"           ";
+/// As wide as a verdict or the name of a scope.
+const COLUMN: &[u8] = b"         ";
 
 struct Page<'a> {
     out: &'a mut Vec<u8>,
@@ -57,9 +58,16 @@ impl Page<'_> {
         match is_divergent {
             Some(true) => self.styled(DIVERGENT, |page| page.plain(b"DIVERGENT")),
             Some(false) => self.styled(UNIFORM, |page| page.plain(b"uniform  ")),
-            None => self.plain(&MARGIN[2..]),
+            None => self.plain(COLUMN),
         }
-        self.plain(b"    ");
+    }
+
+    /// The column of widest scopes. `widest` is `None` for a line that has no verdict.
+    fn scope(&mut self, widest: Option<Option<Scope>>) {
+        let name = widest.map_or("", scope_name).as_bytes();
+        self.plain(b"  ");
+        self.plain(name);
+        self.plain(&COLUMN[name.len().min(COLUMN.len())..]);
     }
 
     fn counts(&mut self, counts: Counts) {
@@ -98,6 +106,7 @@ pub(crate) fn total(path: &str, functions: usize, counts: Counts, color: bool) -
 pub(crate) fn write_function(
     function: &impl Listing,
     verdicts: &Uniformity<'_>,
+    scopes: Option<&Scopes<'_>>,
     counts: Counts,
     color: bool,
     out: &mut Vec<u8>,
@@ -107,6 +116,8 @@ pub(crate) fn write_function(
     let mut text = Vec::new();
     for argument in function.arguments() {
         page.verdict(Some(verdicts.is_divergent(argument)));
+        scopes.inspect(|scopes| page.scope(Some(scopes.value(argument))));
+        page.plain(b"    ");
         text.clear();
         function.write_argument(argument, &mut text);
         page.quoted(&text);
@@ -114,16 +125,27 @@ pub(crate) fn write_function(
     }
     let notes = header_notes(function, verdicts);
     for block in blocks(function) {
-        page.plain(MARGIN);
+        page.verdict(None);
+        scopes.inspect(|scopes| page.scope(Some(scopes.block(block))));
+        page.plain(b"  ");
         page.styled(HEADING, |page| page.quoted(&function.block_name(block)));
         page.plain(b":");
         if let Some(note) = notes[block.index()] {
             page.plain(b"  ; ");
             page.styled(NOTE, |page| page.plain(note.as_bytes()));
         }
+        if let Some(scopes) = scopes.filter(|it| it.block_within_call(block) != it.block(block)) {
+            page.plain(b"  ; ");
+            page.styled(NOTE, |page| {
+                page.plain(scope_name(scopes.block_within_call(block)).as_bytes());
+                page.plain(b" within a call");
+            });
+        }
         page.plain(b"\n");
         for inst in listed_insts(function, block) {
             page.verdict(verdict(function, verdicts, block, inst));
+            scopes.inspect(|scopes| page.scope(widest_scope(function, scopes, block, inst)));
+            page.plain(b"    ");
             text.clear();
             function.write_inst(inst, &mut text);
             page.quoted(&text);
@@ -149,6 +171,21 @@ fn verdict(
         .map(|output| verdicts.is_divergent(output))
         .chain(chooses.then(|| verdicts.is_divergent_branch(block)))
         .max()
+}
+
+/// The widest scope within which the [`verdict`] is "uniform", if there is a verdict.
+fn widest_scope(
+    function: &impl Listing,
+    scopes: &Scopes<'_>,
+    block: Block,
+    inst: Inst,
+) -> Option<Option<Scope>> {
+    for &scope in Scope::ALL.iter().rev() {
+        if !verdict(function, scopes.within(scope), block, inst)? {
+            return Some(Some(scope));
+        }
+    }
+    Some(None)
 }
 
 fn write_inst_notes(

@@ -19,6 +19,9 @@ pub(crate) struct Extras {
     pub reaches: Vec<Reach>,
     pub exchanges: Vec<(Inst, Exchange)>,
     pub calls: Vec<(Inst, Func)>,
+    /// The results of unseen code that promises to add no divergence, in ascending order. It may
+    /// still read the lanes of other quads.
+    unseen: Vec<Value>,
 }
 
 /// What a call of `function` is known to do without a look at any body.
@@ -43,6 +46,7 @@ impl Classes {
             None => Reach::follows(Scope::Dispatch),
         };
         match scope {
+            Scope::Quad if self.extras.unseen.binary_search(&value).is_ok() => reach.rule(scope),
             Scope::Quad => better(own, reach.rule(scope)),
             _ => reach.rule(scope),
         }
@@ -79,6 +83,11 @@ impl Classifier<'_> {
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
+            if *rule == Rule::Operands && inst.has_result() && self.runs_unseen_code(inst) {
+                // As an exchange, it keeps within a quad the verdict that it has in a subgroup.
+                extras.exchanges.push((id, Exchange::default()));
+                extras.unseen.push(inst.value());
+            }
             if inst.opcode() != Opcode::Call {
                 extras.reaches.push(self.reach(inst, *rule));
                 continue;
@@ -112,6 +121,15 @@ impl Classifier<'_> {
                 *reach = reach.and_always(Scope::Workgroup);
             }
         }
+    }
+
+    #[inline]
+    fn runs_unseen_code(&self, inst: Instruction<'_>) -> bool {
+        inst.opcode().is_call()
+            && match self.callee(inst) {
+                Callee::Intrinsic(intrinsic) => intrinsic.behavior() == Behavior::Call,
+                _ => true,
+            }
     }
 
     /// For anything but a `call`. `rule` is that for a subgroup.
