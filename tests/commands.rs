@@ -94,7 +94,7 @@ fn a_module_without_a_gpu_target_needs_one() {
     assert!(
         run(&["analyze", "--target=nvptx64", "-"], NO_TARGET)
             .stdout
-            .contains("DIVERGENT    i32 %a")
+            .contains("DIVERGENT  none         i32 %a")
     );
 }
 
