@@ -4,8 +4,7 @@ use std::num::NonZeroUsize;
 
 use anyhow::{Result, ensure};
 use clap::{ColorChoice, ValueEnum};
-use rayon::prelude::*;
-use wavelens_core::{Func, Options, Precision, Scope, Workers};
+use wavelens_core::{Options, Precision, Scope};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum PrecisionArg {
@@ -52,17 +51,6 @@ impl ScopeArg {
             options.scope.name()
         );
         Ok(options)
-    }
-}
-
-/// The threads that `--jobs` asks for.
-pub struct Pool;
-
-impl Workers for Pool {
-    fn map<T: Send>(&self, functions: &[Func], job: impl Fn(Func) -> T + Sync) -> Vec<T> {
-        // Functions differ vastly in size, so the pieces of work have to stay small.
-        let functions = functions.par_iter().with_max_len(16);
-        functions.map(|&function| job(function)).collect()
     }
 }
 

@@ -71,7 +71,9 @@ fn names_state_the_widest_scopes() {
 
 #[test]
 fn each_rule_has_a_case_at_its_boundary() {
-    for &excess in Excess::ALL {
+    // Those that follow are about values.
+    let mut groups = Excess::ALL.split_inclusive(|&it| it == Excess::ReplaceableBodies);
+    for &excess in groups.next().unwrap() {
         let mut is_caught = false;
         for_each_file(|_, program| {
             let labels = analyze_program_scopes_with(program, excess, |_, f, s| labels(f, s));
@@ -163,6 +165,28 @@ fn flags_pick_the_scope_and_the_callers() {
         verdict(&["--whole-program", "--precision=llvm"]),
         "callee: 1 of 1"
     );
+}
+
+#[test]
+fn opt_gives_the_verdicts_of_analyze() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/scopes");
+    for file in folder.read_dir().unwrap().map(|it| it.unwrap().path()) {
+        let run = |arguments: &[&str]| {
+            let run = cargo_bin_cmd!("wavelens")
+                .args(arguments)
+                .arg(&file)
+                .assert();
+            run.success().get_output().clone()
+        };
+        let opt = run(&[
+            "opt",
+            "--precision=full",
+            "-p=print<uniformity>",
+            "-disable-output",
+        ]);
+        let analyze = run(&["analyze", "--format=llvm"]);
+        assert!(opt.stderr == analyze.stdout, "{}", file.display());
+    }
 }
 
 #[test]

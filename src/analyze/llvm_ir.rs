@@ -1,12 +1,11 @@
 //! `wavelens analyze` on LLVM IR.
 
 use anyhow::Result;
-use wavelens_core::{Precision, analyze_program, analyze_program_scopes};
+use wavelens_core::{Precision, RayonPool, analyze_program, analyze_program_scopes};
 use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 use wavelens_report::Rendered;
 
 use super::Job;
-use crate::common::Pool;
 
 pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rendered>> {
     let Job {
@@ -25,11 +24,11 @@ pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rende
         target.is_ok() && selection.includes(&subject.body().function().name())
     };
     let rendered = if style.shows_scopes() && options.precision == Precision::Full {
-        analyze_program_scopes(&program, &Pool, |_, subject, scopes| {
+        analyze_program_scopes(&program, &RayonPool, |_, subject, scopes| {
             is_wanted(subject).then(|| style.render_scopes(subject, scopes, options.scope))
         })
     } else {
-        analyze_program(&program, options, &Pool, |_, subject, verdicts| {
+        analyze_program(&program, options, &RayonPool, |_, subject, verdicts| {
             is_wanted(subject).then(|| style.render(subject, verdicts))
         })
     };

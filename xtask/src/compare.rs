@@ -5,7 +5,8 @@
 mod additions;
 mod corpora;
 mod flow;
-pub mod lit;
+pub mod gains;
+mod lit;
 mod llvm_tests;
 mod naming;
 mod printout;
@@ -63,6 +64,7 @@ pub fn run(options: &Options) -> Result<()> {
     }
 
     println!("\n{}", tally::table(&tallies));
+    print!("{}", gains::table(&tallies));
     let shown = if options.list {
         usize::MAX
     } else {

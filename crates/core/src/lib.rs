@@ -128,6 +128,8 @@ pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
 pub use listing::Listing;
 pub use options::{Options, Precision, Scope};
+#[cfg(feature = "rayon")]
+pub use program::RayonPool;
 pub use program::{
     Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
 };

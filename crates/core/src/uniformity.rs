@@ -34,15 +34,7 @@ impl<'f> Uniformity<'f> {
 
     /// The same verdicts, tied to the function that an adapter stood for.
     pub(crate) fn of_same_structure<'g>(self, _: &'g impl crate::Graph) -> Uniformity<'g> {
-        Uniformity::new(
-            self.marks,
-            Cycles {
-                hierarchy: self.cycles.hierarchy,
-                members: self.cycles.members,
-                graph: std::marker::PhantomData,
-            },
-            self.affected,
-        )
+        self.detach()
     }
 
     /// Cuts the borrow, for the pass manager to keep the result.

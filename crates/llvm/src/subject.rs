@@ -18,6 +18,17 @@ impl<'m> Subject<'m> {
     pub fn body(&self) -> &Body<'m> {
         &self.body
     }
+
+    /// Takes it as known that `value`, a parameter or a result, is uniform within `scope` where it
+    /// is defined.
+    pub fn assume_uniform(&mut self, value: Value, scope: Scope) {
+        if scope >= Scope::Subgroup {
+            self.classes.rules[value.index()] = Rule::AlwaysUniform;
+        }
+        if let Some(reach) = self.classes.extras.reaches.get_mut(value.index()) {
+            *reach = reach.and_always(scope);
+        }
+    }
 }
 
 impl Graph for Subject<'_> {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::reference::{self, Answer};
 use super::tally::Tally;
-use super::verdicts;
+use super::{gains, verdicts};
 use crate::product::Wavelens;
 use crate::{corpus, files, tools};
 
@@ -47,6 +47,7 @@ fn compare_module(root: &Path, module: &Path, wavelens: &Wavelens) -> Result<Tal
         (Err(error), _) => tally.failures.push(format!("{name}: {error}")),
         (Ok(ours), Answer::Printout(llvm)) => {
             tally = verdicts::compare(&name, &String::from_utf8(ours.stdout)?, &llvm)?;
+            tally.gains = gains::measure(module, &llvm, wavelens)?;
         }
         (Ok(_), Answer::Refused(reason)) => {
             let reason = reason

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::additions::Kind;
+use super::gains::Gains;
 
 #[derive(Default)]
 pub struct Tally {
@@ -13,6 +14,7 @@ pub struct Tally {
     pub divergent_for_llvm: usize,
     /// What only we call divergent, with its explanation and its place.
     pub additions: Vec<(Kind, String)>,
+    pub gains: Gains,
     pub respelt: Vec<String>,
     pub notes: Vec<String>,
     pub failures: Vec<String>,
@@ -27,6 +29,7 @@ impl FromIterator<Tally> for Tally {
             sum.verdicts += part.verdicts;
             sum.divergent_for_llvm += part.divergent_for_llvm;
             sum.additions.extend(part.additions);
+            sum.gains.add(&part.gains);
             sum.respelt.extend(part.respelt);
             sum.notes.extend(part.notes);
             sum.failures.extend(part.failures);

@@ -7,6 +7,8 @@ mod summary;
 mod traits;
 
 use driver::{Request, drive};
+#[cfg(feature = "rayon")]
+pub use traits::RayonPool;
 pub use traits::{Declaration, Procedure, Program, ThisThread, Workers};
 
 use crate::sabotage::Excess;

@@ -74,3 +74,18 @@ impl Workers for ThisThread {
         functions.iter().copied().map(job).collect()
     }
 }
+
+/// Runs jobs on the threads of the current rayon pool.
+#[cfg(feature = "rayon")]
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RayonPool;
+
+#[cfg(feature = "rayon")]
+impl Workers for RayonPool {
+    fn map<T: Send>(&self, functions: &[Func], job: impl Fn(Func) -> T + Sync) -> Vec<T> {
+        use rayon::prelude::*;
+        // Functions differ vastly in size, so the pieces of work have to stay small.
+        let functions = functions.par_iter().with_max_len(16);
+        functions.map(|&function| job(function)).collect()
+    }
+}

@@ -5,9 +5,11 @@
 //! the reader has accepted, and rules that are true of the module as it now is.
 
 use rayon::prelude::*;
-use wavelens_core::SyntaxError;
+use wavelens_core::{
+    Function as _, Options, Precision, Procedure, RayonPool, SyntaxError, Value, analyze_program,
+};
 use wavelens_llvm::edit::Revision;
-use wavelens_llvm::{Function, Module, Rules, Target};
+use wavelens_llvm::{Function, Module, ModuleProgram, Rules, Target};
 
 use super::{Definition, Llvm};
 use crate::{Fault, PassError, Pipeline, Run};
@@ -89,19 +91,52 @@ impl Driver<'_> {
         let options = self.pipeline.settings().options;
         let rules = Rules::new(module, self.setup.target.as_ref(), options);
         let functions: Vec<_> = module.functions().collect();
+        let known = self.uniform_across_calls(module, &rules, options);
         let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
         // Functions differ vastly in size, so the pieces of work have to stay small.
         let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
-            .filter_map(|(index, run)| self.advance(&rules, functions[*index], run).transpose())
+            .filter_map(|(index, run)| {
+                self.advance(&rules, functions[*index], &known[*index], run)
+                    .transpose()
+            })
             .collect();
         let revisions = results.into_iter().collect::<Result<Vec<_>, _>>()?;
         Ok((!revisions.is_empty()).then(|| module.revised(&revisions)))
+    }
+
+    /// For each function, the parameters and results of calls that the whole module shows to be
+    /// uniform. With those, the analysis of one function gives the verdicts of the program's.
+    fn uniform_across_calls(
+        &self,
+        module: &Module<'_>,
+        rules: &Rules,
+        options: Options,
+    ) -> Vec<Vec<Value>> {
+        let mut known = vec![Vec::new(); module.functions().len()];
+        if options.precision == Precision::Llvm {
+            return known;
+        }
+        let program = ModuleProgram::new(module, rules).verified(!self.setup.skips_verifier);
+        let found = analyze_program(&program, options, &RayonPool, |id, subject, verdicts| {
+            let results = subject.calls().flat_map(|(call, _)| subject.outputs(call));
+            let values = subject.parameters().flatten().chain(results);
+            (
+                id,
+                values.filter(|&it| !verdicts.is_divergent(it)).collect(),
+            )
+        });
+        // A body that cannot be read is reported when its turn comes.
+        for (id, values) in found.unwrap_or_default() {
+            known[id.index()] = values;
+        }
+        known
     }
 
     fn advance(
         &self,
         rules: &Rules,
         function: Function<'_>,
+        known: &[Value],
         run: &mut Run<Llvm>,
     ) -> Result<Option<Revision>, Error> {
         let body = match self.setup.skips_verifier {
@@ -116,8 +151,13 @@ impl Driver<'_> {
             let fault = Fault::InvalidIr(error.to_string());
             self.pipeline.blame(run, name, fault).into()
         })?;
+        let mut subject = rules.apply(body);
+        let scope = self.pipeline.settings().options.scope;
+        known
+            .iter()
+            .for_each(|&it| subject.assume_uniform(it, scope));
         let mut definition = Definition {
-            subject: rules.apply(body),
+            subject,
             target: self.setup.target.as_ref(),
             revision: None,
         };
