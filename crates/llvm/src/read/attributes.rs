@@ -52,16 +52,7 @@ impl Cursor<'_> {
     #[inline]
     pub(super) fn attributes(&mut self) -> Result<Span> {
         let start = self.pos;
-        let may_start_one = |cursor: &Self| {
-            // Neither a value nor the commonest types can.
-            !matches!(
-                cursor.text[cursor.pos..],
-                [b'%' | b'-' | b'0'..=b'9' | b'<' | b'@', ..]
-                    | [b'i', b'0'..=b'9', ..]
-                    | [b'f', b'l', ..]
-            )
-        };
-        while may_start_one(self) && next_attribute(self)?.is_some() {}
+        while !self.at_common_type_or_value() && next_attribute(self)?.is_some() {}
         Ok(self.since(start))
     }
 
@@ -69,7 +60,11 @@ impl Cursor<'_> {
     #[inline]
     pub(super) fn calling_convention(&mut self) -> Result<Span> {
         let start = self.pos;
-        let word = self.word();
+        let word = if self.at_common_type_or_value() {
+            b""
+        } else {
+            self.word()
+        };
         match word {
             b"cc" => {
                 self.skip_word(word);

@@ -143,7 +143,9 @@ impl<'m> BodyReader<'m> {
         let mut name = Span::new(start, start);
         let mut number = None;
         if self.cursor.peek() == b'%' {
-            number = self.cursor.glance(numbered_name);
+            if let Some(window) = self.cursor.window() {
+                number = numbered_name(window);
+            }
             name = match number {
                 Some((length, _)) => self.cursor.take(length),
                 None => self.cursor.name()?,
@@ -180,10 +182,12 @@ impl<'m> BodyReader<'m> {
     /// Reads a type, which must be defined if it is a name.
     #[inline(always)]
     pub fn ty(&mut self) -> Result<Span> {
-        match self.cursor.glance(plain_type) {
-            Some(length) => Ok(self.cursor.take(length)),
-            None => self.any_type(),
+        if let Some(window) = self.cursor.window()
+            && let Some(length) = plain_type(window)
+        {
+            return Ok(self.cursor.take(length));
         }
+        self.any_type()
     }
 
     #[inline(never)]
@@ -208,13 +212,13 @@ impl<'m> BodyReader<'m> {
     /// Reads a value whose type came earlier.
     #[inline(always)]
     pub fn operand(&mut self, ty: Span) -> Result<()> {
-        let plain = self.cursor.glance(|window| match window[0] {
-            b'%' => {
-                let (length, number) = numbered_name(window)?;
+        let plain = match self.cursor.window() {
+            Some(window @ [b'%', ..]) => numbered_name(window).and_then(|(length, number)| {
                 Some((length, Referent::Local(self.locals.numbered_value(number)?)))
-            }
-            _ => Some((scalar_constant(window)?, Referent::Constant)),
-        });
+            }),
+            Some(window) => scalar_constant(window).map(|length| (length, Referent::Constant)),
+            None => None,
+        };
         let Some((length, referent)) = plain else {
             return self.any_operand(ty);
         };

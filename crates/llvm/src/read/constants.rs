@@ -27,7 +27,9 @@ impl Cursor<'_> {
     /// Consumes a constant that has no parts, or opens one that has. True if a part must follow.
     #[inline]
     fn begin_constant(&mut self, on_global: &mut impl FnMut(Span) -> Result<()>) -> Result<bool> {
-        if let Some(length) = self.glance(scalar_constant) {
+        if let Some(window) = self.window()
+            && let Some(length) = scalar_constant(window)
+        {
             self.take(length);
             return Ok(false);
         }

@@ -4,7 +4,7 @@ use bstr::BStr;
 use wavelens_core::SyntaxError;
 
 use super::Result;
-use super::shortcuts::Window;
+use super::shortcuts::{Window, leading_letters};
 use crate::name::decimal;
 use crate::span::Span;
 
@@ -28,6 +28,11 @@ static CLASSES: [u8; 256] = {
 #[inline(always)]
 pub(crate) fn is_word_byte(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == WORD
+}
+
+#[inline(always)]
+fn is_gap(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] == GAP
 }
 
 /// A place in the text. Between calls it rests on the first byte of a token.
@@ -64,10 +69,13 @@ impl<'t> Cursor<'t> {
         self.byte_at(self.pos)
     }
 
-    /// Puts a question to the next few bytes, unless the text is about to end.
+    /// The next few bytes, unless the text is about to end.
     #[inline(always)]
-    pub(super) fn glance<T>(&self, shortcut: impl FnOnce(&Window) -> Option<T>) -> Option<T> {
-        shortcut(self.text.get(self.pos..)?.first_chunk()?)
+    pub(super) fn window(&self) -> Option<&'t Window> {
+        self.text
+            .get(self.pos..self.pos + size_of::<Window>())?
+            .try_into()
+            .ok()
     }
 
     /// Consumes a token of this length.
@@ -78,6 +86,15 @@ impl<'t> Cursor<'t> {
         Span::new(start, start + length)
     }
 
+    /// Rules out, by two bytes, that a keyword other than a type stands here.
+    #[inline(always)]
+    pub(super) fn at_common_type_or_value(&self) -> bool {
+        matches!(
+            self.text.get(self.pos..self.pos + 2),
+            Some([b'%' | b'-' | b'0'..=b'9' | b'<' | b'@', _] | [b'i', b'0'..=b'9'] | b"fl")
+        )
+    }
+
     pub fn at_end(&self) -> bool {
         self.pos >= self.text.len()
     }
@@ -86,24 +103,17 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     pub fn advance_to(&mut self, end: usize) {
         self.end = end;
-        let Some(&[first, second]) = self.text.get(end..end + 2) else {
-            return self.skip_gap(end);
-        };
-        let is_space = first == b' ';
-        self.pos = end + usize::from(is_space);
-        if CLASSES[usize::from(if is_space { second } else { first })] == GAP {
-            self.skip_gap(self.pos);
+        // Branches, rather than arithmetic, so that the processor can run ahead to the next token.
+        match self.text.get(end..end + 4) {
+            Some(&[b' ', next, ..]) if !is_gap(next) => self.pos = end + 1,
+            Some(&[next, ..]) if !is_gap(next) => self.pos = end,
+            Some(&[b'\n', b' ', b' ', next]) if !is_gap(next) => self.pos = end + 3,
+            _ => self.skip_gap(end),
         }
     }
 
     #[inline(never)]
     fn skip_gap(&mut self, mut pos: usize) {
-        if let Some(&[b'\n', b' ', b' ', next]) = self.text.get(pos..pos + 4)
-            && CLASSES[usize::from(next)] != GAP
-        {
-            self.pos = pos + 3;
-            return;
-        }
         loop {
             match self.byte_at(pos) {
                 b' ' | b'\t' | b'\n' | b'\r' => pos += 1,
@@ -158,7 +168,8 @@ impl<'t> Cursor<'t> {
     /// The word here, which is empty if the token is of another kind.
     #[inline(always)]
     pub fn word(&self) -> &'t [u8] {
-        &self.text[self.pos..self.word_end(self.pos)]
+        let letters = self.window().map_or(0, leading_letters);
+        &self.text[self.pos..self.word_end(self.pos + letters)]
     }
 
     /// Consumes what [`Self::word`] returned.

@@ -87,11 +87,7 @@ impl BodyReader<'_> {
         if opcode.is_terminator() {
             return Ok(());
         }
-        // The commonest types are ruled out by their first two bytes.
-        while !matches!(
-            cursor.text[cursor.pos..],
-            [b'<', ..] | [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..]
-        ) {
+        while !cursor.at_common_type_or_value() {
             let word = cursor.word();
             if !is_flag(word) {
                 break;

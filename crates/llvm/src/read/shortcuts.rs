@@ -3,12 +3,15 @@
 //! Each function looks at the bytes at one place and consumes nothing. It answers only where the
 //! general rule would give the same, and leaves the rest, errors included, to that rule.
 
+use std::ops::RangeInclusive;
+
 use super::cursor::is_word_byte;
 
 /// More than any shortcut looks at. The last few tokens of a text get none.
 pub(super) type Window = [u8; 32];
 
 const ONES: u64 = u64::MAX / 255;
+const TOPS: u64 = ONES * 0x80;
 
 #[inline(always)]
 fn eight(window: &Window, start: usize) -> u64 {
@@ -22,15 +25,29 @@ fn eight(window: &Window, start: usize) -> u64 {
 fn leading_digits(bytes: u64) -> usize {
     // A carry can only spoil the bytes after one that is no digit.
     let values = bytes ^ (ONES * b'0' as u64);
-    ((values.wrapping_add(ONES * 0x76) | values) & (ONES * 0x80)).trailing_zeros() as usize / 8
+    ((values.wrapping_add(ONES * 0x76) | values) & TOPS).trailing_zeros() as usize / 8
+}
+
+/// The top bit of each byte that lies in `range`. A carry can only spoil the bytes after one that
+/// is not ASCII.
+#[inline(always)]
+fn within(bytes: u64, range: RangeInclusive<u8>) -> u64 {
+    let at_least = |least: u8| bytes.wrapping_add(ONES * u64::from(0x80 - least));
+    at_least(*range.start()) & !at_least(range.end() + 1) & !bytes & TOPS
+}
+
+/// How many of the first sixteen bytes are small letters before one is not.
+#[inline(always)]
+pub(super) fn leading_letters(window: &Window) -> usize {
+    let from =
+        |start| (within(eight(window, start), b'a'..=b'z') ^ TOPS).trailing_zeros() as usize / 8;
+    if from(0) < 8 { from(0) } else { 8 + from(8) }
 }
 
 /// Whether all eight bytes are digits or capitals from `A` to `F`.
 #[inline(always)]
 fn are_hex(bytes: u64) -> bool {
-    let at_least = |least: u8| bytes.wrapping_add(ONES * u64::from(0x80 - least));
-    let is_hex = (at_least(b'0') & !at_least(b'9' + 1)) | (at_least(b'A') & !at_least(b'F' + 1));
-    is_hex & !bytes & (ONES * 0x80) == ONES * 0x80
+    within(bytes, b'0'..=b'9') | within(bytes, b'A'..=b'F') == TOPS
 }
 
 /// A sigil and up to seven digits: their length together, and the number.

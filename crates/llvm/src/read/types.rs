@@ -12,10 +12,12 @@ impl Cursor<'_> {
     /// Consumes a type.
     #[inline]
     pub fn ty(&mut self) -> Result<Span> {
-        match self.glance(plain_type) {
-            Some(length) => Ok(self.take(length)),
-            None => self.any_type(),
+        if let Some(window) = self.window()
+            && let Some(length) = plain_type(window)
+        {
+            return Ok(self.take(length));
         }
+        self.any_type()
     }
 
     pub(super) fn any_type(&mut self) -> Result<Span> {
