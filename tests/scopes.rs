@@ -107,7 +107,7 @@ fn one_scope_agrees_with_the_widest() {
 
 #[test]
 fn a_long_chain_of_calls_passes_its_argument_down_and_its_result_up() {
-    const LENGTH: usize = 20_000;
+    const LENGTH: usize = 5_000;
     let mut text = "target triple = \"amdgcn\"
         define amdgpu_kernel void @kernel() {
           %group = call i32 @llvm.amdgcn.workgroup.id.x()

@@ -39,6 +39,24 @@ define amdgpu_kernel void @memory(ptr addrspace(1) %global, ptr addrspace(3) %lo
   ret void
 }
 
+; Waves take the lock in turns, and each finds another count.
+define amdgpu_kernel void @lock(ptr addrspace(1) %lock, ptr addrspace(1) %count, ptr addrspace(4) %constant) {
+entry:
+  %unused = atomicrmw add ptr addrspace(1) %lock, i32 0 monotonic
+  %dispatch.before = load i32, ptr addrspace(1) %count
+  br label %spin
+spin:
+  %was.held = atomicrmw xchg ptr addrspace(1) %lock, i32 1 acquire
+  %is.ours = icmp eq i32 %was.held, 0
+  br i1 %is.ours, label %held, label %spin
+held:
+  %subgroup.count = load i32, ptr addrspace(1) %count
+  %dispatch.constant = load i32, ptr addrspace(4) %constant
+  call void @llvm.amdgcn.s.barrier()
+  %workgroup.count = load i32, ptr addrspace(1) %count
+  ret void
+}
+
 define amdgpu_kernel void @control() {
 dispatch.entry:
   %group = call i32 @llvm.amdgcn.workgroup.id.x()

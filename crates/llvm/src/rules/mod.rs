@@ -4,6 +4,7 @@ mod attributes;
 mod calls;
 mod patterns;
 mod reach;
+mod turns;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, Value};

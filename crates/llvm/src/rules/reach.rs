@@ -6,6 +6,7 @@ use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value}
 use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
 
 use super::calls::Callee;
+use super::turns::{can_synchronize, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::Function;
@@ -79,7 +80,7 @@ impl Classifier<'_> {
         extras
             .reaches
             .resize(function.parameters().len(), arguments);
-        let mut changes_lanes = false;
+        let (mut changes_lanes, mut synchronizes) = (false, false);
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
@@ -89,10 +90,12 @@ impl Classifier<'_> {
                 extras.unseen.push(inst.value());
             }
             if inst.opcode() != Opcode::Call {
+                synchronizes |= can_synchronize(inst, None);
                 extras.reaches.push(self.reach(inst, *rule));
                 continue;
             }
             let effect = self.effect(inst);
+            synchronizes |= can_synchronize(inst, effect);
             match effect {
                 Some(Effect::Pure(_)) if inst.has_result() => {
                     classes.kinds[id.index()] = InstKind::Pure
@@ -116,6 +119,9 @@ impl Classifier<'_> {
                 exchange.copying = Copying::Never;
             }
         }
+        if synchronizes {
+            self.narrow_loads_in_turns(&mut extras.reaches);
+        }
         if self.subtarget.is_single_lane() {
             for reach in &mut extras.reaches {
                 *reach = reach.and_always(Scope::Workgroup);
@@ -138,7 +144,7 @@ impl Classifier<'_> {
         match inst.opcode() {
             _ if rule == Rule::NeverUniform => Reach::NONE,
             Opcode::Load => {
-                let is_plain = !inst.has_keyword("atomic") && !inst.has_keyword("volatile");
+                let is_plain = is_plain_load(inst);
                 inst.operand(0)
                     .map_or(Reach::NONE, |it| self.load_reach(it, is_plain))
             }
@@ -160,7 +166,7 @@ impl Classifier<'_> {
     }
 
     #[inline]
-    fn effect(&self, call: Instruction<'_>) -> Option<Effect> {
+    pub(super) fn effect(&self, call: Instruction<'_>) -> Option<Effect> {
         match call.operand(0)?.kind() {
             OperandKind::Function(callee) => self.rules.effects.as_ref()?[callee.index()],
             OperandKind::UndeclaredIntrinsic(name) => {

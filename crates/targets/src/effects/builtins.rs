@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
 
-use super::Effect::{self, Exchange, Follows, Id, Load, Picked, Pure, Shared};
+use super::Effect::{self, Atomic, Barrier, Exchange, Follows, Id, Load, Picked, Pure, Shared};
 use super::Lanes;
 
 /// Rows of names. `name*` stands for every name that starts so.
@@ -88,6 +88,7 @@ const OPENCL: Table = &[
         Exchange(Lanes::RelativeShuffle),
         "sub_group_shuffle_down sub_group_shuffle_up sub_group_shuffle_xor",
     ),
+    (Barrier, "barrier work_group_barrier"),
     (Shared(Workgroup), "work_group_reduce_add"),
     (
         Picked(Workgroup),
@@ -157,6 +158,9 @@ pub(super) fn look_up(name: &str) -> Option<Effect> {
 
     if let Some(mangled) = name.strip_prefix("_Z") {
         let (name, parameters) = source_name(mangled)?;
+        if name.starts_with("atomic_") || name.starts_with("atom_") {
+            return Some(Atomic);
+        }
         let effect = match is_conversion(name) {
             true => Pure(Dispatch),
             false => IN_OPENCL.find(name)?,
@@ -224,6 +228,7 @@ fn are_built_in_types(mut types: &str, allows_handles: bool) -> bool {
             b'D' => types.strip_prefix("Dh"),
             // A type that came before.
             b'S' => after_number(1),
+            _ if types.starts_with("12memory_scope") => source_name(types).map(|(_, rest)| rest),
             _ if !allows_handles => None,
             b'P' | b'K' => Some(&types[1..]),
             // An address space.

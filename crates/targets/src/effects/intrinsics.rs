@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use wavelens_core::Scope::{Dispatch, Quad, Subgroup, Workgroup};
 
-use super::Effect::{self, BufferLoad, ChangesLanes, Exchange, Follows, Id, Picked, Pure, Shared};
+use super::Effect::{
+    self, Atomic, Barrier, BufferLoad, ChangesLanes, Exchange, Follows, Id, Picked, Pure, Shared,
+};
 use super::Lanes;
 use crate::intrinsics::{self, Index, Table};
 use crate::{Arch, Dimension};
@@ -30,6 +32,7 @@ const AMDGCN: Table<Effect> = &[
          cluster.workgroup.max.id.x cluster.workgroup.max.id.y cluster.workgroup.max.id.z
          workgroup.id.x workgroup.id.y workgroup.id.z",
     ),
+    (Barrier, "s.barrier"),
     (Shared(Quad), "wqm.vote"),
     // A sum of equal values depends on how many lanes are active. A maximum does not.
     (
@@ -99,6 +102,10 @@ const NVVM: Table<Effect> = &[
         Follows(Subgroup),
         "match.any.sync.* read.ptx.sreg.smid read.ptx.sreg.warpid",
     ),
+    (
+        Barrier,
+        "bar.sync barrier.n barrier.sync barrier0 barrier.cta.sync.aligned.all barrier.cta.sync.all",
+    ),
     (Shared(Subgroup), "vote.all vote.any vote.ballot vote.uni"),
     (
         Shared(Workgroup),
@@ -143,9 +150,8 @@ pub(super) fn look_up(arch: Arch, name: &str) -> Option<Effect> {
         (Arch::Nvptx, Some(("nvvm", name))) => nvvm.find(name),
         _ => generic.find(name),
     };
-    listed.or_else(|| {
-        intrinsics::look_up(arch, name)
-            .is_pure()
-            .then_some(Pure(Dispatch))
+    listed.or_else(|| match intrinsics::look_up(arch, name) {
+        intrinsic if intrinsic.is_pure() => Some(Pure(Dispatch)),
+        _ => name.contains(".atomic.").then_some(Atomic),
     })
 }

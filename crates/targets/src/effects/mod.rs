@@ -28,6 +28,10 @@ pub enum Effect {
     Load,
     /// Reads global memory through a descriptor. Its last argument holds flags such as "volatile".
     BufferLoad,
+    /// An atomic operation on memory.
+    Atomic,
+    /// Waits for the whole workgroup, and has no result.
+    Barrier,
     /// Passes data between lanes.
     Exchange(Lanes),
     /// Turns lanes on or off, or lets inactive ones compute.
@@ -65,6 +69,15 @@ impl Reach {
         }
     }
 
+    /// The same, but following its operands only up to `scope`.
+    #[must_use]
+    pub fn at_most(self, scope: Scope) -> Self {
+        Self {
+            follows: self.follows.min(Some(scope)),
+            ..self
+        }
+    }
+
     /// The rule within `scope`.
     #[inline]
     pub fn rule(self, scope: Scope) -> Rule {
@@ -83,6 +96,7 @@ impl Effect {
             Self::Pure(scope) | Self::Follows(scope) => Reach::follows(scope),
             Self::Shared(scope) => Reach::NONE.and_always(scope),
             Self::Picked(scope) => Reach::follows(Scope::Dispatch).and_always(scope),
+            Self::Barrier => Reach::follows(Scope::Dispatch),
             _ => Reach::NONE,
         }
     }
@@ -112,10 +126,19 @@ impl Subtarget {
             _ if !is_plain => Scope::Subgroup,
             // Each workgroup has its own local (shared) memory.
             (_, 3) => Scope::Workgroup,
-            // Global and constant memory, AMDGPU's buffers, and NVPTX's kernel parameters.
-            (_, 1 | 4) | (Arch::Amdgcn, 6..=9) | (Arch::Nvptx, 101) => Scope::Dispatch,
+            // Global memory, and AMDGPU's buffers.
+            (_, 1) | (Arch::Amdgcn, 7..=9) => Scope::Dispatch,
+            _ if self.is_constant_memory(address_space) => Scope::Dispatch,
             _ => Scope::Subgroup,
         })
+    }
+
+    /// Whether nothing is stored to `address_space` while a kernel runs.
+    pub fn is_constant_memory(self, address_space: u32) -> bool {
+        matches!(
+            (self.arch(), address_space),
+            (Arch::Amdgcn, 4 | 6) | (Arch::Nvptx, 4 | 101)
+        )
     }
 
     /// For a thread's local or global id along `dimension`.
