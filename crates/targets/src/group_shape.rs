@@ -16,6 +16,14 @@ pub struct GroupShape {
 }
 
 impl Subtarget {
+    /// The same, where the groups at the edge of the grid may be smaller than the required shape.
+    /// `ask` says whether they may, and is called only if there is such a shape.
+    #[must_use]
+    pub fn with_partial_groups(mut self, ask: impl FnOnce() -> bool) -> Self {
+        self.has_partial_groups = self.required_group_size().is_some() && ask();
+        self
+    }
+
     /// The shape of the function's groups, if it states one that can be launched. `size` is what
     /// it states in another way than [`FunctionAttributes`](crate::FunctionAttributes).
     pub fn group_shape(self, size: Option<[u32; 3]>) -> Option<GroupShape> {
@@ -25,21 +33,12 @@ impl Subtarget {
             .then_some(GroupShape {
                 size,
                 lanes: self.wave_size(),
-                may_be_partial: false,
+                may_be_partial: self.has_partial_groups,
             })
     }
 }
 
 impl GroupShape {
-    /// The same, where the groups at the edge of the grid may be smaller along any axis.
-    #[must_use]
-    pub fn or_smaller(self) -> Self {
-        Self {
-            may_be_partial: true,
-            ..self
-        }
-    }
-
     /// What is known of the id along `dimension` among the threads of `scope`.
     ///
     /// Threads are numbered along X, then Y, then Z, and a wave or quad is an aligned run of them.

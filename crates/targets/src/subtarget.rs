@@ -42,6 +42,7 @@ pub struct Subtarget {
     has_global_scratch: bool,
     is_single_lane: bool,
     required_group_size: Option<[u32; 3]>,
+    pub(crate) has_partial_groups: bool,
 }
 
 pub(crate) fn source_if(is_source: bool) -> Rule {
@@ -66,6 +67,7 @@ impl Subtarget {
             has_global_scratch: false,
             is_single_lane: false,
             required_group_size: attributes.required_group_size,
+            has_partial_groups: false,
         };
         if arch != Arch::Amdgcn {
             return this;
@@ -123,7 +125,8 @@ impl Subtarget {
             return Rule::NeverUniform;
         }
         // A row that is a whole number of waves keeps each wave within one row.
-        let waves_keep_to_a_row = x.is_power_of_two() && x >= self.wave_size;
+        let waves_keep_to_a_row =
+            x.is_power_of_two() && x >= self.wave_size && !self.has_partial_groups;
         source_if(size[dimension as usize] != 1 && !waves_keep_to_a_row)
     }
 
@@ -133,7 +136,8 @@ impl Subtarget {
         // In a single row, or in rows of whole waves, a wave starts at a multiple of the wave
         // size and does not wrap. In rows shorter than a wave the higher bits are all zero.
         let [x, y, z] = self.required_group_size?;
-        let is_aligned = (y <= 1 && z <= 1) || x.is_power_of_two();
+        let keeps_rows = !self.has_partial_groups || x <= self.wave_size;
+        let is_aligned = (y <= 1 && z <= 1) || (x.is_power_of_two() && keeps_rows);
         (self.arch == Arch::Amdgcn && is_aligned).then(|| self.wave_size.ilog2())
     }
 

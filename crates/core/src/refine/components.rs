@@ -11,6 +11,11 @@ use crate::sabotage::Excess;
 use crate::table::NONE;
 use crate::{Function, Inst, InstKind, Value};
 
+/// Splitting multiplies an instruction by its lanes. It stops when the lanes and their operands
+/// come to this many for each instruction, beyond a fixed number.
+const LANES_PER_INST: usize = 8;
+const FREE_LANES: usize = 1 << 18;
+
 /// A phi of one component of an original phi.
 struct Lane {
     phi: Inst,
@@ -20,6 +25,7 @@ struct Lane {
 
 pub(super) struct Components<'a, F> {
     context: &'a Context<'a, F>,
+    lanes_left: usize,
     unfilled: Vec<Lane>,
     pieces: Vec<Piece>,
     components: Vec<Range<u32>>,
@@ -33,6 +39,7 @@ impl<'a, F: Function> Components<'a, F> {
     pub fn new(context: &'a Context<'a, F>) -> Self {
         Self {
             context,
+            lanes_left: FREE_LANES + LANES_PER_INST * context.function.num_insts(),
             unfilled: Vec::new(),
             pieces: Vec::new(),
             components: Vec::new(),
@@ -65,7 +72,7 @@ impl<'a, F: Function> Components<'a, F> {
         self.pieces.clear();
         self.components.clear();
         self.result.clear();
-        if (role == Role::Lanewise && !meanings.components(inst, MAX_PARTS, &mut self.components))
+        if (role == Role::Lanewise && !self.find_lanes(inst))
             || !(is_phi || meanings.pieces(inst, &mut self.pieces))
         {
             return;
@@ -97,6 +104,15 @@ impl<'a, F: Function> Components<'a, F> {
         }
         rewrite.set_home(output, at);
         parts.set(output, &self.result);
+    }
+
+    /// Whether the components of `inst` are known, and not too many.
+    fn find_lanes(&mut self, inst: Inst) -> bool {
+        let cost = 1 + self.context.function.operands(inst).count();
+        let limit = MAX_PARTS.min(self.lanes_left / cost);
+        let is_found = (self.context.meanings).components(inst, limit, &mut self.components);
+        self.lanes_left = self.lanes_left.saturating_sub(cost * self.components.len());
+        is_found
     }
 
     fn split_phi(&mut self, block: u32, phi: Inst, output: Value, rewrite: &mut Rewrite) {

@@ -6,8 +6,10 @@ use crate::table::{Lists, NONE, Table};
 
 /// Cells times blocks can be quadratic, so this many steps are allowed for each instruction and
 /// edge, beyond a fixed number.
-const STEPS_PER_ITEM: usize = 16;
+const STEPS_PER_ITEM: usize = 4;
 const FREE_STEPS: usize = 1 << 18;
+/// What a phi costs, besides its entries.
+const STEPS_PER_PHI: usize = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Touch {
@@ -137,7 +139,8 @@ impl Search<'_> {
                 if self.dominators.strictly_dominates(top, join)
                     && std::mem::replace(&mut self.has_phi[join], cell) != cell
                 {
-                    self.budget.spend(self.cfg.predecessors[join].len())?;
+                    let entries = self.cfg.predecessors[join].len();
+                    self.budget.spend(STEPS_PER_PHI + entries)?;
                     self.phis.push((join, cell));
                     self.enqueue(cell, join);
                 }

@@ -49,10 +49,7 @@ impl Reader<'_> {
     fn ids(self) -> Option<Ids> {
         let (attributes, subtarget) = (self.body.function().attributes(), self.setting.subtarget);
         let required = (subtarget.arch() == Arch::Nvptx).then(|| attributes.string("nvvm.reqntid"));
-        let mut shape = subtarget.group_shape(required.flatten().and_then(|it| sizes(&it)))?;
-        if (attributes.string("uniform-work-group-size")).is_some_and(|it| *it == *b"false") {
-            shape = shape.or_smaller();
-        }
+        let shape = subtarget.group_shape(required.flatten().and_then(|it| sizes(&it)))?;
         Some(Ids(DIMENSIONS.map(|dimension| {
             let within = |&scope| (scope, shape.id_bits(dimension, scope));
             Scope::ALL.iter().map(within).collect()

@@ -81,8 +81,7 @@ impl Rules {
 
     /// The target as it is for `function`, a definition in that module.
     pub fn subtarget(&self, function: crate::Function<'_>) -> Option<Subtarget> {
-        let rules = self.0.as_ref()?;
-        Some(rules.attributes.subtarget(function, &rules.target))
+        Some(self.0.as_ref()?.subtarget(function))
     }
 
     /// Makes a body of that module ready for the analysis.
@@ -122,9 +121,18 @@ impl Rules {
 }
 
 impl TargetRules {
+    /// LLVM's rules take every group to have the required shape, whatever the function says.
+    fn subtarget(&self, function: Function<'_>) -> Subtarget {
+        let subtarget = self.attributes.subtarget(function, &self.target);
+        subtarget.with_partial_groups(|| {
+            let are_uniform = || function.attributes().string("uniform-work-group-size");
+            self.effects.is_some() && are_uniform().is_some_and(|value| *value == *b"false")
+        })
+    }
+
     /// Fills in the parameters and the instructions.
     fn classify(&self, body: &Body<'_>, classes: &mut Classes) {
-        let subtarget = self.attributes.subtarget(body.function(), &self.target);
+        let subtarget = self.subtarget(body.function());
         let classifier = Classifier {
             rules: self,
             body,
