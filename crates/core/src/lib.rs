@@ -118,6 +118,7 @@ pub mod sabotage;
 #[cfg(not(feature = "sabotage"))]
 mod sabotage;
 mod scopes;
+mod spare;
 mod syntax_error;
 mod table;
 mod uniformity;

@@ -2,19 +2,29 @@
 
 use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
 
+use crate::spare;
+
 /// Stands for "no index".
 pub(crate) const NONE: u32 = u32::MAX;
 
-/// A vector that is indexed by `u32`.
+/// A vector that is indexed by `u32`, and whose buffer is [reused](spare).
 #[derive(Clone, Debug)]
-pub(crate) struct Table<T>(pub Vec<T>);
+pub(crate) struct Table<T: 'static>(pub Vec<T>);
 
 impl<T> Table<T> {
     pub fn filled(length: u32, item: T) -> Self
     where
         T: Clone,
     {
-        Self(vec![item; length as usize])
+        let mut table = Self::default();
+        table.0.resize(length as usize, item);
+        table
+    }
+
+    pub fn with_capacity(capacity: usize) -> Self {
+        let mut table = Self::default();
+        table.0.reserve(capacity);
+        table
     }
 
     pub fn count(&self) -> u32 {
@@ -36,13 +46,21 @@ impl<T> Table<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(spare::take())
+    }
+}
+
+impl<T> Drop for Table<T> {
+    fn drop(&mut self) {
+        spare::keep(&mut self.0);
     }
 }
 
 impl<T> FromIterator<T> for Table<T> {
     fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
-        Self(items.into_iter().collect())
+        let mut table = Self::default();
+        table.0.extend(items);
+        table
     }
 }
 

@@ -126,7 +126,7 @@ impl<'a, F: Function> Control<'a, F> {
             variance: OnceCell::new(),
             comparison: PhiComparison::new(&shared.index),
             has_no_open_phis: Table::filled(flow.nodes.count(), false),
-            holds_one_value: Table(vec![None; num_insts]),
+            holds_one_value: Table::filled(num_insts as u32, None),
             flow,
         }
     }

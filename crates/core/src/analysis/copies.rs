@@ -19,7 +19,7 @@ impl Copies {
     pub fn new(index: &Index<'_, impl Function>) -> Self {
         let mut node = Table::default();
         let mut values = Table(vec![Value(0)]);
-        let mut is_candidate = Table(vec![false]);
+        let mut is_candidate = Table::filled(1, false);
         let mut edges = Vec::new();
         for (phi, output) in index
             .cfg

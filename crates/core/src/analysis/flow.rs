@@ -78,12 +78,12 @@ impl Flow {
             nodes: (0..cfg.num_blocks())
                 .map(|block| node(block, hierarchy.cycle_of(block)))
                 .collect(),
-            edges: Table(Vec::with_capacity(cfg.predecessors.pool().len())),
+            edges: Table::with_capacity(cfg.predecessors.pool().len()),
             outgoing: Lists::default(),
             exits: Lists::default(),
             body: (0..cfg.num_blocks()).collect(),
             meeting: Table::filled(cfg.num_blocks(), NONE),
-            next: Table(vec![NONE]),
+            next: Table::filled(1, NONE),
             start: Table::filled(hierarchy.count(), 0),
         };
         for cycle in 1..hierarchy.count() {

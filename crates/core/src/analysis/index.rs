@@ -13,8 +13,8 @@ pub(super) struct Index<'f, F> {
 
 impl<'f, F: Function> Index<'f, F> {
     pub fn new(function: &'f F, cfg: &'f Cfg) -> Self {
-        let mut block_of_inst = Table(vec![NONE; function.num_insts()]);
-        let mut inst_of_value = Table(vec![NONE; function.num_values()]);
+        let mut block_of_inst = Table::filled(function.num_insts() as u32, NONE);
+        let mut inst_of_value = Table::filled(function.num_values() as u32, NONE);
         for block in 0..cfg.num_blocks() {
             for inst in function.insts(Block(block)) {
                 block_of_inst[inst.0] = block;

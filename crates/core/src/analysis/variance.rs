@@ -17,7 +17,7 @@ pub(super) struct Variance(Table<u32>);
 impl Variance {
     pub fn new(index: &Index<'_, impl Function>, hierarchy: &Hierarchy, copies: &Copies) -> Self {
         let function = index.function;
-        let mut varies = Table(vec![ROOT; function.num_values()]);
+        let mut varies = Table::filled(function.num_values() as u32, ROOT);
         // A definition dominates its uses, so the search met it first.
         for &block in index.cfg.search.preorder.iter() {
             let cycle = hierarchy.cycle_of(block);

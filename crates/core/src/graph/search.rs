@@ -20,10 +20,10 @@ impl Search {
     pub fn new(successors: &Lists, entry: u32) -> Self {
         let capacity = successors.num_keys() as usize;
         let mut search = Self {
-            preorder: Table(Vec::with_capacity(capacity)),
+            preorder: Table::with_capacity(capacity),
             number: Table::filled(successors.num_keys(), NONE),
-            parent: Table(Vec::with_capacity(capacity)),
-            end: Table(Vec::with_capacity(capacity)),
+            parent: Table::with_capacity(capacity),
+            end: Table::with_capacity(capacity),
         };
         let mut current = search.discover(entry, NONE, successors);
         while current != NONE {
