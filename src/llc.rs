@@ -109,7 +109,8 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
     let target = amdgpu_only(&source, common.target(Some(triple_of(&module))))?;
     let rules = Rules::new(&module, &target, common.precision.into());
-    let printed = map_bodies(&source, &module, |body| {
+    let mut printed = map_bodies(&source, &module, |body| {
+        let position = body.module_position();
         let function = rules.apply(body, Spelling::Debug);
         let mut printed = Vec::new();
         for &pass in flags.passes.iter().filter(|&&pass| pass != Pass::Nothing) {
@@ -118,10 +119,13 @@ pub fn run(args: Args) -> Result<ExitCode> {
                 Dialect::MachineIr.write_uniformity(&function, &verdicts, &mut printed);
             }
         }
-        printed
+        (position, printed)
     })?;
+    printed.sort_by_key(|&(position, _)| position);
     let mut stderr = io::BufWriter::with_capacity(1 << 16, io::stderr().lock());
-    printed.iter().try_for_each(|text| stderr.write_all(text))?;
+    printed
+        .iter()
+        .try_for_each(|(_, text)| stderr.write_all(text))?;
     stderr.flush()?;
     if !flags.has_no_output {
         let mut text = Vec::with_capacity(source.text().len());

@@ -12,7 +12,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::product::{self, Wavelens};
-use crate::{corpus, tools};
+use crate::{corpus, mir, tools};
 use measure::Contender;
 
 const CAT: tools::Tool = tools::Tool::new("cat", "coreutils");
@@ -51,6 +51,8 @@ pub struct Options {
 enum Part {
     /// Whole commands on real modules of LLVM IR.
     Modules,
+    /// Whole commands on the largest file of Machine IR.
+    MachineIr,
     /// Generated functions of growing size.
     Growth,
 }
@@ -68,9 +70,36 @@ pub fn run(options: &Options) -> Result<()> {
             race_on_module(&wavelens, corpus, name, options.runs)?;
         }
     }
+    if is_wanted(Part::MachineIr) {
+        race_on_machine_ir(&wavelens, options.runs)?;
+    }
     if is_wanted(Part::Growth) {
         growth::run(&options.growth, &wavelens, options.runs)?;
     }
+    Ok(())
+}
+
+fn race_on_machine_ir(wavelens: &Wavelens, runs: u32) -> Result<()> {
+    let (largest, scratch) = (mir::largest_file()?, tempfile::tempdir()?);
+    let file = mir::readable_copy(&largest, scratch.path())?;
+    let megabytes = fs::metadata(&file)?.len() as f64 / 1e6;
+    let name = largest.strip_prefix(corpus::root()?)?.display();
+    println!("\n### {name} ({megabytes:.0} MB)\n");
+
+    // llc cannot be kept from writing the file back, so the stand-in does that too.
+    let stand_ins = [
+        ("llc-22", mir::llc()?),
+        ("wavelens llc", wavelens.command("llc")),
+    ];
+    let mut contenders = Vec::from(stand_ins.map(|(name, mut command)| {
+        command
+            .args(["-passes=require<machine-uniformity>", "-o", "-"])
+            .arg(&file);
+        let label = format!("{name} -passes='require<machine-uniformity>' -o -");
+        Contender { label, command }
+    }));
+    contenders.extend(ANALYZE_FLAGS.map(|flags| analyze(wavelens, flags, &file)));
+    print!("{}", measure::table(&measure::race(contenders, runs)?));
     Ok(())
 }
 

@@ -2,17 +2,17 @@
 //!
 //! Nothing here links the product's crates, so that the check cannot share their mistakes.
 
-mod additions;
+pub mod additions;
 mod corpora;
-mod flow;
+pub mod flow;
 pub mod gains;
 mod lit;
 mod llvm_tests;
 mod naming;
-mod printout;
+pub mod printout;
 mod reference;
 mod syntax;
-mod tally;
+pub mod tally;
 mod verdicts;
 
 use std::path::PathBuf;
@@ -20,8 +20,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
-use crate::corpus;
 use crate::product::{self, Wavelens};
+use crate::{corpus, mir};
 use tally::Tally;
 
 const SHOWN_FAILURES: usize = 20;
@@ -32,7 +32,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     llvm_tests: Option<PathBuf>,
     /// Compare only this corpus. May be repeated.
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(corpus::llvm_corpora()))]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(corpus::llvm_corpora().into_iter().chain(mir::corpora())))]
     corpus: Vec<String>,
     /// Compare no corpus.
     #[arg(long, requires = "llvm_tests", conflicts_with = "corpus")]
@@ -60,6 +60,12 @@ pub fn run(options: &Options) -> Result<()> {
         if options.selects(corpus) {
             eprintln!("comparing {corpus}");
             tallies.push((corpus, corpora::compare(corpus, &wavelens)?));
+        }
+    }
+    for corpus in mir::corpora() {
+        if options.selects(corpus) {
+            eprintln!("comparing {corpus}");
+            tallies.push((corpus, mir::compare(corpus, &wavelens)?));
         }
     }
 

@@ -65,12 +65,13 @@ pub fn run() -> Result<()> {
     let mut recipes = current_recipes(&root, &kernels)?;
     recipes.extend(older_recipes(&root.join(OLDER), &kernels)?);
 
-    let total = recipes.len();
-    let built: Vec<bool> = recipes
+    let mut built: Vec<bool> = recipes
         .into_iter()
         .par_bridge()
         .map(Recipe::build)
         .collect::<Result<_>>()?;
+    built.extend(crate::mir::build_corpora()?);
+    let total = built.len();
     let built = built.iter().filter(|&&built| built).count();
     println!(
         "{}: built {built} files, {} were up to date",

@@ -5,6 +5,7 @@ mod compare;
 mod corpus;
 mod files;
 mod intrinsics;
+mod mir;
 mod oracle;
 mod passes;
 mod product;
@@ -20,9 +21,9 @@ use clap::Parser;
 enum Task {
     /// Build the corpora from Debian's packages, into corpus/ or $WAVELENS_CORPUS.
     Corpus,
-    /// Run LLVM's tests, and compare verdicts with opt-22's.
+    /// Run LLVM's tests, and compare verdicts with opt-22's and llc-22's.
     Compare(compare::Options),
-    /// Time wavelens beside opt-22.
+    /// Time wavelens beside opt-22 and llc-22.
     Bench(bench::Options),
     /// Check the target rules against opt-22.
     Intrinsics(product::Options),

@@ -36,7 +36,7 @@ pub(crate) struct Register {
 pub(crate) struct BlockData {
     /// Such as `bb.3.exit`.
     pub label: Span,
-    /// The name of its block in the embedded module, if that has one.
+    /// The name or number of its block in the embedded module, if that is given.
     pub ir_name: Span,
     pub insts: Span,
     pub successors: Span,
@@ -81,6 +81,12 @@ impl Body<'_> {
     /// The function's name.
     pub fn name(&self) -> &[u8] {
         &self.name
+    }
+
+    /// Its place among the functions of the embedded module, if there is one. LLVM visits
+    /// functions in that order.
+    pub fn module_position(&self) -> Option<usize> {
+        self.ir.map(wavelens_llvm::Function::index)
     }
 
     #[inline]

@@ -7,7 +7,7 @@ use wavelens_core::{Block, Inst, Listing, Value};
 use wavelens_targets::machine::{Effect, Role};
 
 use crate::body::{InstData, Operand, OperandKind};
-use crate::read::Cursor;
+use crate::read::{Cursor, decimal};
 use crate::subject::Subject;
 
 /// How registers, blocks and instructions are spelt.
@@ -43,9 +43,12 @@ impl Listing for Subject<'_> {
             return data.label.of(text).into();
         }
         let mut name = format!("bb.{}", block.index()).into_bytes();
-        if !data.ir_name.is_empty() {
-            name.push(b'.');
-            name.extend_from_slice(data.ir_name.of(text));
+        match data.ir_name.of(text) {
+            b"" => {}
+            number if decimal(number).is_some() => {
+                name.extend([b" (%ir-block.", number, b")"].concat())
+            }
+            ir_name => name.extend([b".", ir_name].concat()),
         }
         name.into()
     }

@@ -43,6 +43,10 @@ pub enum Kind {
     PerThreadStorage,
     CallWithDivergentArgument,
     TerminatorResult,
+    LaneMask,
+    InlineAsm,
+    PerLaneInstruction,
+    BranchOnExec,
     FollowsByOperand,
     FollowsByControl,
 }
@@ -58,6 +62,10 @@ impl fmt::Display for Kind {
             Self::PerThreadStorage => "per-thread storage",
             Self::CallWithDivergentArgument => "call with a divergent argument",
             Self::TerminatorResult => "result of invoke or callbr",
+            Self::LaneMask => "selected by a lane mask",
+            Self::InlineAsm => "vector result of inline asm",
+            Self::PerLaneInstruction => "per-lane machine instruction",
+            Self::BranchOnExec => "branch on the active lanes",
             Self::FollowsByOperand => "follows by an operand",
             Self::FollowsByControl => "follows by control",
         })

@@ -49,6 +49,17 @@ impl Flow {
             targets.sort_unstable();
             targets.dedup();
         }
+        Self::from_edges(&function.blocks, successors, cycles)
+    }
+
+    /// `successors` has no repeats. `cycles` refer to blocks by their `names`.
+    pub fn from_edges(
+        names: &[&str],
+        successors: Vec<Vec<usize>>,
+        cycles: &[printout::Cycle],
+    ) -> Self {
+        let blocks: HashMap<&str, usize> = names.iter().copied().zip(0..).collect();
+        let block = |name: &str| blocks.get(name).copied();
         let cycle = |cycle: &printout::Cycle| {
             let members = cycle.entries.iter().chain(&cycle.other_blocks);
             Some(Cycle {

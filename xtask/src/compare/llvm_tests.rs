@@ -11,7 +11,7 @@ use super::lit::{self, Stage};
 use super::tally::Tally;
 use super::{reference, verdicts};
 use crate::product::Wavelens;
-use crate::{files, tools};
+use crate::{files, mir, tools};
 
 /// The RUN lines that hold `marker`, in the files with `extension` under `folder`.
 struct Suite {
@@ -31,6 +31,11 @@ const SUITES: &[Suite] = &[
         extension: "ll",
         marker: "print<",
     },
+    Suite {
+        folder: "uniformity",
+        extension: "mir",
+        marker: "machine-uniformity",
+    },
 ];
 
 /// Tests that LLVM 22 passes and that we must fail, each with its reason.
@@ -41,6 +46,22 @@ const EXCEPTIONS: &[(&str, &str)] = &[(
 
 /// Tests that we must pass although LLVM 22 fails them, each with the flags that wavelens gets.
 const BEYOND_LLVM: &[(&str, &[&str])] = &[
+    ("uniformity/AMDGPU/MIR/always-uniform-gmir.mir", &[]),
+    ("uniformity/AMDGPU/MIR/atomics.mir", &[]),
+    ("uniformity/AMDGPU/MIR/control-flow-intrinsics.mir", &[]),
+    (
+        "uniformity/AMDGPU/MIR/divergent-exit-into-sibling-cycle.mir",
+        &[],
+    ),
+    ("uniformity/AMDGPU/MIR/hidden-loop-diverge.mir", &[]),
+    (
+        "uniformity/AMDGPU/MIR/irreducible/branch-outside-gmir.mir",
+        &[],
+    ),
+    ("uniformity/AMDGPU/MIR/loads-gmir.mir", &[]),
+    ("uniformity/AMDGPU/MIR/never-uniform-gmir.mir", &[]),
+    ("uniformity/AMDGPU/MIR/temporal-divergence.mir", &[]),
+    ("uniformity/AMDGPU/MIR/uses-value-from-cycle.mir", &[]),
     ("uniformity/AMDGPU/phi_no_divergence.ll", FULL),
     ("uniformity/AMDGPU/divergent-cycle-exit-phi.ll", FULL),
     (
@@ -56,6 +77,25 @@ const FULL: &[&str] = &["--precision", "full"];
 
 /// Spellings in CHECK lines that LLVM has since changed.
 const RESPELLINGS: &[(&str, &str)] = &[("ASSSUMED", "ASSUMED")];
+
+/// Machine IR's header line has since gained an `@` before the function's name.
+const MACHINE_HEADER: &str = "MachineUniformityInfo for function:";
+
+/// Single checks that assert a known bug. In each test, the first `wrong` after the `function`
+/// becomes `right` for wavelens, and all the other checks stand.
+struct Correction {
+    test: &'static str,
+    function: &'static str,
+    wrong: &'static str,
+    right: &'static str,
+}
+
+const CORRECTIONS: &[Correction] = &[Correction {
+    test: "uniformity/AMDGPU/MIR/never-uniform.mir",
+    function: "@dsreads",
+    wrong: "ALL VALUES UNIFORM",
+    right: "DIVERGENT: {{.*}}DS_READ_ADDTID_B32",
+}];
 
 #[derive(Clone, Copy)]
 enum Player<'a> {
@@ -174,15 +214,33 @@ impl Case {
         Ok((outcome, tally))
     }
 
-    /// Runs the line, and returns what the first stage to fail says.
-    fn complaint(&self, player: Player) -> Result<Option<String>> {
-        let scratch = tempfile::tempdir()?;
-        let checks = scratch.path().join("checks");
+    /// The test as FileCheck gets it.
+    fn checks(&self, player: Player) -> Result<String> {
         let mut text = files::read_text(&self.path)?;
         for (old, new) in RESPELLINGS {
             text = text.replace(old, new);
         }
-        fs::write(&checks, text)?;
+        let mut pieces = text.split(MACHINE_HEADER);
+        let mut checks = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            checks += &format!("{MACHINE_HEADER} @{}", piece.trim_start_matches([' ', '@']));
+        }
+        let applies = |it: &&Correction| it.test == self.name && !matches!(player, Player::Llvm);
+        for correction in CORRECTIONS.iter().filter(applies) {
+            let start = checks
+                .find(correction.function)
+                .context("its correction is out of date")?;
+            let rest = checks.split_off(start);
+            checks += &rest.replacen(correction.wrong, correction.right, 1);
+        }
+        Ok(checks)
+    }
+
+    /// Runs the line, and returns what the first stage to fail says.
+    fn complaint(&self, player: Player) -> Result<Option<String>> {
+        let scratch = tempfile::tempdir()?;
+        let checks = scratch.path().join("checks");
+        fs::write(&checks, self.checks(player)?)?;
 
         let mut piped = None;
         for stage in &self.stages {
@@ -204,11 +262,9 @@ impl Case {
     fn compare_verdicts(&self, wavelens: &Wavelens) -> Result<Tally> {
         let mut tally = Tally::default();
         let stage = &self.stages[0];
-        if !stage
-            .arguments
-            .iter()
-            .any(|word| word.contains("print<uniformity>"))
-        {
+        let runs = |pass| stage.arguments.iter().any(|word| word.contains(pass));
+        let is_machine_ir = runs("print-machine-uniformity");
+        if !is_machine_ir && !runs("print<uniformity>") {
             return Ok(tally);
         }
         let printout = |stage: &Stage, player: Player| -> Result<_> {
@@ -218,11 +274,13 @@ impl Case {
         let place = self.place();
         let Ok(llvm) = printout(&for_reference(stage), Player::Llvm)? else {
             tally.notes.push(format!(
-                "{place}: no verdicts compared: opt-22 cannot read it"
+                "{place}: no verdicts compared: {}-22 cannot read it",
+                stage.program
             ));
             return Ok(tally);
         };
         match printout(stage, Player::Wavelens(wavelens, &[]))? {
+            Ok(ours) if is_machine_ir => tally = mir::compare_printouts(&place, &ours, &llvm)?,
             Ok(ours) => tally = verdicts::compare(&place, &ours, &llvm)?,
             Err(error) => tally.failures.push(format!("{place}: {error}")),
         }
@@ -235,6 +293,7 @@ fn for_reference(stage: &Stage) -> Stage {
     let mut stage = stage.clone();
     for word in &mut stage.arguments {
         *word = word.replace("print<uniformity>", reference::PRINTERS);
+        *word = word.replace("print-machine-uniformity", mir::PRINTERS);
         // Later releases spell the architecture `amdgpu`, with or without a version.
         let (flag, triple) = word.split_at(word.find('=').map_or(0, |at| at + 1));
         if triple.starts_with("amdgpu")

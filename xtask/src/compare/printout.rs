@@ -111,7 +111,7 @@ impl<'a> Function<'a> {
 }
 
 /// Reads `depth=1: entries(a b) c d`.
-fn parse_cycle(line: &str) -> Option<Cycle<'_>> {
+pub fn parse_cycle(line: &str) -> Option<Cycle<'_>> {
     let (entries, others) = line.split_once("entries(")?.1.split_once(')')?;
     Some(Cycle {
         entries: entries.split_whitespace().collect(),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use wavelens_core::Block;
 use wavelens_targets::machine::Role;
 
-use super::{Cursor, Reader, Result, decimal};
+use super::{Cursor, Reader, Result};
 use crate::body::{BlockData, Operand, OperandKind};
 use crate::span::Span;
 
@@ -188,14 +188,13 @@ impl Cursor<'_> {
         Ok(number)
     }
 
-    /// Reads what follows `%ir-block.`. A number is no name.
+    /// Reads what follows `%ir-block.`.
     fn ir_block_name(&mut self) -> Result<Span> {
         let start = self.pos;
         if self.peek() == b'"' {
             self.skip_quoted()?;
             return Ok(Span::new(start + 1, self.pos - 1));
         }
-        let name = self.dotted_name();
-        Ok(decimal(name.of(self.text)).map_or(name, |_| Span::default()))
+        Ok(self.dotted_name())
     }
 }

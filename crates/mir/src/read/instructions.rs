@@ -21,6 +21,14 @@ impl Reader<'_> {
             });
         let mut end = self.cursor.pos;
         self.cursor.skip_blanks();
+        if name.of(text) == b"CFI_INSTRUCTION" {
+            // The registers in a directive such as `undefined $vgpr0` are no operands.
+            end = self
+                .cursor
+                .take_while(|byte| !matches!(byte, b';' | b'\r' | b'\n'))
+                .end as usize;
+            self.cursor.skip_blanks();
+        }
         let mut has_more = !self.cursor.ends_operands();
         while has_more {
             let flags = self.cursor.register_flags();
@@ -265,7 +273,7 @@ impl Cursor<'_> {
                 b'"' | b'`' => self.skip_quoted()?,
                 // What follows is a register that must not get lost, or is no operand at all.
                 b'%' if self.at_virtual_register() => break,
-                b'$' if self.rest().starts_with(b"$vgpr") && !start.at_frame_directive() => break,
+                b'$' if self.pos > end => break,
                 b',' | b')' | b'=' | b';' | b'/' => break,
                 _ if self.ends_operands() => break,
                 _ => self.pos += 1,
@@ -278,11 +286,6 @@ impl Cursor<'_> {
             return Err(start.expected("an operand"));
         }
         Ok(())
-    }
-
-    /// Whether a word stands here, as in `CFI_INSTRUCTION undefined $vgpr0`.
-    fn at_frame_directive(&self) -> bool {
-        self.peek().is_ascii_lowercase()
     }
 
     /// Skips a list such as `(load (s32)), (store (s32))`, and the blanks after it.
