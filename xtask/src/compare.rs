@@ -6,7 +6,7 @@ pub mod additions;
 mod corpora;
 pub mod flow;
 pub mod gains;
-mod lit;
+pub mod lit;
 mod llvm_tests;
 mod naming;
 pub mod printout;
