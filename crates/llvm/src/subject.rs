@@ -1,6 +1,7 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
 use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Rule, Scope, Value};
+use wavelens_targets::Reach;
 
 use crate::body::Body;
 use crate::meaning::Setting;
@@ -27,6 +28,23 @@ impl<'m> Subject<'m> {
         }
         if let Some(reach) = self.classes.extras.reaches.get_mut(value.index()) {
             *reach = reach.and_always(scope);
+        }
+    }
+
+    /// Makes `value`, a parameter or the result of a call, a source of divergence in every scope.
+    pub fn assume_divergent(&mut self, value: Value) {
+        self.classes.rules[value.index()] = Rule::NeverUniform;
+        let extras = &mut self.classes.extras;
+        if let Some(reach) = extras.reaches.get_mut(value.index()) {
+            *reach = Reach::NONE;
+        }
+        let inst = self.body.defining_inst(value);
+        let first = extras.exchanges.partition_point(|it| Some(it.0) < inst);
+        for (_, exchange) in extras.exchanges[first..]
+            .iter_mut()
+            .take_while(|it| Some(it.0) == inst)
+        {
+            *exchange = Exchange::default();
         }
     }
 }

@@ -36,7 +36,7 @@ struct Driver<'a, P> {
 struct Outcome<T> {
     summaries: Vec<Option<Summary>>,
     result: Option<T>,
-    /// For the private functions that it refers to.
+    /// For the functions that it refers to and that follow their callers.
     sites: Vec<(Func, Callers)>,
 }
 
@@ -52,14 +52,12 @@ pub(crate) fn drive<P: Program, T: Send>(
     let mut results: Vec<_> = (0..program.num_functions()).map(|_| None).collect();
     let upward = levels.iter().map(|level| (level, true));
     for (level, is_upward) in upward.chain(levels.iter().rev().map(|level| (level, false))) {
-        // Only a private function has to wait for its callers. Any other is loaded once.
+        // A function that need not wait for its callers is loaded once.
         let mut level = level.clone();
-        level.retain(
-            |&function| match driver.declarations[function.0].is_private {
-                true => !is_upward || driver.needs_summary(function),
-                false => is_upward,
-            },
-        );
+        level.retain(|&function| match driver.follows_callers(function.0) {
+            true => !is_upward || driver.needs_summary(function),
+            false => is_upward,
+        });
         let outcomes = workers.map(&level, |function| driver.job(function, is_upward, &visit));
         for (function, outcome) in level.into_iter().zip(outcomes) {
             match outcome {
@@ -123,6 +121,11 @@ impl<'a, P: Program> Driver<'a, P> {
         self.is_referenced[function.0] && declaration.has_result && declaration.is_final
     }
 
+    fn follows_callers(&self, function: u32) -> bool {
+        let declaration = self.declarations[function];
+        declaration.is_private || (declaration.is_entry_point && self.is_referenced[function])
+    }
+
     fn record<T>(&mut self, function: Func, outcome: Outcome<T>) -> Option<T> {
         if !outcome.summaries.is_empty() {
             self.summaries[function.0] = outcome.summaries;
@@ -143,7 +146,10 @@ impl<'a, P: Program> Driver<'a, P> {
         visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T,
     ) -> Result<Outcome<T>, P::Error> {
         let function = self.program.load(id)?;
-        let prepared = Prepared::new(&function, Precision::Full, self.request.excess);
+        let mut prepared = Prepared::new(&function, Precision::Full, self.request.excess);
+        if self.is_referenced[id.0] {
+            prepared.expect_missing_lanes();
+        }
         let mut outcome = Outcome {
             summaries: Vec::new(),
             result: None,
@@ -155,7 +161,7 @@ impl<'a, P: Program> Driver<'a, P> {
                 outcome.summaries.push(summary);
             }
         }
-        if !is_upward || !self.declarations[id.0].is_private {
+        if !is_upward || !self.follows_callers(id.0) {
             let scopes = self.analyze(id, &prepared);
             outcome.sites = self.sites(id, &function, &scopes);
             outcome.result = Some(visit(id, &function, &scopes));
@@ -183,14 +189,21 @@ impl<'a, P: Program> Driver<'a, P> {
 
     fn analyze<'f>(&self, id: Func, prepared: &Prepared<'f, P::Function>) -> Scopes<'f> {
         let function = prepared.function;
+        let is_entry_point = self.declarations[id.0].is_entry_point;
         let mut runs: Vec<Run<'f>> = Vec::with_capacity(self.request.scopes.len());
         for (number, &scope) in self.request.scopes.iter().enumerate() {
             let mut view = self.view(prepared, number);
             let passed = self.callers[id.0].passed(number);
             let arguments = passed.into_iter().flat_map(|it| &it.divergent_arguments);
             for (parameter, &is_divergent) in function.parameters().zip(arguments) {
-                if let Some(parameter) = parameter.filter(|_| !is_divergent) {
-                    view.set_rule(parameter, Rule::Operands);
+                let Some(parameter) = parameter else { continue };
+                match (is_entry_point, is_divergent) {
+                    (false, false) => view.set_rule(parameter, Rule::Operands),
+                    // Its own rule speaks only of what the host passes.
+                    (true, true) if view.rule(parameter) == Rule::Operands => {
+                        view.set_rule(parameter, Rule::NeverUniform);
+                    }
+                    _ => {}
                 }
             }
             if let Some(subgroup) = runs.last().filter(|_| scope == Scope::Quad) {
@@ -200,8 +213,7 @@ impl<'a, P: Program> Driver<'a, P> {
             let verdicts = prepared.run(view, scope);
             runs.push(Run {
                 scope,
-                is_entered_together: self.declarations[id.0].is_entry_point
-                    || passed.is_some_and(|passed| passed.is_together),
+                is_entered_together: passed.map_or(is_entry_point, |it| it.is_together),
                 partial: match self.request.wants_blocks {
                     true => PartialBlocks::new(function, &verdicts, self.request.excess),
                     false => PartialBlocks::default(),
@@ -213,17 +225,17 @@ impl<'a, P: Program> Driver<'a, P> {
     }
 
     fn sites(&self, id: Func, function: &P::Function, scopes: &Scopes<'_>) -> Vec<(Func, Callers)> {
-        let is_private = |callee: u32| self.declarations[callee].is_private;
+        let is_waiting = |callee: u32| self.follows_callers(callee);
         let references = &self.references[id.0];
         let mut sites = Vec::new();
-        if !references.iter().copied().any(is_private) {
+        if !references.iter().copied().any(is_waiting) {
             return sites;
         }
         let mut block_of = Table(vec![function.entry(); function.num_insts()]);
         for block in (0..function.num_blocks()).map(Block::new) {
             function.insts(block).for_each(|it| block_of[it.0] = block);
         }
-        for (call, callee) in function.calls().filter(|(_, it)| is_private(it.0)) {
+        for (call, callee) in function.calls().filter(|(_, it)| is_waiting(it.0)) {
             let passed = |run: &Run<'_>| {
                 let is_divergent = |value| match self.request.allows(Excess::TemporalArguments) {
                     true => run.verdicts.is_divergent(value),
@@ -245,7 +257,7 @@ impl<'a, P: Program> Driver<'a, P> {
         for same in references.chunk_by(|a, b| a == b) {
             let calls = called.partition_point(|&it| it <= same[0])
                 - called.partition_point(|&it| it < same[0]);
-            if is_private(same[0])
+            if self.declarations[same[0]].is_private
                 && calls != same.len()
                 && !self.request.allows(Excess::TakenAddresses)
             {

@@ -31,7 +31,8 @@ pub struct Declaration {
     pub is_final: bool,
     /// Nothing can refer to it but the [references](Program::references) of the bodies.
     pub is_private: bool,
-    /// All the threads of a launch start here, and no function calls it.
+    /// All the threads of a launch start here. If a function calls it too, that is taken into
+    /// account, but a call through its address is not.
     pub is_entry_point: bool,
 }
 

@@ -30,6 +30,15 @@ impl<'f, F: Function> Prepared<'f, F> {
         }
     }
 
+    /// Notes that a caller may have left some lanes of the subgroup out.
+    pub fn expect_missing_lanes(&mut self) {
+        for (_, exchange) in &mut self.exchanges {
+            if exchange.copying == Copying::WhenTogether {
+                exchange.copying = Copying::Never;
+            }
+        }
+    }
+
     /// The verdicts that the function's own rules give.
     pub fn analyze(&self, scope: Scope) -> Uniformity<'f> {
         let mut view = self.view(scope);

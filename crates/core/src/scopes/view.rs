@@ -2,6 +2,10 @@
 
 use crate::{Block, Function, Graph, Inst, InstKind, Rule, Scope, Value};
 
+/// The engine asks a custom rule again for each operand that turns divergent, so an instruction
+/// with more operands than this simply follows them all.
+const MAX_CUSTOM_OPERANDS: usize = 64;
+
 pub(crate) struct View<'f, F> {
     function: &'f F,
     /// The scope whose rules are read.
@@ -38,7 +42,8 @@ impl<'f, F: Function> View<'f, F> {
         let mut operands: Vec<_> = operands.collect();
         operands.sort_unstable();
         let is_listed = |value| operands.binary_search(&value).is_ok();
-        let takes_all = self.function.operands(inst).all(is_listed);
+        let takes_all = self.function.operands(inst).all(is_listed)
+            || self.function.operands(inst).count() > MAX_CUSTOM_OPERANDS;
         for output in self.function.outputs(inst) {
             let rule = &mut self.rules[output.index()];
             *rule = match *rule {

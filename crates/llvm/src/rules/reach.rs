@@ -18,6 +18,7 @@ use crate::types::Shape;
 pub(crate) struct Extras {
     /// For each parameter and instruction.
     pub reaches: Vec<Reach>,
+    /// In the order of the instructions.
     pub exchanges: Vec<(Inst, Exchange)>,
     pub calls: Vec<(Inst, Func)>,
     /// The results of unseen code that promises to add no divergence, in ascending order. It may

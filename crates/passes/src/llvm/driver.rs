@@ -91,7 +91,7 @@ impl Driver<'_> {
         let options = self.pipeline.settings().options;
         let rules = Rules::new(module, self.setup.target.as_ref(), options);
         let functions: Vec<_> = module.functions().collect();
-        let known = self.uniform_across_calls(module, &rules, options);
+        let known = self.verdicts_across_calls(module, &rules, options);
         let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
         // Functions differ vastly in size, so the pieces of work have to stay small.
         let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
@@ -104,25 +104,27 @@ impl Driver<'_> {
         Ok((!revisions.is_empty()).then(|| module.revised(&revisions)))
     }
 
-    /// For each function, the parameters and results of calls that the whole module shows to be
-    /// uniform. With those, the analysis of one function gives the verdicts of the program's.
-    fn uniform_across_calls(
+    /// For each function, whether its parameters and the results of its calls are divergent in the
+    /// whole module. With those, the analysis of one function gives the verdicts of the program's.
+    fn verdicts_across_calls(
         &self,
         module: &Module<'_>,
         rules: &Rules,
         options: Options,
-    ) -> Vec<Vec<Value>> {
+    ) -> Vec<Vec<(Value, bool)>> {
         let mut known = vec![Vec::new(); module.functions().len()];
         if options.precision == Precision::Llvm {
             return known;
         }
         let program = ModuleProgram::new(module, rules).verified(!self.setup.skips_verifier);
         let found = analyze_program(&program, options, &RayonPool, |id, subject, verdicts| {
-            let results = subject.calls().flat_map(|(call, _)| subject.outputs(call));
+            let calls = subject.calls().map(|(call, _)| call);
+            let calls = calls.chain(subject.exchanges().map(|(call, _)| call));
+            let results = calls.flat_map(|call| subject.outputs(call));
             let values = subject.parameters().flatten().chain(results);
             (
                 id,
-                values.filter(|&it| !verdicts.is_divergent(it)).collect(),
+                values.map(|it| (it, verdicts.is_divergent(it))).collect(),
             )
         });
         // A body that cannot be read is reported when its turn comes.
@@ -136,7 +138,7 @@ impl Driver<'_> {
         &self,
         rules: &Rules,
         function: Function<'_>,
-        known: &[Value],
+        known: &[(Value, bool)],
         run: &mut Run<Llvm>,
     ) -> Result<Option<Revision>, Error> {
         let body = match self.setup.skips_verifier {
@@ -153,9 +155,12 @@ impl Driver<'_> {
         })?;
         let mut subject = rules.apply(body);
         let scope = self.pipeline.settings().options.scope;
-        known
-            .iter()
-            .for_each(|&it| subject.assume_uniform(it, scope));
+        for &(value, is_divergent) in known {
+            match is_divergent {
+                true => subject.assume_divergent(value),
+                false => subject.assume_uniform(value, scope),
+            }
+        }
         let mut definition = Definition {
             subject,
             target: self.setup.target.as_ref(),
