@@ -72,9 +72,8 @@ fn check(path: &Path, edits: bool, wavelens: &Wavelens) -> Result<bool> {
         })?;
         verify(&split, "a new block that shifts the numbers")?;
         let merged = edited(&split, |draft| draft.merge_into(Block::new(1), entry))?;
-        let code = |text: &[u8]| without_predecessors(text);
         ensure!(
-            code(&merged) == code(&input),
+            without_predecessors(&merged) == without_predecessors(&input),
             "undoing an edit gives another text"
         );
         ensure!(

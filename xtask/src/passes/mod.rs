@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::product::{self, Wavelens};
-use crate::tools;
+use crate::{files, tools};
 
 const REWRITE: &str = "-amdgpu-rewrite-undef-for-phi";
 const UNIFY: &str = "-amdgpu-unify-divergent-exit-nodes";
@@ -48,7 +48,7 @@ enum Part {
 pub fn run(options: &Options) -> Result<()> {
     let wavelens = Wavelens::obtain(&options.product)?;
     let wants = |part| !options.skip.contains(&part);
-    let mut failures = Vec::new();
+    let mut failures = verify_own_cases(&wavelens)?;
     if let Some(folder) = &options.llvm_tests {
         failures.extend(llvm_tests::run(&folder.join("passes"), &wavelens)?);
     }
@@ -66,6 +66,19 @@ pub fn run(options: &Options) -> Result<()> {
     }
     ensure!(failures.is_empty(), "{} checks failed", failures.len());
     Ok(())
+}
+
+/// `cargo test` knows what these cases must give. This shows that LLVM accepts it.
+fn verify_own_cases(wavelens: &Wavelens) -> Result<Vec<String>> {
+    let mut failures = Vec::new();
+    for case in files::find(&files::workspace_root().join("tests/passes"), "ll")? {
+        let text = files::read_text(&case)?;
+        let words = text.lines().next().unwrap_or_default().split(' ');
+        let flags: Vec<_> = words.filter(|word| word.starts_with('-')).collect();
+        let found = complaint(&transform(wavelens, &case, &flags)?)?;
+        failures.extend(found.map(|it| format!("{}: {it}", case.display())));
+    }
+    Ok(failures)
 }
 
 /// What `wavelens opt` makes of a file.

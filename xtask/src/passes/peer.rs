@@ -49,7 +49,7 @@ pub fn run(seed: u64, wavelens: &Wavelens) -> Result<Vec<String>> {
             input.len()
         );
         // LLVM's clean-up of returns does more than ours, and some of its verdicts are wrong.
-        let floor = if pass == REWRITE { 0.98 } else { 0.5 };
+        let floor = if pass == REWRITE { 0.98 } else { 0.9 };
         if (same as f64) < floor * changed as f64 || only_one * 50 > changed {
             failures.push(format!("{pass} has moved away from opt-22"));
         }

@@ -2,7 +2,7 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Function, Instruction, Opcode};
+use wavelens_llvm::{Body, Function, Opcode};
 
 use super::{Llvm, calls, conclude, is_debug_call};
 use crate::{Analyses, Context, Outcome, Pass};
@@ -92,7 +92,7 @@ fn transform(analyses: Analyses<'_, '_, Llvm>, demotes: bool) -> Option<Revision
 
 /// The `llvm.amdgcn.kill(i1 false)` with which `block` starts, if it also ends in a `br`.
 fn opening_kill(body: &Body<'_>, block: Block) -> Option<Inst> {
-    let first: Instruction<'_> = body
+    let first = body
         .instructions(block)
         .find(|&inst| !is_debug_call(inst))?;
     let is_kill = calls(first, |name| name == b"llvm.amdgcn.kill")

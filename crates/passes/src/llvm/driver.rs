@@ -164,6 +164,7 @@ impl Driver<'_> {
         let mut definition = Definition {
             subject,
             target: self.setup.target.as_ref(),
+            is_verified: !self.setup.skips_verifier,
             revision: None,
         };
         self.pipeline.advance(run, &mut definition)?;

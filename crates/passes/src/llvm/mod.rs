@@ -29,6 +29,8 @@ impl Ir for Llvm {
 pub struct Definition<'m> {
     subject: Subject<'m>,
     target: Option<&'m Target>,
+    /// Whether the reader checked all that it can.
+    is_verified: bool,
     revision: Option<Revision>,
 }
 
@@ -64,6 +66,9 @@ impl Unit for Definition<'_> {
     }
 
     fn verify(&self) -> Result<(), String> {
+        if self.is_verified {
+            return Ok(());
+        }
         let checked = self.body().function().body();
         checked.map(drop).map_err(|error| error.to_string())
     }

@@ -129,6 +129,11 @@ impl<'a> Facts<'a> {
             || !self.dominators.dominates(self.body.entry(), block)
     }
 
+    /// The result of an `invoke` does not exist on all the edges out of its block.
+    fn is_made_by_terminator(&self, block: Block, value: Value) -> bool {
+        self.body.terminator(block).value() == value
+    }
+
     /// Whether `value` comes from a block that branches divergently and dominates both the phi
     /// and the undefs. The value is then defined wherever the phi is.
     fn fits_llvm_rule(
@@ -150,6 +155,7 @@ impl<'a> Facts<'a> {
             !undefined.is_empty()
                 && self.verdicts.is_divergent_branch(fork)
                 && self.dominates(fork, block)
+                && !self.is_made_by_terminator(fork, value)
                 && undefined.iter().all(|&source| self.dominates(fork, source))
         })
     }
@@ -164,10 +170,9 @@ impl<'a> Facts<'a> {
                 .defining_inst(value)
                 .map(|inst| homes[inst.index()]);
             home.is_none_or(|home| {
-                // The result of an `invoke` or a `callbr` exists only on some of its edges.
                 home != block
                     && self.dominators.dominates(home, block)
-                    && self.body.terminator(home).value() != value
+                    && !self.is_made_by_terminator(home, value)
             })
         })
     }

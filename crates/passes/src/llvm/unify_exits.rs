@@ -2,7 +2,7 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Instruction, Opcode};
+use wavelens_llvm::{Body, Opcode};
 use wavelens_targets::Arch;
 
 use super::{Llvm, calls, conclude, is_debug_call};
@@ -103,7 +103,7 @@ fn is_tied_to_call(body: &Body<'_>, block: Block) -> bool {
     let before = (end + 1 - body.instructions(block).len()..end).rev();
     let mut before = (before.map(|index| body.instruction(Inst::new(index))))
         .filter(|&inst| inst.opcode() != Opcode::BitCast && !is_debug_call(inst));
-    before.next().is_some_and(|inst: Instruction<'_>| {
+    before.next().is_some_and(|inst| {
         inst.has_keyword("musttail")
             || calls(inst, |name| {
                 name.starts_with(b"llvm.experimental.deoptimize")
@@ -126,6 +126,7 @@ fn unify_returns<'b>(body: &Body<'b>, draft: &mut Draft<'b>, returns: &[Block]) 
         draft.set_branch(block, unified);
     }
 
+    let mut had_dead_return = false;
     for &block in returns {
         if block == body.entry() || draft.is_addressed(block) {
             continue;
@@ -134,11 +135,14 @@ fn unify_returns<'b>(body: &Body<'b>, draft: &mut Draft<'b>, returns: &[Block]) 
         match first {
             None => {
                 draft.remove_block(block);
-                phi.inspect(|&phi| fold_if_single(draft, phi, unified));
+                had_dead_return = true;
             }
             Some(only) if leads_only_to(draft, only, block) => draft.merge_into(block, only),
             Some(_) => bypass_if_empty(draft, block, unified, phi),
         }
+    }
+    if let Some(phi) = phi.filter(|_| had_dead_return) {
+        fold_if_one_value(draft, phi);
     }
 }
 
@@ -152,12 +156,12 @@ fn leads_only_to(draft: &Draft<'_>, predecessor: Block, block: Block) -> bool {
         && matches!(opcode, Some(Opcode::Br | Opcode::Switch))
 }
 
-/// Replaces the phi of the returned values once a single edge is left.
-fn fold_if_single(draft: &mut Draft<'_>, phi: Inst, unified: Block) {
-    if draft.num_incoming(unified) <= 1 && draft.phis(unified).next().is_some() {
-        let only = draft.predecessors(unified).next();
-        let value = only.and_then(|only| draft.incoming(phi, only));
-        draft.replace(phi, value.unwrap_or(Source::POISON));
+fn fold_if_one_value(draft: &mut Draft<'_>, phi: Inst) {
+    let sources = draft.predecessors(draft.block_of(phi));
+    let mut values: Vec<_> = sources.filter_map(|it| draft.incoming(phi, it)).collect();
+    values.dedup();
+    if values.len() <= 1 {
+        draft.replace(phi, values.pop().unwrap_or(Source::POISON));
     }
 }
 
@@ -168,22 +172,15 @@ fn bypass_if_empty(draft: &mut Draft<'_>, block: Block, unified: Block, phi: Opt
     if !draft.instructions(block).all(is_debug) {
         return;
     }
-    match phi.map(|phi| (phi, draft.phis(unified).next().is_some())) {
-        // The returned value may now be one of this block's own phis.
-        Some((_, false)) if draft.phis(block).next().is_some() => return,
-        Some((phi, true)) => {
-            let entry = |source| Some((source, returned_from(draft, phi, source, block)?));
-            let Some(entries) = draft
-                .predecessors(block)
-                .map(entry)
-                .collect::<Option<Vec<_>>>()
-            else {
-                return;
-            };
-            (entries.into_iter())
-                .for_each(|(source, value)| draft.set_incoming(phi, source, value));
+    if let Some(phi) = phi {
+        let entry = |source| Some((source, returned_from(draft, phi, source, block)?));
+        let entries: Option<Vec<_>> = draft.predecessors(block).map(entry).collect();
+        let Some(entries) = entries else {
+            return;
+        };
+        for (source, value) in entries {
+            draft.set_incoming(phi, source, value);
         }
-        _ => {}
     }
     draft.redirect(block, unified);
     draft.remove_block(block);
