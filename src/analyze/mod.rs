@@ -78,7 +78,13 @@ impl Args {
         for path in &self.files {
             let name = Source::name_of(path);
             match self.analyze_file(path, options, style, &mut found) {
-                Ok(functions) => document.file(&name, &functions)?,
+                Ok(functions) => match document.file(&name, &functions) {
+                    // A closed pipe is no error, but it must not hide one.
+                    Err(error) if has_failed && error.kind() == io::ErrorKind::BrokenPipe => {
+                        return Ok(failure::BAD_INPUT.into());
+                    }
+                    written => written?,
+                },
                 Err(error) => {
                     has_failed = true;
                     failure::report(&error);

@@ -73,8 +73,9 @@ impl Function for Program {
             .map(Value::new)
     }
 
-    fn incoming_blocks(&self, _: Inst) -> impl Iterator<Item = Block> {
-        std::iter::empty()
+    /// The only phis here are those of blocks that loop to themselves.
+    fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
+        std::iter::once(Block::new(self.ops[phi.index()].block))
     }
 
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
@@ -158,4 +159,22 @@ fn a_custom_rule_sees_each_operand_as_it_is_at_the_use() {
         ],
     };
     assert_eq!(program.divergent_values(), [0, 4]);
+}
+
+#[test]
+fn a_phi_in_the_entry_block_is_no_copy_of_its_only_entry() {
+    let phi = Op {
+        kind: InstKind::Phi,
+        ..op(0, &[2], &[1])
+    };
+    let step = Op {
+        kind: InstKind::Pure,
+        ..op(0, &[1], &[2])
+    };
+    let program = Program {
+        successors: vec![vec![0, 1], vec![]],
+        ops: vec![phi, step, terminator(0, &[0], &[]), op(1, &[2], &[3])],
+        rules: vec![NeverUniform, Operands, Operands, Operands],
+    };
+    assert_eq!(program.divergent_values(), [0, 3]);
 }

@@ -163,6 +163,19 @@ impl<'t> Module<'t> {
         Some(elements)
     }
 
+    /// Fails if `node` refers to metadata that is not defined. That stands last in a module, so it
+    /// is the first thing that a truncated file lacks.
+    #[inline]
+    pub(crate) fn check_metadata(&self, node: Span) -> Result<(), SyntaxError> {
+        match decimal(&self.text[node.range()][1..]) {
+            Some(number) if !self.metadata.contains_key(&number) => Err(SyntaxError::new(
+                format!("`!{number}` is not defined. Is the end of the file missing?"),
+                node.range(),
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// The global named at `span`, or `None` for an intrinsic, which needs no declaration.
     #[inline]
     pub(crate) fn resolve_global(&self, span: Span) -> Result<Option<Global>, SyntaxError> {
@@ -267,21 +280,29 @@ impl<'m> Function<'m> {
 
     /// The metadata that a definition has attached under `kind`, such as `reqd_work_group_size`.
     pub fn attachment(self, kind: &str) -> Option<&'m BStr> {
-        let (text, span) = (self.module.text, self.data.attachments);
-        let mut cursor = Cursor::new(&text[..span.end as usize], span.start as usize);
-        while !cursor.at_end() {
-            let (name, node) = cursor.attachment().ok()?;
-            if name.of(text)[1..] == *kind.as_bytes() {
-                return Some(node.of(text));
+        let text = self.module.text;
+        let mut attachments = self.attachments();
+        attachments
+            .find(|(name, _)| name.of(text)[1..] == *kind.as_bytes())
+            .map(|(_, node)| node.of(text))
+    }
+
+    pub(crate) fn attachments(self) -> impl Iterator<Item = (Span, Span)> {
+        let span = self.data.attachments;
+        let mut cursor = Cursor::new(&self.module.text[..span.end as usize], span.start as usize);
+        std::iter::from_fn(move || {
+            if cursor.at_end() {
+                None
+            } else {
+                cursor.attachment().ok()
             }
-        }
-        None
+        })
     }
 
     /// Reads the body, and checks that it is in SSA form. A declaration gives an error.
     pub fn body(self) -> Result<Body<'m>, SyntaxError> {
         let body = self.unverified_body()?;
-        read::verify_dominance(&body)?;
+        read::verify_uses(&body)?;
         Ok(body)
     }
 

@@ -58,7 +58,9 @@ fn reads_typed_pointers_and_debug_information() {
           %pointer = call void (i32)* undef()
           call void (i32) %callee(i32 %later)
           ret i32 addrspace(1)* null
-        }";
+        }
+        !1 = !{}
+        !3 = !{}";
     let module = Module::parse(text).unwrap();
     let function = module.function("old").unwrap();
     let shapes: Vec<_> = function
@@ -119,6 +121,16 @@ fn equal_constants_in_phis_are_one_value() {
 fn says_what_is_wrong_and_where() {
     let diamond = "e: br i1 %c, label %x, label %y\nx: %v = add i32 %a, 1\nbr label %y\ny:";
     let cases = [
+        (
+            "fence release, !note !3".to_owned(),
+            (2, 22),
+            "`!3` is not defined",
+        ),
+        (
+            "%p = inttoptr i32 %a to ptr\nload i8, ptr addrspace(1) %p\nret void".to_owned(),
+            (3, 27),
+            "address space 0, not 1",
+        ),
         (
             "%x = ad i32 %a, 1".to_owned(),
             (2, 6),

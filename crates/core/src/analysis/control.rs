@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::budget::Budget;
-use super::copies::{Copies, only_item};
+use super::copies::Copies;
 use super::exits::Exits;
 use super::flow::Flow;
 use super::frontiers::Frontiers;
@@ -12,14 +12,14 @@ use super::index::Index;
 use super::joins::JoinSearch;
 use super::llvm_rules::LlvmState;
 use super::long_searches::Prospects;
+use super::open_phis::OpenPhis;
 use super::operands::{Marks, Operands};
-use super::phis::{PhiComparison, Scene};
 use super::temporal::Escapes;
 use super::variance::Variance;
 use super::{Settings, Step};
 use crate::graph::{DominatorTree, Hierarchy, ROOT};
 use crate::table::{NONE, Table};
-use crate::{Function, Inst, Precision, Rule, Value};
+use crate::{Function, Inst, Precision, Value};
 
 /// What all hierarchies of a function share.
 pub(super) struct Shared<'a, F> {
@@ -57,10 +57,7 @@ pub(super) struct Control<'a, F> {
     pub is_given_up: Table<bool>,
     pub llvm: LlvmState,
     variance: OnceCell<Variance>,
-    comparison: PhiComparison,
-    /// For each node, whether it is known that no join can mark any more of its phis.
-    has_no_open_phis: Table<bool>,
-    holds_one_value: Table<Option<bool>>,
+    pub open_phis: OpenPhis,
 }
 
 /// Adds to `marks` all that follows from their new branches under `hierarchy`.
@@ -124,9 +121,7 @@ impl<'a, F: Function> Control<'a, F> {
             is_given_up: Table::filled(hierarchy.count(), false),
             llvm: LlvmState::new(budget()),
             variance: OnceCell::new(),
-            comparison: PhiComparison::new(&shared.index),
-            has_no_open_phis: Table::filled(flow.nodes.count(), false),
-            holds_one_value: Table::filled(num_insts as u32, None),
+            open_phis: OpenPhis::new(&shared.index),
             flow,
         }
     }
@@ -232,104 +227,6 @@ impl<'a, F: Function> Control<'a, F> {
             }
             false => nodes,
         }
-    }
-
-    fn mark_phis(&mut self, node: u32, each_alone: bool) {
-        if self.has_no_open_phis[node] {
-            return;
-        }
-        let Shared { index, copies, .. } = self.shared;
-        let mut has_open_phis = false;
-        for (phi, output) in index.phis(self.flow.nodes[node].block) {
-            if !self.is_open(phi, output) {
-                continue;
-            }
-            let scene = Scene {
-                index,
-                hierarchy: self.hierarchy,
-                flow: &self.flow,
-                copies,
-                search: &self.search,
-            };
-            if self
-                .comparison
-                .can_differ(&scene, phi, node, each_alone, &mut self.budget)
-            {
-                self.marks.mark(output);
-            } else {
-                has_open_phis = true;
-            }
-        }
-        self.has_no_open_phis[node] = !has_open_phis;
-    }
-
-    /// Marks whatever a join at `node` could.
-    pub fn give_up_on_join(&mut self, node: u32) {
-        let block = self.flow.nodes[node].block;
-        if block == NONE {
-            return self.entangle(self.flow.nodes[node].cycle);
-        }
-        self.mark_open_phis(block);
-        if self.is_llvm() {
-            self.mark_phis_as_llvm_does(block);
-        }
-    }
-
-    pub fn mark_open_phis(&mut self, block: u32) {
-        for (phi, output) in self.shared.index.phis(block) {
-            if self.is_open(phi, output) {
-                self.marks.mark(output);
-            }
-        }
-    }
-
-    /// Whether a join at `node` could mark nothing new.
-    pub fn is_settled(&mut self, node: u32) -> bool {
-        let block = self.flow.nodes[node].block;
-        if block == NONE {
-            return self.is_given_up[self.flow.nodes[node].cycle];
-        }
-        let mut phis = self.shared.index.phis(block);
-        let is_closed = |(phi, output)| {
-            !(self.is_open(phi, output) || (self.is_llvm() && self.llvm_would_mark(phi, output)))
-        };
-        phis.all(is_closed)
-    }
-
-    pub fn can_mark(&self, value: Value) -> bool {
-        !self.marks.values[value.0] && self.shared.index.function.rule(value) != Rule::AlwaysUniform
-    }
-
-    /// Whether a join could still make `phi` divergent.
-    fn is_open(&mut self, phi: Inst, output: Value) -> bool {
-        if !self.can_mark(output) {
-            return false;
-        }
-        let holds_one_value =
-            self.holds_one_value[phi.0].unwrap_or_else(|| self.holds_one_value(phi, output));
-        self.holds_one_value[phi.0] = Some(holds_one_value);
-        !holds_one_value
-    }
-
-    /// Whether `phi` can be taken to be one other value, whichever edge a thread comes by.
-    ///
-    /// An undefined entry can be taken to be that value. An entry that is the phi itself keeps the
-    /// instance of an earlier iteration, which is the same only if the value never changes there.
-    fn holds_one_value(&self, phi: Inst, output: Value) -> bool {
-        let Shared { index, copies, .. } = self.shared;
-        let values = || {
-            index
-                .live_entries(phi)
-                .map(|(_, value)| copies.original(value))
-        };
-        let mut others = values()
-            .filter(|&value| value != output && !index.is_undefined(value))
-            .peekable();
-        others.peek().is_none()
-            || only_item(others).is_some_and(|only| {
-                let cycle = self.hierarchy.cycle_of(index.block_of(phi));
-                values().all(|value| value != output) || !self.changes_in(cycle, only)
-            })
     }
 
     pub fn variance(&self) -> &Variance {

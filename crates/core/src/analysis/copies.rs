@@ -28,6 +28,10 @@ impl Copies {
             .iter()
             .flat_map(|&block| index.phis(block))
         {
+            // The first time that the entry block runs, none of its phis' entries applies.
+            if index.block_of(phi) == index.cfg.entry() {
+                continue;
+            }
             let entries = || index.live_entries(phi).map(|(_, value)| value);
             let mut not_phis = entries()
                 .filter(|&value| index.defining_phi(value).is_none())

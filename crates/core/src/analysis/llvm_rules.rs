@@ -205,8 +205,22 @@ impl<F: Function> Control<'_, F> {
         }
     }
 
+    /// Whether [`Self::mark_phis_as_llvm_does`] would mark any.
+    pub fn would_llvm_mark_any(&mut self, block: u32) -> bool {
+        let index = &self.shared.index;
+        let mut steps = 0;
+        let mut phis = index
+            .phis(block)
+            .inspect(|&(phi, _)| steps += index.function.operands(phi).count() as u64);
+        let found = self.llvm.is_join.get(block as usize) != Some(&true)
+            && phis.any(|(phi, output)| self.llvm_would_mark(phi, output));
+        drop(phis);
+        self.budget.spend(steps);
+        found
+    }
+
     /// At a join, LLVM spares only the phis of a single value, apart from undefs and themselves.
-    pub fn llvm_would_mark(&self, phi: Inst, output: Value) -> bool {
+    fn llvm_would_mark(&self, phi: Inst, output: Value) -> bool {
         let index = &self.shared.index;
         let values = || {
             index

@@ -13,6 +13,7 @@ mod layout;
 mod llvm_rules;
 mod long_searches;
 mod min_tree;
+mod open_phis;
 mod operands;
 mod phis;
 mod round_trips;

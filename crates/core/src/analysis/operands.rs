@@ -144,7 +144,7 @@ impl<'f, F: Function> Operands<'f, F> {
             is_divergent
         };
         for output in self.function.outputs(inst) {
-            if decide(marks, self.function.rule(output), Some(output)) {
+            if !marks.values[output.0] && decide(marks, self.function.rule(output), Some(output)) {
                 marks.mark(output);
             }
         }

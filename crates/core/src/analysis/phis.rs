@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use super::budget::Budget;
 use super::copies::Copies;
 use super::flow::Flow;
 use super::index::Index;
@@ -38,8 +37,8 @@ pub(super) struct PhiComparison {
     seen: Table<u32>,
     comparison: u32,
     pending: Vec<Value>,
-    /// How many more entries this comparison may look at.
-    steps_left: u64,
+    /// How many more entries may be looked at. With none left, every phi can differ.
+    pub steps_left: u64,
 }
 
 impl PhiComparison {
@@ -68,13 +67,8 @@ impl PhiComparison {
         phi: Inst,
         node: u32,
         each_alone: bool,
-        budget: &mut Budget,
     ) -> bool {
-        // One step more than allowed, so that none are left only if some were missing.
-        self.steps_left = budget.allowance() + 1;
-        let differ = self.entries_differ(scene, phi, node, each_alone);
-        budget.spend(budget.allowance() + 1 - self.steps_left);
-        differ || self.steps_left == 0
+        self.entries_differ(scene, phi, node, each_alone) || self.steps_left == 0
     }
 
     fn entries_differ<F: Function>(

@@ -25,6 +25,9 @@ pub(super) struct BodyReader<'m> {
 }
 
 pub(crate) fn read_body(function: Function<'_>) -> Result<Body<'_>> {
+    for (_, node) in function.attachments() {
+        function.module.check_metadata(node)?;
+    }
     let span = function.data.body;
     let capacity = span.range().len() / BYTES_PER_INSTRUCTION + 1;
     let mut reader = BodyReader {

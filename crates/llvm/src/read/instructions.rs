@@ -62,7 +62,8 @@ impl BodyReader<'_> {
             }
         }
         while self.cursor.eat(b',') {
-            self.cursor.attachment()?;
+            let (_, node) = self.cursor.attachment()?;
+            self.body.function.module.check_metadata(node)?;
         }
         Ok(())
     }

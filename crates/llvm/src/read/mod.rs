@@ -19,6 +19,6 @@ pub(crate) use attributes::next_attribute;
 pub(crate) use body::read_body;
 pub(crate) use cursor::Cursor;
 pub(crate) use pieces::read_module;
-pub(crate) use verify::verify_dominance;
+pub(crate) use verify::verify_uses;
 
 pub(crate) type Result<T> = std::result::Result<T, wavelens_core::SyntaxError>;

@@ -124,5 +124,17 @@ fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>
     for &name in pieces.iter().flat_map(|piece| &piece.mentioned_globals) {
         module.resolve_global(name)?;
     }
+    for &(_, tuple) in &module.named_metadata {
+        let elements = module
+            .metadata_tuple(&text[tuple.range()])
+            .unwrap_or_default();
+        for element in elements
+            .into_iter()
+            .filter(|element| element.starts_with(b"!"))
+        {
+            let start = element.as_ptr().addr() - text.as_ptr().addr();
+            module.check_metadata(Span::new(start, start + element.len()))?;
+        }
+    }
     Ok(module)
 }

@@ -3,8 +3,9 @@
 use wavelens_core::{Block, Dominators, Graph, SyntaxError};
 
 use super::Result;
-use crate::body::{Body, Instruction, Referent};
+use crate::body::{Body, Instruction, Operand, Referent};
 use crate::opcode::Opcode;
+use crate::types::{Shape, Type};
 
 /// Checks that nothing branches to the entry, and that phis match the predecessors.
 pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
@@ -93,8 +94,9 @@ fn verify_phi(
     Ok(())
 }
 
-/// Checks that each definition dominates its uses in reachable code.
-pub(crate) fn verify_dominance(body: &Body<'_>) -> Result<()> {
+/// Checks that each definition dominates its uses in reachable code, and that pointers keep their
+/// address spaces.
+pub(crate) fn verify_uses(body: &Body<'_>) -> Result<()> {
     let first_result = body.parameter_numbers.len() as u32;
     let after_entry = first_result + body.blocks[0].insts.end;
     let mut far = FarUses::default();
@@ -103,6 +105,12 @@ pub(crate) fn verify_dominance(body: &Body<'_>) -> Result<()> {
         for user in body.instructions(block) {
             let own = user.value().index() as u32;
             let is_phi = user.opcode() == Opcode::Phi;
+            if matches!(
+                user.opcode(),
+                Opcode::Load | Opcode::GetElementPtr | Opcode::AddrSpaceCast
+            ) {
+                verify_address_space(body, user)?;
+            }
             // Most uses are of a value from further up in their own block, or from the entry.
             let is_near =
                 |value| value < own && (value < after_entry || (value >= block_start && !is_phi));
@@ -124,6 +132,45 @@ pub(crate) fn verify_dominance(body: &Body<'_>) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The rules go by the address space that a use states, so it has to be the pointer's own.
+fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
+    let Some((pointer, value)) = user
+        .operand(0)
+        .and_then(|pointer| Some((pointer, pointer.value()?)))
+    else {
+        return Ok(());
+    };
+    let own_type = match body.defining_inst(value).map(|inst| body.instruction(inst)) {
+        None => body
+            .function
+            .parameter_data()
+            .get(value.index())
+            .map(|parameter| Type::new(parameter.ty.of(body.function.module.text))),
+        Some(inst) => match inst.opcode() {
+            Opcode::GetElementPtr => inst.operand(0).map(Operand::ty),
+            Opcode::Select => inst.operand(1).map(Operand::ty),
+            Opcode::Load | Opcode::Phi | Opcode::Call | Opcode::Freeze => Some(inst.stated_type()),
+            opcode => opcode.is_cast().then(|| inst.stated_type()),
+        },
+    };
+    match own_type
+        .filter(|&own| own != pointer.ty())
+        .map(|own| (own.shape(), pointer.ty().shape()))
+    {
+        Some((Shape::Pointer(Some(own)), Shape::Pointer(Some(stated)))) if own != stated => {
+            let message = format!(
+                "`{}` points into address space {own}, not {stated}",
+                pointer.text()
+            );
+            Err(SyntaxError::new(
+                message,
+                user.operand_data()[0].text.range(),
+            ))
+        }
+        _ => Ok(()),
+    }
 }
 
 /// What it takes to check the other uses, made when the first one turns up.

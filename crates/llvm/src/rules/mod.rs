@@ -6,8 +6,10 @@ mod patterns;
 mod reach;
 mod turns;
 
+use std::cell::OnceCell;
+
 use rustc_hash::FxHashMap;
-use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, Value};
+use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 use self::attributes::AttributeIndex;
@@ -137,6 +139,7 @@ impl TargetRules {
             rules: self,
             body,
             subtarget,
+            cycles: OnceCell::new(),
         };
         classes
             .rules
@@ -183,6 +186,8 @@ struct Classifier<'a> {
     rules: &'a TargetRules,
     body: &'a Body<'a>,
     subtarget: Subtarget,
+    /// With whether they are all reducible. Few functions need them.
+    cycles: OnceCell<(Cycles<'a>, bool)>,
 }
 
 impl Classifier<'_> {

@@ -1,6 +1,6 @@
 //! Instructions that are uniform because of the call that their operand comes from.
 
-use wavelens_core::{Block, Graph, Rule};
+use wavelens_core::{Block, Cycles, Rule};
 use wavelens_targets::{Behavior, Dimension};
 
 use super::Classifier;
@@ -85,26 +85,20 @@ impl Classifier<'_> {
         }
     }
 
-    /// Whether a thread can run `call` twice with no run of `extract` in between.
+    /// Whether, under some hierarchy, a cycle may hold `call` but not `extract`.
     fn can_repeat_without(&self, call: Instruction<'_>, extract: Instruction<'_>) -> bool {
-        let (start, avoided) = (self.block_of(call), self.block_of(extract));
-        if start == avoided {
+        let (home, user) = (self.block_of(call), self.block_of(extract));
+        if home == user {
             return false;
         }
-        let mut is_seen = vec![false; self.body.num_blocks()];
-        is_seen[avoided.index()] = true;
-        let mut pending = vec![start];
-        while let Some(block) = pending.pop() {
-            for successor in self.body.successors(block) {
-                if successor == start {
-                    return true;
-                }
-                if !std::mem::replace(&mut is_seen[successor.index()], true) {
-                    pending.push(successor);
-                }
-            }
-        }
-        false
+        let (cycles, is_reducible) = self.cycles.get_or_init(|| {
+            let cycles = Cycles::new(self.body);
+            let is_reducible = cycles.iter().all(|cycle| cycles.is_reducible(cycle));
+            (cycles, is_reducible)
+        });
+        cycles
+            .innermost(home)
+            .is_some_and(|cycle| !is_reducible || !cycles.contains(cycle, user))
     }
 
     fn block_of(&self, inst: Instruction<'_>) -> Block {

@@ -11,17 +11,115 @@ enum Member {
     Child(Cycle),
 }
 
+/// A block can be an entry of many nested cycles, and is looked at again for each. After so many
+/// looks, the remaining cycles list their blocks in the function's order.
+const MOST_LOOKS: usize = 1 << 24;
+
 #[derive(Clone, Default)]
 struct Contents {
     /// The header first, then as a backward search from the latches finds them.
     members: Vec<Member>,
-    entries: Vec<Block>,
 }
 
 pub(super) struct CycleOrder<'a> {
     cycles: &'a Cycles<'a>,
     contents: Vec<Contents>,
     outermost: Vec<Cycle>,
+}
+
+/// What it takes to list the members of each cycle, from the inside out.
+struct Gatherer<'a> {
+    cycles: &'a Cycles<'a>,
+    predecessors: Vec<Vec<Block>>,
+    /// For each cycle: its children in order, its own blocks, and its entries until its parent
+    /// takes them over.
+    children: Vec<Vec<Cycle>>,
+    own_blocks: Vec<Vec<Block>>,
+    entries: Vec<Vec<Block>>,
+    /// A child counts as listed by its header.
+    is_listed: Vec<bool>,
+    looks: usize,
+}
+
+impl<'a> Gatherer<'a> {
+    fn new(graph: &impl Graph, cycles: &'a Cycles<'a>, dialect: Dialect) -> Self {
+        let count = cycles.iter().len();
+        let mut this = Self {
+            cycles,
+            predecessors: vec![Vec::new(); graph.num_blocks()],
+            children: vec![Vec::new(); count],
+            own_blocks: vec![Vec::new(); count],
+            entries: vec![Vec::new(); count],
+            is_listed: vec![false; graph.num_blocks()],
+            looks: 0,
+        };
+        for block in blocks(graph) {
+            graph
+                .successors(block)
+                .for_each(|successor| this.predecessors[successor.index()].push(block));
+            cycles
+                .innermost(block)
+                .inspect(|cycle| this.own_blocks[cycle.index()].push(block));
+        }
+        // In LLVM IR, a list of predecessors starts with the last one that was read.
+        if dialect == Dialect::Ir {
+            this.predecessors.iter_mut().for_each(|list| list.reverse());
+        }
+        for cycle in cycles.iter() {
+            cycles
+                .parent(cycle)
+                .inspect(|parent| this.children[parent.index()].push(cycle));
+        }
+        this
+    }
+
+    fn gather(&mut self, cycle: Cycle) -> Contents {
+        let cycles = self.cycles;
+        let (header, children) = (cycles.header(cycle), &self.children[cycle.index()]);
+        let mut members = vec![Member::Block(header)];
+        if self.looks > MOST_LOOKS {
+            let others = self.own_blocks[cycle.index()]
+                .iter()
+                .filter(|&&block| block != header);
+            members.extend(
+                others
+                    .copied()
+                    .map(Member::Block)
+                    .chain(children.iter().copied().map(Member::Child)),
+            );
+            return Contents { members };
+        }
+        let mut entries = vec![header];
+        let inside = |block: Block| {
+            self.predecessors[block.index()]
+                .iter()
+                .copied()
+                .filter(|&source| cycles.contains(cycle, source))
+        };
+        let mut pending: Vec<Block> = inside(header).collect();
+        while let Some(block) = pending.pop() {
+            // A cycle's descendants follow it directly.
+            let child = children
+                [..children.partition_point(|&child| Some(child) <= cycles.innermost(block))]
+                .last()
+                .copied();
+            let first = child.map_or(block, |child| cycles.header(child));
+            if block == header || std::mem::replace(&mut self.is_listed[first.index()], true) {
+                continue;
+            }
+            members.push(child.map_or(Member::Block(block), Member::Child));
+            for entry in child.map_or_else(
+                || vec![block],
+                |child| std::mem::take(&mut self.entries[child.index()]),
+            ) {
+                self.looks += self.predecessors[entry.index()].len();
+                pending.extend(inside(entry));
+                entries.extend(cycles.is_entry(cycle, entry).then_some(entry));
+            }
+        }
+        self.entries[cycle.index()] = entries;
+        Contents { members }
+    }
 }
 
 impl<'a> CycleOrder<'a> {
@@ -31,20 +129,10 @@ impl<'a> CycleOrder<'a> {
             contents: vec![Contents::default(); cycles.iter().len()],
             outermost: Vec::new(),
         };
-        let mut predecessors = vec![Vec::new(); graph.num_blocks()];
-        for block in blocks(graph) {
-            graph
-                .successors(block)
-                .for_each(|successor| predecessors[successor.index()].push(block));
-        }
-        // In LLVM IR, a list of predecessors starts with the last one that was read.
-        if dialect == Dialect::Ir {
-            predecessors.iter_mut().for_each(|list| list.reverse());
-        }
-        let mut is_listed = vec![false; graph.num_blocks()];
+        let mut gatherer = Gatherer::new(graph, cycles, dialect);
         let mut place = vec![0; this.contents.len()];
         for cycle in in_search_order(graph, cycles).into_iter().rev() {
-            let contents = this.gather(cycle, &predecessors, &mut is_listed);
+            let contents = gatherer.gather(cycle);
             // A cycle counts as outermost until its parent is found. The last one fills its place.
             for child in contents.children() {
                 this.outermost.swap_remove(place[child.index()]);
@@ -59,48 +147,6 @@ impl<'a> CycleOrder<'a> {
         this
     }
 
-    /// A child counts as listed by its header.
-    fn gather(
-        &self,
-        cycle: Cycle,
-        predecessors: &[Vec<Block>],
-        is_listed: &mut [bool],
-    ) -> Contents {
-        let cycles = self.cycles;
-        let header = cycles.header(cycle);
-        let mut contents = Contents {
-            members: vec![Member::Block(header)],
-            entries: vec![header],
-        };
-        let inside = |block: Block| {
-            predecessors[block.index()]
-                .iter()
-                .copied()
-                .filter(|&source| cycles.contains(cycle, source))
-        };
-        let mut pending: Vec<Block> = inside(header).collect();
-        while let Some(block) = pending.pop() {
-            let around =
-                std::iter::successors(cycles.innermost(block), |&inner| cycles.parent(inner));
-            let child = around.take_while(|&inner| inner != cycle).last();
-            let first = child.map_or(block, |child| cycles.header(child));
-            if block == header || std::mem::replace(&mut is_listed[first.index()], true) {
-                continue;
-            }
-            contents
-                .members
-                .push(child.map_or(Member::Block(block), Member::Child));
-            for &entry in child.map_or(&[block][..], |child| &self.contents[child.index()].entries)
-            {
-                pending.extend(inside(entry));
-                contents
-                    .entries
-                    .extend(cycles.is_entry(cycle, entry).then_some(entry));
-            }
-        }
-        contents
-    }
-
     /// Every cycle, each followed by its descendants.
     pub fn cycles(&self) -> impl Iterator<Item = Cycle> {
         let mut pending: Vec<Cycle> = self.outermost.iter().rev().copied().collect();
@@ -113,28 +159,26 @@ impl<'a> CycleOrder<'a> {
 
     /// Such as `depth=1: entries(header) latch body`.
     pub fn describe(&self, function: &impl Listing, cycle: Cycle) -> Vec<u8> {
-        let entries: Vec<_> = self.contents[cycle.index()]
-            .entries
-            .iter()
-            .map(|&entry| function.block_name(entry))
-            .collect();
-        let mut text = format!("depth={}: entries(", self.cycles.depth(cycle)).into_bytes();
-        text.extend(entries.join(&b' '));
-        text.push(b')');
+        let mut entries = format!("depth={}: entries(", self.cycles.depth(cycle)).into_bytes();
+        let mut others = vec![b')'];
         let mut pending = vec![Member::Child(cycle)];
         while let Some(member) = pending.pop() {
             match member {
                 Member::Child(child) => {
                     pending.extend(self.contents[child.index()].members.iter().rev())
                 }
-                Member::Block(block) if self.cycles.is_entry(cycle, block) => {}
                 Member::Block(block) => {
-                    text.push(b' ');
+                    let text = if self.cycles.is_entry(cycle, block) {
+                        &mut entries
+                    } else {
+                        &mut others
+                    };
+                    text.extend((block != self.cycles.header(cycle)).then_some(b' '));
                     text.extend_from_slice(&function.block_name(block));
                 }
             }
         }
-        text
+        [entries, others].concat()
     }
 }
 
