@@ -12,7 +12,7 @@ use crate::source::Source;
 pub struct Selection {
     /// The GPU target, in place of the module's own: amdgcn, nvptx64 or a whole triple
     #[arg(long, value_name = "TRIPLE", value_parser = parse_target)]
-    target: Option<Target>,
+    target: Option<String>,
 
     /// The processor of functions that name none, such as gfx1100
     #[arg(long, value_name = "NAME")]
@@ -23,14 +23,15 @@ pub struct Selection {
     functions: Vec<String>,
 }
 
-fn parse_target(triple: &str) -> Result<Target, &'static str> {
-    Target::from_triple(triple).ok_or("not a GPU target that wavelens knows. Try amdgcn or nvptx64")
+fn parse_target(triple: &str) -> Result<String, &'static str> {
+    let known = Target::from_triple(triple).map(|_| triple.to_owned());
+    known.ok_or("not a GPU target that wavelens knows. Try amdgcn or nvptx64")
 }
 
 impl Selection {
     /// The target of a file that states `triple`.
     pub fn target(&self, source: &Source, triple: Option<String>) -> Result<Target> {
-        let target = self.target.clone().or_else(|| Target::from_triple(triple.as_deref()?)).ok_or_else(|| {
+        let target = self.triple(triple.as_deref()).and_then(Target::from_triple).ok_or_else(|| {
             let found = triple.map_or("it states no triple".to_owned(), |triple| format!("its triple is {triple:?}"));
             anyhow!("{} has no GPU target: {found}. Name one with `--target amdgcn` or `--target nvptx64`", source.name())
         })?;
@@ -38,6 +39,16 @@ impl Selection {
             Some(cpu) => target.with_cpu(cpu),
             None => target,
         })
+    }
+
+    /// The triple that counts for a file that states `triple`.
+    pub fn triple<'a>(&'a self, triple: Option<&'a str>) -> Option<&'a str> {
+        self.target.as_deref().or(triple)
+    }
+
+    /// The processor of functions that name none.
+    pub fn cpu(&self) -> Option<&str> {
+        self.cpu.as_deref()
     }
 
     /// Whether the function called `name` is wanted.

@@ -3,22 +3,33 @@
 use anyhow::Result;
 use clap::ValueEnum;
 use rayon::prelude::*;
-use wavelens_core::{Options, Precision, analyze};
-use wavelens_llvm::{Body, Module, Rules, Target};
-use wavelens_oracle::{Analysis, Error, External, Hierarchies, Subjects};
+use wavelens_core::{
+    Options, Precision, Uniformity, Workers, analyze, analyze_program,
+    analyze_program_scopes,
+};
+use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
+use wavelens_oracle::{Analysis, Claim, Entries, Error, External, Hierarchies, Subjects};
 
-use crate::common::PrecisionArg;
+use crate::common::{PrecisionArg, ScopeArg};
 
 #[derive(clap::Args)]
 pub struct Claimant {
     /// Judge this command instead of wavelens. It gets a file as its last argument, and prints in
     /// LLVM's format
-    #[arg(long, value_name = "COMMAND", conflicts_with = "precision")]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["precision", "whole_program"])]
     against: Option<String>,
 
     /// Which precision of wavelens to judge
     #[arg(long, value_enum, default_value = "full")]
     precision: PrecisionArg,
+
+    /// The threads among which claims must hold
+    #[arg(long, value_enum, default_value = "subgroup")]
+    scope: ScopeArg,
+
+    /// Assume that only kernels and shaders are entered from outside the file
+    #[arg(long)]
+    whole_program: bool,
 
     /// The cycle hierarchies under which claims must hold [default: all at `--precision full`,
     /// otherwise llvm]
@@ -34,15 +45,45 @@ enum HierarchiesArg {
     All,
 }
 
+/// Makes claims about whole modules.
+pub struct Verdicts {
+    external: Option<External>,
+    options: Options,
+    is_whole_program: bool,
+}
+
 impl Claimant {
+    /// For modules whose functions do not call each other.
     pub fn analysis(&self, target: Target) -> Result<Box<dyn Analysis>> {
-        Ok(match &self.against {
-            Some(command) => Box::new(External::new(command)?),
-            None => Box::new(Ours {
-                target,
-                options: Precision::from(self.precision).into(),
-            }),
+        let Verdicts {
+            external, options, ..
+        } = self.verdicts()?;
+        Ok(match external {
+            Some(external) => Box::new(external),
+            None => Box::new(Ours { target, options }),
         })
+    }
+
+    pub fn verdicts(&self) -> Result<Verdicts> {
+        Ok(Verdicts {
+            external: self.against.as_deref().map(External::new).transpose()?,
+            options: self.scope.options(self.precision)?,
+            is_whole_program: self.whole_program,
+        })
+    }
+
+    /// Whether the options ask about more than one function and one subgroup at a time.
+    pub fn needs_programs(&self) -> bool {
+        self.whole_program || !matches!(self.scope, ScopeArg::Subgroup)
+    }
+
+    /// An analysis that does not look at call sites must be right for any arguments.
+    pub fn entries(&self) -> Entries {
+        match self.precision {
+            PrecisionArg::Full if self.whole_program => Entries::Kernels,
+            PrecisionArg::Full if self.is_ours() => Entries::Visible,
+            _ => Entries::All,
+        }
     }
 
     pub fn is_ours(&self) -> bool {
@@ -58,6 +99,58 @@ impl Claimant {
     }
 }
 
+impl Verdicts {
+    /// One claim for each of `bodies`, which are all the definitions of `module`.
+    pub fn claims(
+        &self,
+        module: &Module,
+        bodies: &[Body],
+        target: Option<&Target>,
+        workers: &impl Workers,
+    ) -> Result<Vec<Claim>, Error> {
+        let scope = self.options.scope;
+        let uniform = match &self.external {
+            Some(external) => external.claims(module, bodies)?,
+            None => self.own(module, target, workers)?,
+        };
+        let claim = |(body, uniform)| Claim::new(body, scope, uniform);
+        Ok(bodies.iter().zip(uniform).map(claim).collect())
+    }
+
+    /// The yes-or-no verdicts and the widest scopes come from different runs. Both are claims.
+    fn own(
+        &self,
+        module: &Module,
+        target: Option<&Target>,
+        workers: &impl Workers,
+    ) -> Result<Vec<Subjects>, Error> {
+        let rules = Rules::new(module, target, self.options);
+        let program = ModuleProgram::new(module, &rules).whole(self.is_whole_program);
+        let mut uniform = analyze_program(&program, self.options, workers, |_, subject, verdicts| {
+            not_divergent(subject.body(), verdicts)
+        })?;
+        if self.options.precision == Precision::Full {
+            let scope = self.options.scope;
+            let widest = analyze_program_scopes(&program, workers, |_, subject, scopes| {
+                let claims = Claim::for_each_scope(subject.body(), scopes);
+                claims.into_iter().find(|claim| claim.scope == scope)
+            })?;
+            for (uniform, claim) in uniform.iter_mut().zip(widest) {
+                uniform.extend(claim.iter().flat_map(|claim| claim.uniform.iter()));
+            }
+        }
+        Ok(uniform)
+    }
+}
+
+fn not_divergent(body: &Body, verdicts: &Uniformity) -> Subjects {
+    Subjects::unless_divergent(
+        body,
+        |value| verdicts.is_divergent(value),
+        |block| verdicts.is_divergent_branch(block),
+    )
+}
+
 struct Ours {
     target: Target,
     options: Options,
@@ -68,12 +161,7 @@ impl Analysis for Ours {
         let rules = Rules::new(module, Some(&self.target), self.options);
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().unverified_body()?);
-            let verdicts = analyze(&subject, self.options);
-            Ok(Subjects::unless_divergent(
-                body,
-                |value| verdicts.is_divergent(value),
-                |block| verdicts.is_divergent_branch(block),
-            ))
+            Ok(not_divergent(body, &analyze(&subject, self.options)))
         };
         bodies.par_iter().map(claims).collect()
     }

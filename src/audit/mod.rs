@@ -10,8 +10,11 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use rayon::prelude::*;
+use wavelens_core::RayonPool;
 use wavelens_llvm::{Body, Function, Module};
-use wavelens_oracle::{Effort, Finding, Hierarchies, Observation, Subjects, Truth};
+use wavelens_oracle::{
+    Claim, Effort, Finding, Hierarchies, Observation, Program, Subject, Subjects, Truth,
+};
 
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;
@@ -50,10 +53,23 @@ pub struct Args {
 }
 
 /// What became of the claims about one function.
+#[derive(Default)]
 struct Outcome {
     refuted: Vec<Finding>,
-    agreed: usize,
-    not_executed: Vec<String>,
+    agreed: Subjects,
+}
+
+impl Outcome {
+    fn is_refuted(&self, subject: Subject) -> bool {
+        self.refuted.iter().any(|found| found.subject == subject)
+    }
+
+    /// Adds what the runs from another entry showed.
+    fn merge(&mut self, mut other: Self) {
+        other.refuted.retain(|found| !self.is_refuted(found.subject));
+        self.refuted.extend(other.refuted);
+        self.agreed.extend(other.agreed.iter());
+    }
 }
 
 impl Args {
@@ -62,38 +78,48 @@ impl Args {
         let source = Source::open(&self.file)?;
         let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
         let bodies = map_definitions(&module, Function::body);
-        let mut bodies = bodies.map_err(|error| source.locate(error))?;
+        let bodies = bodies.map_err(|error| source.locate(error))?;
         let target = self.selection.target(&source, module.triple())?;
         let name = |body: &Body| body.function().name().into_owned();
         let names: Vec<_> = bodies.iter().map(name).collect();
         self.selection.check_found(&names)?;
-        bodies.retain(|body| self.selection.includes(&body.function().name()));
-        let claims = self.claimant.analysis(target)?.claims(&module, &bodies)?;
+        let verdicts = self.claimant.verdicts()?;
+        let claims = verdicts.claims(&module, &bodies, Some(&target), &RayonPool)?;
 
-        let mut progress = Progress::new(bodies.len() as u64, "functions");
-        let mut outcomes = Vec::new();
-        for (bodies, claims) in bodies.chunks(ROUND).zip(claims.chunks(ROUND)) {
-            let functions = bodies.par_iter().zip(claims).with_max_len(1);
-            outcomes.par_extend(functions.map(|(body, claims)| self.audit(body, claims)));
-            progress.show(outcomes.len() as u64);
+        let is_entry = |body: &&Body| self.claimant.entries().contains(body.function());
+        let entries: Vec<_> = bodies.iter().filter(is_entry).collect();
+        let mut progress = Progress::new(entries.len() as u64, "functions");
+        let mut outcomes: Vec<_> = bodies.iter().map(|_| Outcome::default()).collect();
+        for (round, entries) in entries.chunks(ROUND).enumerate() {
+            let audit = |entry: &&Body| self.audit(entry, &bodies, &claims);
+            let parts: Vec<_> = entries.par_iter().with_max_len(1).map(audit).collect();
+            for (place, outcome) in parts.into_iter().flatten() {
+                outcomes[place].merge(outcome);
+            }
+            progress.show((round * ROUND + entries.len()) as u64);
         }
         drop(progress);
 
         let mut out = io::stdout().lock();
         let (mut refuted, mut agreed, mut not_executed) = (0, 0, 0);
-        for (body, outcome) in bodies.iter().zip(&outcomes) {
-            let name = name(body);
-            let name = String::from_utf8_lossy(&name);
+        for (place, outcome) in outcomes.iter().enumerate() {
+            if !self.selection.includes(&names[place]) {
+                continue;
+            }
+            let (body, name) = (&bodies[place], String::from_utf8_lossy(&names[place]));
             for finding in &outcome.refuted {
                 writeln!(out, "@{name}: {finding}\n")?;
             }
-            if self.list_not_executed && !outcome.not_executed.is_empty() {
-                let list = outcome.not_executed.join(", ");
-                writeln!(out, "@{name}: not executed: {list}\n")?;
+            let stands = |&s: &Subject| claims[place].uniform.contains(s) && !outcome.is_refuted(s);
+            let (held, untried): (Vec<_>, Vec<_>) =
+                (Subject::all(body).filter(stands)).partition(|&s| outcome.agreed.contains(s));
+            if self.list_not_executed && !untried.is_empty() {
+                let list: Vec<_> = untried.iter().map(|subject| subject.name(body)).collect();
+                writeln!(out, "@{name}: not executed: {}\n", list.join(", "))?;
             }
             refuted += outcome.refuted.len();
-            agreed += outcome.agreed;
-            not_executed += outcome.not_executed.len();
+            agreed += held.len();
+            not_executed += untried.len();
         }
         writeln!(
             out,
@@ -102,29 +128,37 @@ impl Args {
         Ok(u8::from(refuted > 0).into())
     }
 
-    fn audit(&self, body: &Body, claims: &Subjects) -> Outcome {
+    /// Runs `entry`. Gives an outcome for each wanted function that it can reach, with that
+    /// function's place among `bodies`.
+    fn audit(&self, entry: &Body, bodies: &[Body], claims: &[Claim]) -> Vec<(usize, Outcome)> {
+        let stated = entry.function().module().triple();
+        let triple = self.selection.triple(stated.as_deref()).unwrap_or_default();
+        let program = Program::for_target(entry, triple, self.selection.cpu());
+        let place = |function| claims.binary_search_by_key(&function, |c| c.function).ok();
+        let is_wanted = |&place: &usize| self.selection.includes(&bodies[place].function().name());
+        let places = program.functions().filter_map(place);
+        let wanted: Vec<_> = places.filter(is_wanted).collect();
+        if wanted.is_empty() {
+            return Vec::new();
+        }
+
         let hierarchies = self.claimant.hierarchies();
         let mut effort = Effort::REAL;
         (effort.seed, effort.runs) = (self.seed, self.runs.get());
         if hierarchies == Hierarchies::Llvm {
             effort.max_hierarchies = 1;
         }
-        let truth = Truth::new(body, effort);
-        let mut outcome = Outcome {
-            refuted: truth.refute(claims, hierarchies),
-            agreed: 0,
-            not_executed: Vec::new(),
+        let truth = Truth::of_program(entry, program, effort);
+        let outcome = |place: usize| {
+            let claim = &claims[place];
+            let mut refuted = truth.refute_in(&bodies[place], claim.scope, &claim.uniform, hierarchies);
+            // The analysis may know arithmetic that is opaque to the exact reference.
+            refuted.retain(|finding| finding.witness.is_some());
+            let seen = |s| truth.observation_in(claim.function, claim.scope, s, hierarchies);
+            let agreed = (claim.uniform.iter()).filter(|&s| seen(s) == Observation::Agreed);
+            let agreed = agreed.collect();
+            (place, Outcome { refuted, agreed })
         };
-        // The analysis may know arithmetic that is opaque to the exact reference.
-        outcome.refuted.retain(|finding| finding.witness.is_some());
-        let refuted: Subjects = outcome.refuted.iter().map(|f| f.subject).collect();
-        let subjects = truth.subjects();
-        for subject in subjects.filter(|&s| claims.contains(s) && !refuted.contains(s)) {
-            match truth.observation(subject, hierarchies) {
-                Observation::Agreed => outcome.agreed += 1,
-                _ => outcome.not_executed.push(truth.name(subject)),
-            }
-        }
-        outcome
+        wanted.into_iter().map(outcome).collect()
     }
 }

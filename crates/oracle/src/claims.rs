@@ -4,7 +4,7 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{Block, Value};
+use wavelens_core::{Block, Scope, Scopes, Value};
 use wavelens_llvm::{Body, Module};
 
 use crate::printout::{self, Printout};
@@ -14,6 +14,48 @@ use crate::{Error, Subject, Subjects};
 pub trait Analysis: Sync {
     /// For each of `bodies`, which belong to `module`, what is claimed to be uniform.
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error>;
+}
+
+/// What an analysis calls uniform in one function, among the threads of one scope.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The function's place in the module.
+    pub function: usize,
+    /// The scope.
+    pub scope: Scope,
+    /// The values, branches and blocks.
+    pub uniform: Subjects,
+}
+
+impl Claim {
+    /// The claim that `uniform`, which are subjects of `body`, hold within `scope`.
+    pub fn new(body: &Body, scope: Scope, uniform: Subjects) -> Self {
+        Self {
+            function: body.function().index(),
+            scope,
+            uniform,
+        }
+    }
+
+    /// What the widest scopes of the values, branches and blocks of `body` claim for each scope.
+    pub fn for_each_scope(body: &Body, scopes: &Scopes) -> Vec<Self> {
+        let blocks = body.blocks().map(Block::index);
+        let arrivals = blocks.flat_map(|b| [Subject::Block(b), Subject::BlockInLaunch(b)]);
+        let empty = |&scope| Self::new(body, scope, Subjects::default());
+        let mut claims: Vec<_> = Scope::ALL.iter().map(empty).collect();
+        for subject in Subject::all(body).chain(arrivals) {
+            let widest = match subject {
+                Subject::Value(value) => scopes.value(Value::new(value)),
+                Subject::Branch(block) => scopes.branch(Block::new(block)),
+                Subject::Block(block) => scopes.block_within_call(Block::new(block)),
+                Subject::BlockInLaunch(block) => scopes.block(Block::new(block)),
+            };
+            let within = claims.iter_mut().filter(|c| Some(c.scope) <= widest);
+            within.for_each(|claim| claim.uniform.insert(subject));
+        }
+        claims
+    }
 }
 
 impl Subjects {

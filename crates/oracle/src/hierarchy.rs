@@ -77,10 +77,6 @@ impl Hierarchy {
         found
     }
 
-    pub fn reaches(&self, block: usize) -> bool {
-        self.rank[block] != UNSEEN
-    }
-
     /// Whether every cycle is entered only at its header.
     pub fn is_reducible(&self, graph: &Successors) -> bool {
         self.cycles.iter().all(|cycle| {
@@ -246,7 +242,7 @@ mod tests {
         assert_eq!(all.len(), 1);
         assert_eq!(headers(&all[0]), [1, 2]);
         assert_eq!(all[0].order, [0, 3, 2, 1, 4]);
-        assert!(!all[0].reaches(5));
+        assert_eq!(all[0].rank[5], UNSEEN);
     }
 
     #[test]

@@ -2,7 +2,7 @@
 //!
 //! [`Truth`] runs a function's threads and searches its paths, and refutes claims of uniformity
 //! with witnesses. A [`Campaign`] does that for generated [`Kernel`]s, and reduces the failures.
-//! [`Program`] is the executor by itself.
+//! A [`Survey`] does it for generated modules, at every scope. [`Program`] is the executor by itself.
 //!
 //! Claims arrive as data, from any [`Analysis`]. Nothing here uses the core's algorithms, not even
 //! to find cycles or dominators: the oracle would share their mistakes.
@@ -28,6 +28,7 @@
 
 mod campaign;
 mod claims;
+mod device;
 mod execute;
 mod hierarchy;
 mod kernel;
@@ -35,17 +36,22 @@ mod lower;
 mod printout;
 mod program;
 mod reference;
+mod scenario;
 mod subject;
+mod survey;
 pub mod transforms;
 mod truth;
 mod witness;
 
 pub use campaign::{Campaign, Trial};
-pub use claims::{Analysis, External};
+pub use claims::{Analysis, Claim, External};
+pub use device::Entries;
 pub use execute::{Fate, Launch, Run, Store};
 pub use kernel::{Family, Kernel, module_text, reduce};
 pub use program::Program;
+pub use scenario::program_text;
 pub use subject::{Subject, Subjects};
+pub use survey::{Survey, Tally};
 pub use truth::{Effort, Hierarchies, Observation, Truth};
 pub use witness::{Finding, Witness};
 

@@ -1,9 +1,11 @@
 //! The form in which the executor and the exact reference see a function.
 //!
 //! A register holds up to 64 bits for each thread, zero-extended, or is *unknown*: undefined,
-//! poison, or beyond the executor. A register that nothing writes stays unknown.
+//! poison, or beyond the executor. A register that nothing writes stays unknown. A vector, array or
+//! structure has a register for each scalar in it.
 
 use crate::Subject;
+use crate::device::Device;
 use crate::hierarchy::Hierarchy;
 
 /// The reader's values keep their indices. Constants and temporaries follow.
@@ -14,13 +16,20 @@ pub(crate) type Register = usize;
 pub struct Program {
     /// The function under study comes first.
     pub(crate) routines: Vec<Routine>,
+    pub(crate) device: Device,
 }
 
 #[derive(Debug)]
 pub(crate) struct Routine {
+    /// Its place among the module's functions.
+    pub function: usize,
+    /// Whether a linker may put any other function in its place.
+    pub is_replaceable: bool,
     /// Registers below this are the reader's values.
     pub num_values: usize,
     pub num_registers: usize,
+    /// For each register from `num_values` on, the value that it is a part of. May end early.
+    pub wholes: Vec<Option<usize>>,
     /// Equal constants share a register.
     pub constants: Vec<(Register, u64)>,
     pub arguments: Vec<Argument>,
@@ -28,7 +37,8 @@ pub(crate) struct Routine {
     pub graph: Vec<Vec<usize>>,
     /// LLVM's hierarchy.
     pub hierarchy: Hierarchy,
-    /// Whether some register is unknown because the executor cannot compute it.
+    /// Whether some register is unknown because the executor cannot compute it, or is only a part
+    /// of a value.
     pub has_gaps: bool,
 }
 
@@ -36,6 +46,7 @@ pub(crate) struct Routine {
 pub(crate) struct Argument {
     pub register: Register,
     pub kind: ArgumentKind,
+    /// Whether a subgroup has one value for it. A kernel's arguments are the same everywhere.
     pub is_shared: bool,
 }
 
@@ -44,6 +55,7 @@ pub(crate) enum ArgumentKind {
     Bits(u32),
     Pointer,
     PrivatePointer,
+    LocalPointer,
     Unsupported,
 }
 
@@ -66,7 +78,7 @@ pub(crate) struct Edge {
 
 #[derive(Debug)]
 pub(crate) enum Exit {
-    Return(Option<Register>),
+    Return(Vec<Register>),
     Unreachable,
     Unsupported,
     /// Along the only edge.
@@ -96,8 +108,10 @@ pub(crate) enum Op {
         flags: Flags,
     },
     Select([Register; 3]),
-    /// A fact about the launch that all threads share. The number tells such facts apart.
-    Launch(u64),
+    /// Gives a 32-bit pointer the high bits of its region, unless it is null.
+    Aperture(Register, u64),
+    /// A fact about the launch or the thread's place in it, along the axis in the register.
+    Query(Query, Register),
     /// The thread's id along an axis.
     ThreadId(usize),
     LaneId,
@@ -106,11 +120,26 @@ pub(crate) enum Op {
         operands: [Register; 2],
         first: usize,
     },
-    /// One result for all converged threads, from all of their operands.
+    /// An operation on the first operand of all the converged threads of a subgroup. The second is
+    /// the mask of the lanes that take part, except where the operation says otherwise.
     Collective(Collective, [Register; 2]),
-    /// Each thread reads the first operand in the lane that the second selects.
-    Shuffle(Shuffle, [Register; 2]),
-    Allocate,
+    /// Combines the operands of a whole workgroup. `None` takes that of its first thread.
+    WorkgroupReduce(Option<Binary>, Register),
+    /// Each thread reads `data` in one lane, and gets its own `fallback` if that is inactive.
+    Shuffle {
+        how: Shuffle,
+        data: Register,
+        selector: Register,
+        fallback: Register,
+    },
+    /// A stack slot of so many bytes times the operand.
+    Allocate(u64, Register),
+    /// Makes the slot at this address undefined.
+    Forget(Register),
+    /// Target, source and length.
+    Copy([Register; 3]),
+    /// Target, byte and length.
+    Fill([Register; 3]),
     Load {
         address: Register,
         volatile: bool,
@@ -121,7 +150,11 @@ pub(crate) enum Op {
     },
     /// `None` exchanges.
     Atomic(Option<Binary>, [Register; 2]),
-    Call(usize, Vec<Register>),
+    Call {
+        callee: Register,
+        arguments: Vec<Register>,
+        results: Vec<Register>,
+    },
     /// May write any memory.
     Clobber,
     /// Ends the threads for which the operand is false.
@@ -170,18 +203,52 @@ pub(crate) struct Flags {
 }
 
 #[derive(Clone, Copy, Debug)]
+pub(crate) enum Query {
+    LocalId,
+    GlobalId,
+    WorkgroupId,
+    LocalLinearId,
+    GlobalLinearId,
+    /// Of this thread's workgroup, which may be cut short by the edge of the grid.
+    LocalSize,
+    EnqueuedLocalSize,
+    GlobalSize,
+    GlobalOffset,
+    NumWorkgroups,
+    SubgroupId,
+    /// Of this thread's subgroup, which may be the last and partial one.
+    SubgroupSize,
+    MaxSubgroupSize,
+    NumSubgroups,
+}
+
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Collective {
     FirstLane,
     /// The first lane's second operand names the lane to read.
     ReadLane,
+    /// The same, but undefined unless all name the same lane.
+    Broadcast,
     Ballot,
     Reduce(Binary),
+    /// Reduces the lanes up to and including this one.
+    Scan(Binary),
+    /// The lanes that have the same operand as this one.
+    Match,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shuffle {
-    /// The selector is four times the lane.
-    ByteAddress,
+    /// The selector is the lane to read.
+    Pull,
+    /// The selector is the lane to write. The highest writer wins.
+    Push,
+    /// NVPTX's `shfl`, with its operand that cuts the warp into segments, and its member mask.
+    Segmented(Direction, [Register; 2]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Direction {
     Index,
     Up,
     Down,
@@ -192,11 +259,26 @@ impl Program {
     pub(crate) fn main(&self) -> &Routine {
         &self.routines[0]
     }
+
+    pub(crate) fn crosses_lanes(&self) -> bool {
+        let blocks = self.routines.iter().flat_map(|routine| &routine.blocks);
+        blocks.flat_map(|code| &code.insts).any(|inst| {
+            matches!(inst.op, Op::Collective(..) | Op::Shuffle { .. } | Op::WorkgroupReduce(..))
+        })
+    }
+
+    /// The functions that a run can reach, by their places in the module. The entry comes first.
+    pub fn functions(&self) -> impl Iterator<Item = usize> {
+        self.routines.iter().map(|routine| routine.function)
+    }
 }
 
 impl Routine {
     /// What `register` stands for, unless it is a temporary.
     pub fn subject(&self, register: Register) -> Option<Subject> {
-        (register < self.num_values).then_some(Subject::Value(register))
+        match register.checked_sub(self.num_values) {
+            None => Some(Subject::Value(register)),
+            Some(extra) => self.wholes.get(extra)?.map(Subject::Value),
+        }
     }
 }

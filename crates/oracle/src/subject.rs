@@ -1,26 +1,71 @@
 //! The things that can be uniform, and sets of them.
 
-/// A value or a branch of one function, by the index that the LLVM IR reader gives it.
+use wavelens_core::{Block, Value};
+use wavelens_llvm::Body;
+
+/// A value, a branch or a block of one function, by the index that the LLVM IR reader gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
     /// An argument or an instruction's result.
     Value(usize),
     /// The choice that a block's terminator makes.
     Branch(usize),
+    /// Whether a thread comes to a block, among the threads that entered the function together.
+    Block(usize),
+    /// The same among all the threads of the launch, including those that made no such call.
+    BlockInLaunch(usize),
+}
+
+impl Subject {
+    /// `%name`, `the branch in %name` or `reaching %name`.
+    pub fn name(self, body: &Body) -> String {
+        let label = |block| body.block_name(Block::new(block));
+        match self {
+            Self::Value(value) => {
+                let name = body.value_name(Value::new(value));
+                name.unwrap_or_default().to_string()
+            }
+            Self::Branch(block) => format!("the branch in %{}", label(block)),
+            Self::Block(block) => format!("reaching %{}", label(block)),
+            Self::BlockInLaunch(block) => format!("reaching %{} from the entry", label(block)),
+        }
+    }
+
+    /// The arguments of `body`, and the results and the choices in its reachable blocks.
+    pub fn all<'b>(body: &'b Body) -> impl Iterator<Item = Self> + 'b {
+        let mut is_reached = vec![false; body.blocks().len()];
+        let mut open = vec![Block::new(0)];
+        while let Some(block) = open.pop() {
+            if !std::mem::replace(&mut is_reached[block.index()], true) {
+                open.extend(body.terminator(block).labels());
+            }
+        }
+        let blocks = body.blocks().filter(move |block| is_reached[block.index()]);
+        let in_blocks = blocks.flat_map(move |block| {
+            let results = body.instructions(block).filter(|inst| inst.has_result());
+            let chooses = body.terminator(block).labels().len() > 1;
+            let values = results.map(|inst| Self::Value(inst.value().index()));
+            values.chain(chooses.then_some(Self::Branch(block.index())))
+        });
+        let arguments = 0..body.function().parameters().len();
+        arguments.map(Self::Value).chain(in_blocks)
+    }
 }
 
 /// A set of values and branches, such as those that an analysis claims to be uniform.
 #[derive(Clone, Debug, Default)]
 pub struct Subjects {
-    /// Values have the even bits and branches the odd ones.
+    /// The four kinds of subject take turns.
     words: Vec<u64>,
 }
 
 impl Subjects {
     fn place(subject: Subject) -> (usize, u64) {
         let bit = match subject {
-            Subject::Value(value) => 2 * value,
-            Subject::Branch(block) => 2 * block + 1,
+            Subject::Value(value) => 4 * value,
+            Subject::Branch(block) => 4 * block + 1,
+            Subject::Block(block) => 4 * block + 2,
+            Subject::BlockInLaunch(block) => 4 * block + 3,
         };
         (bit / 64, 1 << (bit % 64))
     }
@@ -44,9 +89,11 @@ impl Subjects {
     pub fn iter(&self) -> impl Iterator<Item = Subject> {
         let words = self.words.iter().enumerate();
         let bits = words.flat_map(|(at, &word)| crate::bits(word).map(move |bit| at * 64 + bit));
-        bits.map(|bit| match bit % 2 {
-            0 => Subject::Value(bit / 2),
-            _ => Subject::Branch(bit / 2),
+        bits.map(|bit| match bit % 4 {
+            0 => Subject::Value(bit / 4),
+            1 => Subject::Branch(bit / 4),
+            2 => Subject::Block(bit / 4),
+            _ => Subject::BlockInLaunch(bit / 4),
         })
     }
 }

@@ -1,9 +1,9 @@
 //! All that the executor and the exact reference can say about one function.
 
-use wavelens_core::{Block, Value};
-use wavelens_llvm::{Body, Function};
+use wavelens_core::Scope;
+use wavelens_llvm::Body;
 
-use crate::execute::{Difference, Launch};
+use crate::execute::{Crew, Difference, Launch, Run, Seen};
 use crate::hierarchy::Hierarchy;
 use crate::reference::Model;
 use crate::witness::{Finding, Witness};
@@ -23,18 +23,20 @@ pub enum Hierarchies {
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Effort {
     /// Decides the inputs of every run.
     pub seed: u64,
     /// Runs under each hierarchy.
     pub runs: usize,
-    /// Threads in a run.
+    /// The most threads in a run.
     pub threads: usize,
     /// Blocks that a run executes before it gives up threads.
     pub max_steps: usize,
     /// The most hierarchies to try.
     pub max_hierarchies: usize,
+    /// Which threads run, in turn.
+    pub(crate) crews: &'static [Crew],
+    pub(crate) asks_reference: bool,
 }
 
 impl Effort {
@@ -45,20 +47,35 @@ impl Effort {
         threads: 4,
         max_steps: 64,
         max_hierarchies: 32,
+        crews: &[Crew::First],
+        asks_reference: true,
     };
 
-    /// Suits real functions. 32 threads fit in a subgroup on every target.
+    /// Suits generated programs. Whole subgroups run only if there is a cross-lane operation.
+    pub const PROGRAMS: Self = Self {
+        seed: 0,
+        runs: 2,
+        threads: 64,
+        max_steps: 40,
+        max_hierarchies: 2,
+        crews: &[Crew::Borders, Crew::Subgroups],
+        asks_reference: false,
+    };
+
+    /// Suits real functions.
     pub const REAL: Self = Self {
         seed: 0,
         runs: 32,
-        threads: 32,
+        threads: 64,
         max_steps: 2048,
         max_hierarchies: 16,
+        crews: &[Crew::Subgroups, Crew::Borders],
+        asks_reference: true,
     };
 }
 
-/// What the executor saw of a value or a branch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What the executor saw of a subject, from the most telling to the least.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Observation {
     /// Two converged threads differed.
     Differed,
@@ -68,65 +85,91 @@ pub enum Observation {
     NotExecuted,
 }
 
-/// What is known under one hierarchy.
+/// What is known under one hierarchy of each function.
 struct Evidence {
-    hierarchy: Hierarchy,
-    compared: Subjects,
-    differed: Subjects,
-    /// The exact reference's answer, where it has one.
+    seen: Seen,
+    /// The exact reference's answer for the entry and the subgroup, where it has one.
     can_differ: Option<Subjects>,
 }
 
-/// The ground truth about one function.
+/// The ground truth about one function, the *entry*, and about those that it calls.
+///
+/// Methods that take no function and no scope are about the entry and the subgroup. The others
+/// name a function by its place in the module.
 pub struct Truth<'b> {
     body: &'b Body<'b>,
     program: Program,
     effort: Effort,
-    /// LLVM's hierarchy comes first.
+    /// For each routine. LLVM's comes first.
+    hierarchies: Vec<Vec<Hierarchy>>,
+    /// Number `n` has each routine's hierarchy `n`, and starts over where a routine has fewer.
     evidence: Vec<Evidence>,
 }
 
 impl<'b> Truth<'b> {
     /// Runs `body` and searches its paths.
     pub fn new(body: &'b Body<'b>, effort: Effort) -> Self {
+        Self::of_program(body, Program::new(body), effort)
+    }
+
+    /// The same with a `program` that was made from `body`.
+    pub fn of_program(body: &'b Body<'b>, program: Program, effort: Effort) -> Self {
+        let graphs = program.routines.iter().map(|routine| &routine.graph);
+        let hierarchies = graphs.map(|graph| Hierarchy::several(graph, effort.max_hierarchies));
         let mut truth = Self {
             body,
-            program: Program::new(body),
+            hierarchies: hierarchies.collect(),
+            program,
             effort,
             evidence: Vec::new(),
         };
-        let main = truth.program.main();
-        let model = Model::new(main);
-        for hierarchy in Hierarchy::several(&main.graph, effort.max_hierarchies) {
-            let (mut compared, mut differed) = (Subjects::default(), Subjects::default());
-            for number in 0..effort.runs {
-                let run = truth.program.run_under(&hierarchy, &truth.launch(number));
-                compared.extend(run.compared.iter());
-                differed.extend(run.differences.iter().map(|d| d.subject));
+        let model = (effort.asks_reference).then(|| Model::new(truth.program.main()));
+        let model = model.flatten();
+        for number in 0..truth.hierarchies.iter().map(Vec::len).max().unwrap_or(1) {
+            let mut seen = Seen::new(&truth.program);
+            for run in 0..effort.runs {
+                truth.run(number, run, &mut seen);
             }
-            truth.evidence.push(Evidence {
-                can_differ: model.as_ref().and_then(|m| m.can_differ(&hierarchy)),
-                hierarchy,
-                compared,
-                differed,
-            });
+            let hierarchy = truth.hierarchy(0, number);
+            let can_differ = model.as_ref().and_then(|m| m.can_differ(hierarchy));
+            truth.evidence.push(Evidence { seen, can_differ });
         }
         truth
+    }
+
+    fn hierarchy(&self, routine: usize, number: usize) -> &Hierarchy {
+        let own = &self.hierarchies[routine];
+        &own[number % own.len()]
+    }
+
+    fn run(&self, number: usize, run: usize, seen: &mut Seen) -> (Launch, Run) {
+        let routines = 0..self.hierarchies.len();
+        let chosen: Vec<_> = routines.map(|r| self.hierarchy(r, number)).collect();
+        let launch = self.launch(run);
+        (launch, self.program.run_under(&chosen, &launch, seen))
     }
 
     fn launch(&self, number: usize) -> Launch {
         let seed = mix(self.effort.seed, number as u64);
         let mut launch = Launch::new(seed, self.effort.threads, self.effort.max_steps);
-        let function = self.body.function();
-        if let Some(shape) = required_shape(function) {
-            launch.shape = shape;
-        } else if number % 8 == 7 {
-            launch.shape = [2, 2, 16];
-        }
-        let size = (launch.shape.iter()).fold(1_usize, |size, &side| size.saturating_mul(side));
-        let size = size.min(max_group_size(function).unwrap_or(size));
-        launch.threads = launch.threads.min(size).max(1);
-        launch
+        let crew = match self.effort.crews[number % self.effort.crews.len()] {
+            Crew::First => {
+                if number % 8 == 7 {
+                    launch.shape = [2, 2, 16];
+                }
+                return launch;
+            }
+            Crew::Subgroups if self.effort.asks_reference || self.program.crosses_lanes() => {
+                Crew::Subgroups
+            }
+            _ => Crew::Borders,
+        };
+        launch.of_grid(crew, &self.program.device)
+    }
+
+    /// The entry, and the functions that it can reach.
+    pub fn functions(&self) -> impl Iterator<Item = usize> {
+        self.program.functions()
     }
 
     fn under(&self, hierarchies: Hierarchies) -> &[Evidence] {
@@ -138,44 +181,32 @@ impl<'b> Truth<'b> {
 
     /// The arguments, and the results and the choices in reachable blocks.
     pub fn subjects(&self) -> impl Iterator<Item = Subject> {
-        let body = self.body;
-        let hierarchy = &self.program.main().hierarchy;
-        let blocks = body
-            .blocks()
-            .filter(|block| hierarchy.reaches(block.index()));
-        let in_blocks = blocks.flat_map(move |block| {
-            let results = body.instructions(block).filter(|inst| inst.has_result());
-            let chooses = body.terminator(block).labels().len() > 1;
-            let values = results.map(|inst| Subject::Value(inst.value().index()));
-            values.chain(chooses.then_some(Subject::Branch(block.index())))
-        });
-        let arguments = 0..body.function().parameters().len();
-        arguments.map(Subject::Value).chain(in_blocks)
+        Subject::all(self.body)
     }
 
     /// `%name`, or `the branch in %name`.
     pub fn name(&self, subject: Subject) -> String {
-        match subject {
-            Subject::Value(value) => {
-                let name = self.body.value_name(Value::new(value));
-                name.unwrap_or_default().to_string()
-            }
-            Subject::Branch(block) => {
-                format!("the branch in %{}", self.body.block_name(Block::new(block)))
-            }
-        }
+        subject.name(self.body)
     }
 
     /// What the executor saw of `subject`.
     pub fn observation(&self, subject: Subject, hierarchies: Hierarchies) -> Observation {
-        let evidence = self.under(hierarchies);
-        if evidence.iter().any(|e| e.differed.contains(subject)) {
-            Observation::Differed
-        } else if evidence.iter().any(|e| e.compared.contains(subject)) {
-            Observation::Agreed
-        } else {
-            Observation::NotExecuted
-        }
+        let entry = self.body.function().index();
+        self.observation_in(entry, Scope::Subgroup, subject, hierarchies)
+    }
+
+    /// What the executor saw of `subject` of `function`, among the threads of one `scope`.
+    pub fn observation_in(
+        &self,
+        function: usize,
+        scope: Scope,
+        subject: Subject,
+        hierarchies: Hierarchies,
+    ) -> Observation {
+        let routine = self.functions().position(|f| f == function);
+        let evidence = self.under(hierarchies).iter();
+        let each = evidence.filter_map(|e| Some(e.seen.observation(routine?, scope, subject)));
+        each.min().unwrap_or(Observation::NotExecuted)
     }
 
     /// Whether the function is within the exact reference's model and limits.
@@ -192,26 +223,48 @@ impl<'b> Truth<'b> {
 
     /// Whether the exact reference allows all that the executor saw. If not, one of them is wrong.
     pub fn is_consistent(&self) -> bool {
-        self.evidence.iter().all(|evidence| {
-            let allows = |set: &Subjects| evidence.differed.iter().all(|s| set.contains(s));
-            evidence.can_differ.as_ref().is_none_or(allows)
+        let main = self.program.main();
+        let values = (0..main.num_values).map(Subject::Value);
+        let subjects = values.chain((0..main.blocks.len()).map(Subject::Branch));
+        self.evidence.iter().all(|Evidence { seen, can_differ }| {
+            let differed = |s| seen.observation(0, Scope::Subgroup, s) == Observation::Differed;
+            let allows = |set: &Subjects| subjects.clone().all(|s| !differed(s) || set.contains(s));
+            can_differ.as_ref().is_none_or(allows)
         })
     }
 
     /// The members of `uniform` that differed, or that can differ in the exact reference.
     pub fn refute(&self, uniform: &Subjects, hierarchies: Hierarchies) -> Vec<Finding> {
+        self.refute_in(self.body, Scope::Subgroup, uniform, hierarchies)
+    }
+
+    /// The members of `uniform`, which are subjects of `body`, that differed within one `scope`.
+    pub fn refute_in(
+        &self,
+        body: &Body,
+        scope: Scope,
+        uniform: &Subjects,
+        hierarchies: Hierarchies,
+    ) -> Vec<Finding> {
         let mut findings: Vec<Finding> = Vec::new();
+        let Some(routine) = self.functions().position(|f| f == body.function().index()) else {
+            return findings;
+        };
         for (number, evidence) in self.under(hierarchies).iter().enumerate() {
-            let possible = evidence.can_differ.iter().flat_map(Subjects::iter);
-            let suspects = evidence.differed.iter().chain(possible);
+            let is_modelled = routine == 0 && scope >= Scope::Subgroup;
+            let possible = evidence.can_differ.as_ref().filter(|_| is_modelled);
+            let is_suspect = |&subject: &Subject| {
+                evidence.seen.observation(routine, scope, subject) == Observation::Differed
+                    || possible.is_some_and(|possible| possible.contains(subject))
+            };
             let mut open = Vec::new();
-            for subject in suspects.filter(|&subject| uniform.contains(subject)) {
+            for subject in uniform.iter().filter(is_suspect) {
                 let known = findings.iter().position(|found| found.subject == subject);
                 let place = known.unwrap_or_else(|| {
-                    findings.push(Finding::new(subject, self.name(subject)));
+                    findings.push(Finding::new(body, subject, scope));
                     findings.len() - 1
                 });
-                if findings[place].witness.is_none() && !open.contains(&place) {
+                if findings[place].witness.is_none() {
                     open.push(place);
                 }
             }
@@ -219,14 +272,17 @@ impl<'b> Truth<'b> {
                 if open.is_empty() {
                     break;
                 }
-                let launch = self.launch(run);
-                let run = self.program.run_under(&evidence.hierarchy, &launch);
+                let (launch, run) = self.run(number, run, &mut Seen::new(&self.program));
                 open.retain(|&place| {
                     let finding = &mut findings[place];
-                    let shows = |difference: &&Difference| difference.subject == finding.subject;
+                    let shows = |d: &&Difference| {
+                        (d.routine, d.subject) == (routine, finding.subject) && d.lies_within(scope)
+                    };
                     finding.witness = run.differences.iter().find(shows).map(|difference| {
-                        let other = (number > 0).then_some(&evidence.hierarchy);
-                        Witness::new(self.body, &self.program, &launch, other, &run, difference)
+                        let routines = 0..self.hierarchies.len();
+                        let others = routines.filter(|&r| number % self.hierarchies[r].len() > 0);
+                        let others: Vec<_> = others.map(|r| (r, self.hierarchy(r, number))).collect();
+                        Witness::new(self.body, &self.program, &launch, &others, &run, difference)
                     });
                     finding.witness.is_none()
                 });
@@ -235,24 +291,4 @@ impl<'b> Truth<'b> {
         findings.sort_by_key(|finding| finding.subject);
         findings
     }
-}
-
-fn required_shape(function: Function) -> Option<[usize; 3]> {
-    let node = function.attachment("reqd_work_group_size")?;
-    let sides = function.module().metadata_tuple(node)?;
-    let side = |axis: usize| last_number(sides.get(axis)?).filter(|side| (1..=4096).contains(side));
-    Some([side(0)?, side(1)?, side(2)?])
-}
-
-fn max_group_size(function: Function) -> Option<usize> {
-    last_number(
-        &function
-            .attributes()
-            .string("amdgpu-flat-work-group-size")?,
-    )
-}
-
-fn last_number(text: &[u8]) -> Option<usize> {
-    let digits = text.rsplit(|byte| !byte.is_ascii_digit()).next()?;
-    str::from_utf8(digits).ok()?.parse().ok()
 }

@@ -10,10 +10,11 @@
 
 use std::fs;
 
+use wavelens_core::Scope;
 use wavelens_llvm::Module;
 use wavelens_oracle::Hierarchies::{All, Llvm};
 use wavelens_oracle::Observation::{Agreed, Differed, NotExecuted};
-use wavelens_oracle::{Effort, Truth};
+use wavelens_oracle::{Effort, Entries, Subject, Truth};
 
 fn check(file: &str, has_reference: bool) {
     let text = fs::read(format!("{}/tests/truth/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();
@@ -53,4 +54,35 @@ fn control_flow() {
 #[test]
 fn memory_calls_and_lanes() {
     check("memory-calls-and-lanes.ll", false);
+}
+
+/// Here the name of a value or a block starts with the widest scope within which it agrees.
+#[test]
+fn scopes() {
+    let module = Module::parse(include_str!("truth/scopes.ll")).unwrap();
+    let definitions = module.functions().filter(|f| f.is_definition());
+    let bodies: Vec<_> = definitions.map(|f| f.body().unwrap()).collect();
+    let entries = bodies.iter().filter(|b| Entries::Visible.contains(b.function()));
+    let mut effort = Effort::REAL;
+    effort.runs = 256;
+    let truths: Vec<_> = entries.map(|body| Truth::new(body, effort)).collect();
+    let mut checked = 0;
+    for body in &bodies {
+        let blocks = (0..body.blocks().len()).map(Subject::BlockInLaunch);
+        for subject in Subject::all(body).chain(blocks) {
+            let name = subject.name(body);
+            let label = name.split_once('%').and_then(|name| name.1.split_once('.'));
+            let Some((label, _)) = label.filter(|_| !matches!(subject, Subject::Branch(_))) else {
+                continue;
+            };
+            let agrees = |&&scope: &&Scope| {
+                let seen = |t: &Truth| t.observation_in(body.function().index(), scope, subject, All);
+                truths.iter().map(seen).min() == Some(Agreed)
+            };
+            let widest = Scope::ALL.iter().filter(agrees).max();
+            assert_eq!(widest.map_or("none", |scope| scope.name()), label, "{name}");
+            checked += 1;
+        }
+    }
+    assert_eq!(checked, 22);
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask oracle`: the long soundness run, and precision beside LLVM's.
 
 mod precision;
+mod programs;
 
 use std::time::Instant;
 
@@ -19,6 +20,9 @@ pub struct Options {
     /// Kernels in the soundness run.
     #[arg(long, default_value_t = 1_000_000)]
     count: u64,
+    /// Programs in the soundness run at every scope.
+    #[arg(long, default_value_t = 1_000_000)]
+    programs: u64,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
     #[arg(long, default_value_t = 12_000)]
     sample: u64,
@@ -31,7 +35,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let failures = soundness(options)?;
+    let failures = soundness(options)? + programs::run(options)?;
     if options.sample > 0 {
         precision::run(options)?;
     }

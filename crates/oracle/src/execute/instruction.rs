@@ -1,18 +1,16 @@
 //! What each instruction does to a group of converged threads.
 
 use super::arithmetic::{binary, compare, resize, truncate};
-use super::memory::{Memory, PRIVATE, SPACING};
-use super::{Fate, Frame, MAX_CALL_DEPTH, Machine, Store};
-use crate::program::{Collective, Flags, Inst, Op, Register, Shuffle};
+use super::memory::Memory;
+use super::{Crew, Fate, Frame, MAX_CALL_DEPTH, Machine, those};
+use crate::program::{Flags, Inst, Op, Query, Register};
 use crate::{bits, mix};
-
-/// Stack slots lie beyond whatever the arguments point to.
-const STACK: u64 = PRIVATE + (1 << 56);
 
 impl<'p> Machine<'p> {
     /// Gives the threads that go on.
     pub(super) fn execute(&mut self, frame: &mut Frame<'p>, inst: &Inst, group: u64) -> u64 {
         let Inst { result, width, .. } = *inst;
+        let roster = &self.run.roster;
         match inst.op {
             Op::Binary(op, flags, [a, b]) => frame.set_each(result, group, |f, t| {
                 binary(op, flags, width, f.get(a, t)?, f.get(b, t)?)
@@ -31,44 +29,50 @@ impl<'p> Machine<'p> {
             Op::Select([condition, yes, no]) => frame.set_each(result, group, |f, t| {
                 f.get(if f.get(condition, t)? == 1 { yes } else { no }, t)
             }),
-            Op::Launch(fact) => {
-                frame.set_each(result, group, |_, _| Some(mix(self.launch.seed, fact) % 4));
-            }
-            Op::ThreadId(axis) => {
-                let stride: usize = self.launch.shape[..axis].iter().product();
-                let size = self.launch.shape[axis];
-                frame.set_each(result, group, |_, t| Some((t / stride % size) as u64));
-            }
-            Op::LaneId => frame.set_each(result, group, |_, t| Some(t as u64)),
+            Op::Aperture(pointer, region) => frame.set_each(result, group, |f, t| {
+                let offset = truncate(f.get(pointer, t)?, 32);
+                Some(if offset == 0 { 0 } else { region + offset })
+            }),
+            Op::Query(query, axis) => frame.set_each(result, group, |f, t| {
+                Some(truncate(roster.answer(query, f.get(axis, t)?, t), width))
+            }),
+            Op::ThreadId(axis) => frame.set_each(result, group, |_, t| {
+                Some(roster.answer(Query::LocalId, axis as u64, t))
+            }),
+            Op::LaneId => frame.set_each(result, group, |_, t| Some(roster.lane(t) as u64)),
             Op::CountBelow {
                 operands: [mask, base],
                 first,
             } => frame.set_each(result, group, |f, t| {
-                let count = (f.get(mask, t)? & ((1 << t) - 1) >> first).count_ones();
-                Some(truncate(f.get(base, t)? + u64::from(count), width))
+                let count = (f.get(mask, t)? & ((1 << roster.lane(t)) - 1) >> first).count_ones();
+                Some(truncate(f.get(base, t)?.wrapping_add(count.into()), width))
             }),
-            Op::Collective(op, operands) => {
-                let value = collective(frame, op, operands, width, group);
-                frame.set_each(result, group, |_, _| value);
+            Op::Collective(..) | Op::Shuffle { .. } => self.across_lanes(frame, inst, group),
+            Op::WorkgroupReduce(op, data) => self.across_workgroups(frame, inst, op, data, group),
+            Op::Allocate(size, count) => {
+                // Threads keep one stack pointer, so the slot has room for the greediest.
+                let most = bits(group).try_fold(0, |most, t| Some(frame.get(count, t)?.max(most)));
+                let slot = most.and_then(|count| self.memory.allocate(size.checked_mul(count)?));
+                frame.set_each(result, group, |_, _| slot);
             }
-            Op::Shuffle(how, [data, selector]) => frame.set_each(result, group, |f, t| {
-                let source = source_lane(how, t, f.get(selector, t)?);
-                (group >> source & 1 == 1).then(|| f.get(data, source))?
-            }),
-            Op::Allocate => {
-                self.ticks += 1;
-                frame.set_each(result, group, |_, _| Some(STACK + self.ticks * SPACING));
+            Op::Forget(slot) => {
+                for t in bits(group) {
+                    match frame.get(slot, t) {
+                        Some(slot) => self.memory.forget(roster.viewer(t), slot),
+                        None => self.memory.clobber(),
+                    }
+                }
+            }
+            Op::Copy(operands) => {
+                bits(group).for_each(|t| self.copy(t, operands.map(|r| frame.get(r, t))));
+            }
+            Op::Fill(operands) => {
+                bits(group).for_each(|t| self.fill(t, operands.map(|r| frame.get(r, t))));
             }
             Op::Load { address, volatile } => {
                 self.ticks += u64::from(volatile);
-                let moment = mix(self.launch.seed, self.ticks);
                 frame.set_each(result, group, |f, t| {
-                    // The world outside rewrites volatile memory between any two loads.
-                    let bits = match f.get(address, t)? {
-                        at if volatile && !Memory::is_private(at) => mix(moment, at),
-                        at => self.memory.load(t, at, width)?,
-                    };
-                    Some(truncate(bits, width))
+                    self.load(t, f.get(address, t)?, width, volatile)
                 });
             }
             Op::Store { address, value } => {
@@ -78,7 +82,7 @@ impl<'p> Machine<'p> {
             }
             Op::Atomic(op, [address, operand]) => frame.set_each(result, group, |f, t| {
                 let (address, operand) = (f.get(address, t), f.get(operand, t));
-                let old = address.and_then(|address| self.memory.load(t, address, width));
+                let old = address.and_then(|address| self.load(t, address, width, false));
                 let new = match op {
                     Some(op) => (old.zip(operand))
                         .and_then(|(a, b)| binary(op, Flags::default(), width, a, b)),
@@ -87,15 +91,28 @@ impl<'p> Machine<'p> {
                 self.store(t, address, width, new);
                 old
             }),
-            Op::Call(callee, ref arguments) => {
-                return self.call_routine(frame, callee, arguments, result, group);
+            Op::Call {
+                callee,
+                ref arguments,
+                ref results,
+            } => {
+                let (mut open, mut returned) = (group, 0);
+                while let Some(first) = bits(open).next() {
+                    let address = frame.get(callee, first);
+                    let callers = those(open, |t| frame.get(callee, t) == address);
+                    returned |= self.call_at(frame, address, arguments, results, callers);
+                    open &= !callers;
+                }
+                for &result in results {
+                    self.observe_register(frame, result, returned);
+                }
+                return returned;
             }
             Op::Clobber => self.memory.clobber(),
             Op::Kill(lives) | Op::Demote(lives) => {
                 let known = group & frame.known[lives];
                 self.end(group & !known, Fate::Stuck);
-                let dying = bits(known).filter(|&t| frame.get(lives, t) == Some(0));
-                let dying = dying.fold(0, |dying, thread| dying | 1 << thread);
+                let dying = those(known, |t| frame.get(lives, t) == Some(0));
                 if matches!(inst.op, Op::Demote(_)) {
                     self.helpers |= dying;
                     return known;
@@ -107,78 +124,52 @@ impl<'p> Machine<'p> {
         group
     }
 
-    fn store(&mut self, thread: usize, address: Option<u64>, width: u32, value: Option<u64>) {
-        if !address.is_some_and(Memory::is_private) {
-            if self.helpers >> thread & 1 == 1 {
-                return;
-            }
-            self.run.stores.push(Store {
-                thread,
-                address,
-                value,
-            });
-        }
-        match address {
-            Some(address) => self.memory.store(thread, address, width, value),
-            None => self.memory.clobber(),
-        }
-    }
-
-    fn call_routine(
+    /// Gives the threads that come back.
+    fn call_at(
         &mut self,
         caller: &mut Frame<'p>,
-        callee: usize,
+        address: Option<u64>,
         arguments: &[Register],
-        result: Register,
+        results: &[Register],
         group: u64,
     ) -> u64 {
-        if caller.depth == MAX_CALL_DEPTH || group == 0 {
+        let callee = address.and_then(Memory::routine_at).filter(|&number| {
+            let routine = self.program.routines.get(number);
+            routine.is_some_and(|routine| routine.arguments.len() <= arguments.len())
+        });
+        let Some(callee) = callee else {
+            self.memory.clobber();
+            results.iter().for_each(|&r| caller.known[r] &= !group);
+            return group;
+        };
+        let is_replaced = self.launch.crew != Crew::First && self.launch.seed & 2 == 0;
+        if is_replaced && self.program.routines[callee].is_replaceable {
+            // The stand-in does nothing but give each thread a bit of its own.
+            let bit = |_: &Frame, t| Some(mix(self.launch.seed, t as u64) & 1);
+            results.iter().for_each(|&r| caller.set_each(r, group, bit));
+            return group;
+        }
+        if caller.depth == MAX_CALL_DEPTH {
+            self.end(group, Fate::GivenUp);
             return 0;
         }
-        let routine = &self.program.routines[callee];
-        let mut frame = Frame::new(routine, caller.threads, caller.depth + 1);
-        for (parameter, &argument) in routine.arguments.iter().zip(arguments) {
-            frame.set_each(parameter.register, group, |_, t| caller.get(argument, t));
+        let mut frame = Frame::new(self.program, callee, caller.threads, caller.depth + 1);
+        for (parameter, &argument) in frame.routine.arguments.iter().zip(arguments) {
+            // A scalar register cannot hold what differs within a subgroup.
+            let fits = |t| {
+                let mut peers = bits(self.run.roster.subgroup(t).threads & group);
+                peers.all(|peer| caller.get(argument, peer) == caller.get(argument, t))
+            };
+            frame.set_each(parameter.register, group, |_, t| {
+                (caller.get(argument, t)).filter(|_| !parameter.is_shared || fits(t))
+            });
         }
-        let returned = self.call(&mut frame, &routine.hierarchy, group);
-        caller.set_each(result, returned, |_, t| frame.get(frame.returned, t));
+        let returned = self.call(&mut frame, group);
+        for (part, &result) in results.iter().enumerate() {
+            caller.set_each(result, returned, |_, t| {
+                (part < frame.num_results).then(|| frame.get(frame.results + part, t))?
+            });
+        }
         returned
     }
-}
-
-fn collective(
-    frame: &Frame,
-    op: Collective,
-    [data, selector]: [Register; 2],
-    width: u32,
-    group: u64,
-) -> Option<u64> {
-    let first = bits(group).next()?;
-    match op {
-        Collective::FirstLane => frame.get(data, first),
-        Collective::ReadLane => {
-            let lane = frame.get(selector, first)?;
-            frame.get(data, bits(group).find(|&thread| thread as u64 == lane)?)
-        }
-        Collective::Ballot => bits(group).try_fold(0, |ballot, thread| {
-            Some(truncate(ballot | frame.get(data, thread)? << thread, width))
-        }),
-        Collective::Reduce(op) => (bits(group).skip(1))
-            .try_fold(frame.get(data, first)?, |a, t| {
-                binary(op, Flags::default(), width, a, frame.get(data, t)?)
-            }),
-    }
-}
-
-/// Shuffles work within 32 lanes, and a lane that would read beyond them reads itself.
-fn source_lane(how: Shuffle, thread: usize, selector: u64) -> usize {
-    let (lane, step) = (thread % 32, (selector % 32) as usize);
-    let source = match how {
-        Shuffle::ByteAddress => return (selector / 4 % 64) as usize,
-        Shuffle::Index => step,
-        Shuffle::Up => lane.wrapping_sub(step),
-        Shuffle::Down => lane + step,
-        Shuffle::Butterfly => lane ^ step,
-    };
-    thread - lane + if source < 32 { source } else { lane }
 }

@@ -1,66 +1,30 @@
-//! Runs a subgroup of threads in maximal convergence, and records where converged threads differ.
+//! Runs threads in maximal convergence, and records where converged threads differ.
 //!
-//! Sets of threads are bit masks. A thread's number is its lane.
+//! Threads of all subgroups and workgroups run in step, so the converged executions of every scope
+//! meet. Sets of threads are bit masks over the [`Roster`].
 
+mod access;
 pub(crate) mod arithmetic;
+mod frame;
 mod instruction;
+mod lanes;
+mod launch;
 pub(crate) mod memory;
+mod observe;
+mod roster;
 
+use self::frame::Frame;
+pub(crate) use self::launch::Crew;
+pub use self::launch::Launch;
 use self::memory::Memory;
+pub(crate) use self::observe::{Difference, Seen};
+pub(crate) use self::roster::Roster;
 use crate::hierarchy::Hierarchy;
-use crate::program::{ArgumentKind, Code, Edge, Exit, Program, Register, Routine};
-use crate::{Subject, Subjects, bits, mix};
+use crate::program::{Edge, Exit, Program};
+use crate::{Subject, bits};
 
 /// Calls nest no deeper, which also bounds the executor's own recursion.
 const MAX_CALL_DEPTH: usize = 24;
-
-/// The inputs of one run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Launch {
-    /// Decides the arguments and what memory holds.
-    pub seed: u64,
-    /// How many threads run, from 1 to 64. They are the first of their workgroup.
-    pub threads: usize,
-    /// The workgroup's size along each axis.
-    pub shape: [usize; 3],
-    /// After this many blocks, the threads that are running are given up.
-    pub max_steps: usize,
-}
-
-impl Launch {
-    /// A row of `threads` threads.
-    pub fn new(seed: u64, threads: usize, max_steps: usize) -> Self {
-        let threads = threads.clamp(1, 64);
-        Self {
-            seed,
-            threads,
-            shape: [threads, 1, 1],
-            max_steps,
-        }
-    }
-
-    /// What `thread` gets for argument number `index` of `routine`.
-    pub(crate) fn argument(&self, routine: &Routine, index: usize, thread: usize) -> Option<u64> {
-        let argument = &routine.arguments[index];
-        let noise = mix(self.seed, index as u64);
-        let own = match argument.is_shared {
-            true => noise,
-            false => mix(noise, thread as u64),
-        };
-        let object = (index as u64 + 1) * memory::SPACING;
-        let offset = if argument.is_shared { 0 } else { own % 64 * 16 };
-        match argument.kind {
-            ArgumentKind::Bits(width) => {
-                let bits = if noise >> 63 == 0 { own % 8 } else { own };
-                Some(arithmetic::truncate(bits, width))
-            }
-            ArgumentKind::Pointer => Some(memory::BUFFERS + object + offset),
-            ArgumentKind::PrivatePointer => Some(memory::PRIVATE + object + offset),
-            ArgumentKind::Unsupported => None,
-        }
-    }
-}
 
 /// How a thread's run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,15 +54,12 @@ pub struct Store {
     pub value: Option<u64>,
 }
 
-/// Two converged executions that disagreed.
+/// One execution of a block by converged threads.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Difference {
-    pub subject: Subject,
-    pub threads: [usize; 2],
-    /// For a branch, the two targets.
-    pub values: [u64; 2],
-    /// How much of the trace leads up to it.
-    pub steps: usize,
+pub(crate) struct Step {
+    pub routine: usize,
+    pub block: usize,
+    pub group: u64,
 }
 
 /// What happened in one run.
@@ -109,140 +70,84 @@ pub struct Run {
     pub fates: Vec<Fate>,
     /// The stores, in the order in which they happened.
     pub stores: Vec<Store>,
-    /// What two converged threads both had a known result for.
-    pub(crate) compared: Subjects,
-    /// The first difference on each subject.
+    /// The differences that were news.
     pub(crate) differences: Vec<Difference>,
-    /// Each block of the main function that ran, with its threads.
-    pub(crate) trace: Vec<(usize, u64)>,
+    pub(crate) trace: Vec<Step>,
+    pub(crate) roster: Roster,
 }
 
 impl Program {
     /// Runs the threads of `launch`, which converge as LLVM's cycle hierarchy says.
     pub fn run(&self, launch: &Launch) -> Run {
-        self.run_under(&self.main().hierarchy, launch)
+        self.run_under(&[], launch, &mut Seen::new(self))
     }
 
-    pub(crate) fn run_under(&self, hierarchy: &Hierarchy, launch: &Launch) -> Run {
-        let launch = Launch {
-            threads: launch.threads.clamp(1, 64),
-            shape: launch.shape.map(|size| size.max(1)),
-            ..*launch
-        };
-        let main = self.main();
-        let everyone = u64::MAX >> (64 - launch.threads);
-        let mut frame = Frame::new(main, launch.threads, 0);
-        for (index, argument) in main.arguments.iter().enumerate() {
-            let value = |_: &Frame, thread| launch.argument(main, index, thread);
-            frame.set_each(argument.register, everyone, value);
+    /// `hierarchies` has one for each routine, or ends early to leave the rest with LLVM's.
+    pub(crate) fn run_under(
+        &self,
+        hierarchies: &[&Hierarchy],
+        launch: &Launch,
+        seen: &mut Seen,
+    ) -> Run {
+        let roster = Roster::new(launch, &self.device);
+        let (threads, entering) = (roster.len(), roster.entering);
+        let mut frame = Frame::new(self, 0, threads, 0);
+        for (index, argument) in self.main().arguments.iter().enumerate() {
+            let value = |_: &Frame, thread| launch.argument(self, &roster, index, thread);
+            frame.set_each(argument.register, entering, value);
         }
         let mut machine = Machine {
             program: self,
-            launch,
+            hierarchies,
+            launch: *launch,
             memory: Memory::new(launch.seed),
             steps_left: launch.max_steps,
             ticks: 0,
             helpers: 0,
-            differed: Subjects::default(),
+            alive: entering,
+            lost: 0,
+            seen,
             run: Run {
-                fates: vec![Fate::GivenUp; launch.threads],
+                fates: vec![Fate::GivenUp; threads],
                 stores: Vec::new(),
-                compared: Subjects::default(),
                 differences: Vec::new(),
                 trace: Vec::with_capacity(64),
+                roster,
             },
         };
-        for thread in bits(machine.call(&mut frame, hierarchy, everyone)) {
-            machine.run.fates[thread] = Fate::Returned(frame.get(frame.returned, thread));
+        for thread in bits(machine.call(&mut frame, entering)) {
+            let value = (frame.num_results == 1).then(|| frame.get(frame.results, thread));
+            machine.run.fates[thread] = Fate::Returned(value.flatten());
         }
         machine.end(machine.helpers, Fate::Killed);
         machine.run
     }
 }
 
-/// The registers of one call.
-struct Frame<'p> {
-    routine: &'p Routine,
-    threads: usize,
-    depth: usize,
-    bits: Vec<u64>,
-    /// For each register, the threads in which it is known.
-    known: Vec<u64>,
-    /// An extra register for the return value. Those after it hold phis' operands in transit.
-    returned: Register,
-}
-
-impl<'p> Frame<'p> {
-    fn new(routine: &'p Routine, threads: usize, depth: usize) -> Self {
-        let in_transit = routine.blocks.iter().map(|code| code.arrivals.len()).max();
-        let registers = routine.num_registers + 1 + in_transit.unwrap_or(0);
-        let mut frame = Self {
-            routine,
-            threads,
-            depth,
-            bits: vec![0; registers * threads],
-            known: vec![0; registers],
-            returned: routine.num_registers,
-        };
-        for &(register, constant) in &routine.constants {
-            frame.bits[register * threads..][..threads].fill(constant);
-            frame.known[register] = u64::MAX;
-        }
-        frame
-    }
-
-    fn get(&self, register: Register, thread: usize) -> Option<u64> {
-        let is_known = self.known[register] >> thread & 1 == 1;
-        is_known.then(|| self.bits[register * self.threads + thread])
-    }
-
-    fn set_each(
-        &mut self,
-        register: Register,
-        group: u64,
-        mut value: impl FnMut(&Self, usize) -> Option<u64>,
-    ) {
-        let mut known = self.known[register] & !group;
-        for thread in bits(group) {
-            if let Some(bits) = value(self, thread) {
-                self.bits[register * self.threads + thread] = bits;
-                known |= 1 << thread;
-            }
-        }
-        self.known[register] = known;
-    }
-
-    fn copy(&mut self, to: Register, from: Register, group: u64) {
-        self.set_each(to, group, |frame, thread| frame.get(from, thread));
-    }
-
-    fn cross(&mut self, edge: &Edge, group: u64) {
-        let in_transit = self.returned + 1..;
-        for (spare, &(_, operand)) in in_transit.clone().zip(&edge.moves) {
-            self.copy(spare, operand, group);
-        }
-        for (spare, &(phi, _)) in in_transit.zip(&edge.moves) {
-            self.copy(phi, spare, group);
-        }
-    }
-}
-
 struct Machine<'p> {
     program: &'p Program,
+    hierarchies: &'p [&'p Hierarchy],
     launch: Launch,
     memory: Memory,
     steps_left: usize,
-    /// Counts volatile loads and allocations, each of which gives something new.
+    /// Counts volatile loads, each of which gives something new.
     ticks: u64,
     /// The demoted threads.
     helpers: u64,
-    differed: Subjects,
+    /// The threads that entered and have not met a bad end. Those that returned still count.
+    alive: u64,
+    /// The threads that the executor could not follow. They may be anywhere by now.
+    lost: u64,
+    seen: &'p mut Seen,
     run: Run,
 }
 
 impl<'p> Machine<'p> {
     /// Runs `callers` through the frame's routine. Gives those that returned.
-    fn call(&mut self, frame: &mut Frame<'p>, hierarchy: &Hierarchy, callers: u64) -> u64 {
+    fn call(&mut self, frame: &mut Frame<'p>, callers: u64) -> u64 {
+        let routine = frame.number;
+        let chosen = self.hierarchies.get(routine).copied();
+        let hierarchy = chosen.unwrap_or(&frame.routine.hierarchy);
         let mut waiting = vec![0_u64; hierarchy.order.len()];
         waiting[0] = callers;
         let (mut rank, mut returned) = (0, 0);
@@ -255,15 +160,19 @@ impl<'p> Machine<'p> {
             if self.steps_left == 0 {
                 // Those that wait beyond an endless loop still get to run.
                 self.steps_left = self.launch.max_steps / 8;
+                self.end(group, Fate::GivenUp);
                 continue;
             }
             self.steps_left -= 1;
 
             let block = hierarchy.order[rank];
             let code = &frame.routine.blocks[block];
-            if frame.depth == 0 {
-                self.run.trace.push((block, group));
-            }
+            self.run.trace.push(Step {
+                routine,
+                block,
+                group,
+            });
+            self.observe_arrival(routine, block, group, callers);
             for &register in &code.arrivals {
                 self.observe_register(frame, register, group);
             }
@@ -278,9 +187,9 @@ impl<'p> Machine<'p> {
                 rank = rank.min(hierarchy.rank[edge.target]);
             };
             match &code.exit {
-                Exit::Return(value) => {
-                    if let Some(value) = *value {
-                        frame.copy(frame.returned, value, group);
+                Exit::Return(values) => {
+                    for (result, &value) in (frame.results..).zip(values) {
+                        frame.copy(result, value, group);
                     }
                     returned |= group;
                 }
@@ -294,12 +203,10 @@ impl<'p> Machine<'p> {
                     for thread in bits(group) {
                         choices[thread] = choose(cases, frame.get(*condition, thread));
                     }
-                    if frame.depth == 0 {
-                        self.observe_branch(block, code, &choices, group);
-                    }
+                    let target = |thread: usize| code.edges[choices[thread]].target as u64;
+                    self.observe(routine, Subject::Branch(block), group, target);
                     while let Some(first) = bits(group).next() {
-                        let along = bits(group).filter(|&t| choices[t] == choices[first]);
-                        let along = along.fold(0, |along, thread| along | 1 << thread);
+                        let along = those(group, |t| choices[t] == choices[first]);
                         send(frame, &code.edges[choices[first]], along);
                         group &= !along;
                     }
@@ -311,38 +218,16 @@ impl<'p> Machine<'p> {
 
     fn end(&mut self, group: u64, fate: Fate) {
         bits(group).for_each(|thread| self.run.fates[thread] = fate);
-    }
-
-    fn observe_register(&mut self, frame: &Frame, register: Register, group: u64) {
-        if frame.depth == 0
-            && let Some(subject) = frame.routine.subject(register)
-        {
-            let values = &frame.bits[register * frame.threads..];
-            self.observe(subject, group & frame.known[register], |t| values[t]);
+        self.alive &= !group;
+        if fate != Fate::Killed {
+            self.lost |= group;
         }
     }
+}
 
-    fn observe_branch(&mut self, block: usize, code: &Code, choices: &[usize], group: u64) {
-        let target = |thread: usize| code.edges[choices[thread]].target as u64;
-        self.observe(Subject::Branch(block), group, target);
-    }
-
-    fn observe(&mut self, subject: Subject, group: u64, value: impl Fn(usize) -> u64) {
-        if group & group.wrapping_sub(1) == 0 || self.differed.contains(subject) {
-            return;
-        }
-        self.run.compared.insert(subject);
-        let first = group.trailing_zeros() as usize;
-        if let Some(other) = bits(group).find(|&thread| value(thread) != value(first)) {
-            self.differed.insert(subject);
-            self.run.differences.push(Difference {
-                subject,
-                threads: [first, other],
-                values: [value(first), value(other)],
-                steps: self.run.trace.len(),
-            });
-        }
-    }
+/// The members of `set` that pass `test`.
+fn those(set: u64, mut test: impl FnMut(usize) -> bool) -> u64 {
+    bits(set).fold(0, |passed, member| passed | u64::from(test(member)) << member)
 }
 
 fn choose(cases: &[(u64, usize)], value: Option<u64>) -> usize {

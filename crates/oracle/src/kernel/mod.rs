@@ -3,7 +3,7 @@
 mod generate;
 mod print;
 mod reduce;
-mod shape;
+pub(crate) mod shape;
 
 pub use print::module_text;
 pub use reduce::reduce;

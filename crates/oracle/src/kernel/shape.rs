@@ -46,7 +46,7 @@ impl fmt::Display for Family {
 
 /// A graph in which every reachable block but the entry has a predecessor with a lower number, so
 /// that a block's dominators come before it.
-pub(super) fn random_graph(rng: &mut Rng, family: Family) -> Vec<Vec<usize>> {
+pub(crate) fn random_graph(rng: &mut Rng, family: Family) -> Vec<Vec<usize>> {
     let mut graph = loop {
         let mut graph = random_dag(rng);
         if family != Family::Acyclic {
@@ -126,7 +126,7 @@ fn add_cycles(rng: &mut Rng, graph: &mut [Vec<usize>], family: Family) {
 
 /// For each block, the blocks without which the entry does not reach it. An unreachable block has
 /// none, not even itself.
-pub(super) fn dominators(graph: &Successors) -> Vec<u64> {
+pub(crate) fn dominators(graph: &Successors) -> Vec<u64> {
     let reachable = reachable_without(graph, 0);
     let mut dominators = vec![0; graph.len()];
     for removed in 0..graph.len() {
@@ -148,7 +148,7 @@ fn reachable_without(graph: &Successors, removed: u64) -> u64 {
 }
 
 /// For each block, the blocks with an edge to it.
-pub(super) fn predecessors(graph: &Successors) -> Vec<u64> {
+pub(crate) fn predecessors(graph: &Successors) -> Vec<u64> {
     let mut predecessors = vec![0; graph.len()];
     for (from, targets) in graph.iter().enumerate() {
         for &to in targets {

@@ -1,47 +1,55 @@
-//! Lowers calls: to the module's own functions, and to the intrinsics that the executor knows.
+//! Lowers calls: to the module's own functions, and to those that the executor knows by name.
 
-use wavelens_llvm::{Instruction, OperandKind, Shape};
+use wavelens_llvm::{Attributes, Instruction, OperandKind, Shape};
 
 use super::instructions::binary;
 use super::{Lowering, width};
-use crate::mix;
-use crate::program::{Binary, Collective, Flags, Op, Shuffle};
+use crate::program::{Flags, Op};
 
 impl Lowering<'_> {
     pub(super) fn call(&mut self, inst: Instruction) -> Option<(u32, Op)> {
-        let result_width = match inst.stated_type().shape() {
-            Shape::Function(result) => width(result),
-            _ => width(inst.stated_type()),
+        let result_type = match inst.stated_type().shape() {
+            Shape::Function(result) => result,
+            _ => inst.stated_type(),
         };
-        let name = match inst.operand(0)?.kind() {
-            OperandKind::Function(callee) if callee.is_definition() => {
-                // A `byval` argument is a copy, which the executor does not make.
-                let copies = callee.parameters().any(|p| p.attributes.has("byval"));
-                if !copies {
-                    let arguments = inst.arguments().map(|a| self.register(a)).collect();
-                    return Some((64, Op::Call(self.links.routine(callee), arguments)));
-                }
-                None
+        let callee = inst.operand(0)?;
+        let (name, attributes) = match callee.kind() {
+            OperandKind::Function(f) if !f.is_definition() => (Some(f.name()), Some(f.attributes())),
+            OperandKind::UndeclaredIntrinsic(name) => (Some(name), None),
+            // A `byval` argument is a copy, which the executor does not make.
+            OperandKind::Function(_) | OperandKind::Local(_)
+                if !inst.text().windows(5).any(|word| word == b"byval") =>
+            {
+                let op = Op::Call {
+                    callee: self.register(callee),
+                    arguments: inst.arguments().flat_map(|a| self.parts(a)).collect(),
+                    results: match inst.has_result() {
+                        true => (self.registers_of(inst.value().index(), result_type)).collect(),
+                        false => Vec::new(),
+                    },
+                };
+                self.temporary(64, op);
+                return None;
             }
-            OperandKind::Function(callee) => Some(callee.name()),
-            OperandKind::UndeclaredIntrinsic(name) => Some(name),
-            _ => None,
+            _ => (None, None),
         };
-        let intrinsic = name.as_deref().and_then(|name| name.strip_prefix(b"llvm."));
-        let intrinsic = intrinsic.and_then(|name| str::from_utf8(name).ok());
-        if let Some(name) = intrinsic
-            && let Some(op) = self.intrinsic(inst, name)
-            && let Some(width) = result_width.or((!inst.has_result()).then_some(64))
+        let name = name.as_deref().and_then(|name| str::from_utf8(name).ok());
+        let intrinsic = name.and_then(|name| name.strip_prefix("llvm."));
+        if name.is_some_and(is_barrier) {
+            return None;
+        }
+        if let Some(width) = width(result_type).or((!inst.has_result()).then_some(64))
+            && let Some(op) = match intrinsic {
+                Some(name) => self.intrinsic(inst, name),
+                None => name.and_then(|name| self.built_in(inst, name)),
+            }
         {
             return Some((width, op));
         }
 
         let takes_pointer = (inst.arguments()).any(|a| matches!(a.ty().shape(), Shape::Pointer(_)));
-        let may_write = match intrinsic {
-            Some(name) => takes_pointer && !name.starts_with("lifetime."),
-            None => true,
-        };
-        if may_write {
+        let is_pure = attributes.is_some_and(is_pure) || is_pure(inst.attributes());
+        if !is_pure && (takes_pointer || intrinsic.is_none()) {
             self.temporary(64, Op::Clobber);
         }
         None
@@ -49,71 +57,39 @@ impl Lowering<'_> {
 
     /// `name` lacks its `llvm.`.
     fn intrinsic(&mut self, inst: Instruction, name: &str) -> Option<Op> {
-        let mut words = [""; 6];
+        let mut words = [""; 5];
         let name = name.strip_prefix("nvvm.read.ptx.").unwrap_or(name);
         (words.iter_mut().zip(name.split('.'))).for_each(|(word, text)| *word = text);
-        let axis = |word| ["x", "y", "z"].iter().position(|&axis| axis == word);
-        let first = |lowering: &mut Self| Some([lowering.operand(inst, 1)?, lowering.unknown]);
-
+        let [first, rest @ ..] = words;
         Some(match words {
-            ["amdgcn", "workitem", "id", word, ..] | ["sreg", "tid", word, ..] => {
-                Op::ThreadId(axis(word)?)
-            }
-            ["amdgcn", "workgroup", "id", word, ..] | ["sreg", "ctaid", word, ..] => {
-                Op::Launch(mix(1, axis(word)? as u64))
-            }
-            ["sreg", "laneid", ..] => Op::LaneId,
-            ["amdgcn", "mbcnt", half @ ("lo" | "hi"), ..] => Op::CountBelow {
-                operands: self.operands(inst, 1)?,
-                first: if half == "lo" { 0 } else { 32 },
-            },
-            ["amdgcn", "readfirstlane", ..] => Op::Collective(Collective::FirstLane, first(self)?),
-            ["amdgcn", "readlane", ..] => {
-                Op::Collective(Collective::ReadLane, self.operands(inst, 1)?)
-            }
-            ["amdgcn", "ballot", ..] => Op::Collective(Collective::Ballot, first(self)?),
-            ["amdgcn", "wave", "reduce", op, ..] if op != "sub" => {
-                Op::Collective(Collective::Reduce(binary(op.as_bytes())?), first(self)?)
-            }
-            ["amdgcn", "ds", "bpermute", "", ..] => {
-                let [selector, data] = self.operands(inst, 1)?;
-                Op::Shuffle(Shuffle::ByteAddress, [data, selector])
-            }
-            ["amdgcn", "kill", ..] => Op::Kill(self.operand(inst, 1)?),
-            ["amdgcn", "wqm", "demote", ..] => Op::Demote(self.operand(inst, 1)?),
-            ["nvvm", "activemask", ..] => {
-                Op::Collective(Collective::Ballot, [self.constant(1), self.unknown])
-            }
-            ["nvvm", "vote", kind, "sync", ..] if is_full_warp(inst) => {
-                let op = match kind {
-                    "ballot" => Collective::Ballot,
-                    "all" => Collective::Reduce(Binary::And),
-                    "any" => Collective::Reduce(Binary::Or),
-                    _ => return None,
-                };
-                Op::Collective(op, [self.operand(inst, 2)?, self.unknown])
-            }
-            ["nvvm", "shfl", "sync", kind, ..] if is_full_warp(inst) => {
-                // The last operand says how the warp is cut up. These values leave it whole.
-                let how = match (kind, inst.operand(4)?.integer()?) {
-                    ("idx", 31) => Shuffle::Index,
-                    ("up", 0) => Shuffle::Up,
-                    ("down", 31) => Shuffle::Down,
-                    ("bfly", 31) => Shuffle::Butterfly,
-                    _ => return None,
-                };
-                Op::Shuffle(how, self.operands(inst, 2)?)
-            }
-            [op @ ("umin" | "umax" | "smin" | "smax"), ..] => {
+            ["amdgcn", ..] => self.amdgpu(inst, rest)?,
+            ["nvvm", ..] => self.nvptx(inst, rest)?,
+            ["sreg", register, axis, ..] => self.special_register(register, axis)?,
+            ["umin" | "umax" | "smin" | "smax", ..] => {
                 let operands = self.operands(inst, 1)?;
-                Op::Binary(binary(op.as_bytes())?, Flags::default(), operands)
+                Op::Binary(binary(first.as_bytes())?, Flags::default(), operands)
             }
+            [_, "element", ..] => return None,
+            ["memcpy" | "memmove", ..] => Op::Copy(self.operands(inst, 1)?),
+            ["memset", ..] => Op::Fill(self.operands(inst, 1)?),
+            // Before LLVM 22 a size comes first.
+            ["lifetime", ..] => Op::Forget(self.operand(inst, inst.arguments().len())?),
             _ => return None,
         })
     }
 }
 
-/// Whether the member mask of an NVPTX `.sync` operation names every lane.
-fn is_full_warp(inst: Instruction) -> bool {
-    inst.operand(1).and_then(|mask| mask.integer()) == Some(u32::MAX.into())
+/// Converged threads run in step, so a barrier that they all reach has nothing left to do.
+fn is_barrier(name: &str) -> bool {
+    let prefixes = ["_Z7barrier", "_Z18work_group_barrier", "_Z17sub_group_barrier"];
+    prefixes.iter().any(|prefix| name.starts_with(prefix))
+}
+
+fn is_pure(attributes: Attributes) -> bool {
+    attributes.iter().any(|attribute| {
+        matches!(
+            (&*attribute.key, &*attribute.value),
+            (b"readnone" | b"readonly", _) | (b"memory", b"none" | b"read")
+        )
+    })
 }

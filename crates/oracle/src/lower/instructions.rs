@@ -2,22 +2,27 @@
 
 use wavelens_llvm::{Instruction, Opcode, Shape};
 
-use super::layout::Layout;
-use super::{Lowering, width};
+use super::composites::is_composite;
+use super::{Lowering, region, width};
 use crate::program::{Binary, Comparison, Flags, Inst, Op, Register};
 
 impl Lowering<'_> {
     pub(super) fn instruction(&mut self, inst: Instruction) {
-        match self.operation(inst) {
-            Some((width, op)) if inst.has_result() => {
+        let lowered = match inst.opcode() {
+            Opcode::Load => self.load(inst),
+            Opcode::Store => self.store(inst),
+            _ if is_composite(inst) => self.composite(inst),
+            _ => self.operation(inst).map(|(width, op)| {
                 let result = inst.value().index();
-                self.insts.push(Inst { result, width, op });
-            }
-            Some((width, op)) => drop(self.temporary(width, op)),
-            None => {
-                self.has_gaps |= inst.has_result();
-                self.forget_what_is_written(inst);
-            }
+                match inst.has_result() {
+                    true => self.insts.push(Inst { result, width, op }),
+                    false => drop(self.temporary(width, op)),
+                }
+            }),
+        };
+        if lowered.is_none() {
+            self.has_gaps |= inst.has_result();
+            self.forget_what_is_written(inst);
         }
     }
 
@@ -25,7 +30,17 @@ impl Lowering<'_> {
         let stated = width(inst.stated_type());
         let op = match inst.opcode() {
             Opcode::Call => return self.call(inst),
-            Opcode::Alloca => return Some((64, Op::Allocate)),
+            Opcode::Alloca => {
+                let count = self.operand(inst, 0).unwrap_or_else(|| self.constant(1));
+                let size = self.layout(inst.stated_type())?.size;
+                return Some((64, Op::Allocate(size, count)));
+            }
+            Opcode::IntToPtr
+                if matches!(inst.stated_type().shape(), Shape::Pointer(Some(3 | 5))) =>
+            {
+                let space = self.scalars(inst.stated_type())?.first()?.space?;
+                Op::Aperture(self.operand(inst, 0)?, region(space)?)
+            }
             Opcode::GetElementPtr => return Some((64, self.address(inst)?)),
             Opcode::Select => Op::Select(self.operands(inst, 0)?),
             Opcode::ICmp => {
@@ -47,14 +62,6 @@ impl Lowering<'_> {
                 signed: opcode == Opcode::SExt,
                 flags: flags(inst),
             },
-            Opcode::Load => Op::Load {
-                address: self.operand(inst, 0)?,
-                volatile: inst.has_keyword("volatile"),
-            },
-            Opcode::Store => {
-                let [value, address] = self.operands(inst, 0)?;
-                Op::Store { address, value }
-            }
             Opcode::AtomicRmw => {
                 let op = match &**inst.keywords().last()? {
                     b"xchg" => None,
@@ -83,69 +90,6 @@ impl Lowering<'_> {
         Some(registers)
     }
 
-    fn address(&mut self, inst: Instruction) -> Option<Op> {
-        let module = self.body.function().module();
-        let plain = Flags::default();
-        width(inst.operand(0)?.ty())?;
-        let mut address = self.operand(inst, 0)?;
-        let mut shape = Shape::Array(0, inst.stated_type());
-        let mut offset = 0_u64;
-        for index in inst.operands().skip(1) {
-            let inner = match shape {
-                Shape::Array(_, element) | Shape::Vector(_, element) => {
-                    let widen = Op::Resize {
-                        from: width(index.ty())?,
-                        operand: self.register(index),
-                        signed: true,
-                        flags: plain,
-                    };
-                    let stride = self.constant(Layout::of(module, element)?.size);
-                    let index = self.temporary(64, widen);
-                    let step = self.temporary(64, Op::Binary(Binary::Mul, plain, [index, stride]));
-                    address = self.temporary(64, Op::Binary(Binary::Add, plain, [address, step]));
-                    element
-                }
-                Shape::Struct { packed, fields } => {
-                    let field = usize::try_from(index.integer()?).ok()?;
-                    let start = Layout::offset(module, fields.get(..=field)?, packed)?;
-                    offset = offset.wrapping_add(start);
-                    fields[field]
-                }
-                _ => return None,
-            };
-            shape = module.named_type(inner).unwrap_or(inner).shape();
-        }
-        let offset = self.constant(offset);
-        Some(Op::Binary(Binary::Add, plain, [address, offset]))
-    }
-
-    /// Makes unknown the memory that an instruction beyond the executor may write.
-    fn forget_what_is_written(&mut self, inst: Instruction) {
-        let (address, value) = match inst.opcode() {
-            Opcode::Store => (1, 0),
-            Opcode::AtomicRmw | Opcode::CmpXchg => (0, 1),
-            Opcode::VaArg => {
-                self.temporary(64, Op::Clobber);
-                return;
-            }
-            _ => return,
-        };
-        let module = self.body.function().module();
-        let layout = inst.operand(value).and_then(|v| Layout::of(module, v.ty()));
-        match (self.operand(inst, address), layout) {
-            (
-                Some(address),
-                Some(Layout {
-                    size: size @ ..=1024,
-                    ..
-                }),
-            ) => {
-                let value = self.unknown;
-                self.temporary(size as u32 * 8, Op::Store { address, value })
-            }
-            _ => self.temporary(64, Op::Clobber),
-        };
-    }
 }
 
 /// The operation that an opcode, an `atomicrmw` or an intrinsic calls `name`.
@@ -172,7 +116,7 @@ pub(super) fn binary(name: &[u8]) -> Option<Binary> {
     })
 }
 
-fn comparison(predicate: &[u8]) -> Option<Comparison> {
+pub(super) fn comparison(predicate: &[u8]) -> Option<Comparison> {
     let (less, equal, greater) = match predicate {
         b"eq" => (false, true, false),
         b"ne" => (true, false, true),
@@ -188,7 +132,7 @@ fn comparison(predicate: &[u8]) -> Option<Comparison> {
     })
 }
 
-fn flags(inst: Instruction) -> Flags {
+pub(super) fn flags(inst: Instruction) -> Flags {
     let mut flags = Flags::default();
     for keyword in inst.keywords() {
         match &**keyword {

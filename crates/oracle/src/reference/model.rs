@@ -6,7 +6,7 @@
 //! exactly when they agree on all of its leaves. Sets of leaves are bit masks.
 
 use crate::Subject;
-use crate::program::{Exit, Op, Register, Routine};
+use crate::program::{Collective, Exit, Op, Query, Register, Routine};
 
 /// The most leaves, and the most other values that phis take as operands.
 const LIMIT: usize = 64;
@@ -101,12 +101,20 @@ impl Model {
                         };
                     }
                     Op::Resize { operand, .. } => terms[inst.result] = terms[operand],
-                    Op::Launch(_) => terms[inst.result] = term(0),
+                    Op::Query(Query::WorkgroupId, axis) => terms[inst.result] = terms[axis],
                     Op::ThreadId(_) | Op::LaneId => drop(new_leaf(inst.result, &mut terms)?),
-                    Op::Collective(..) => node.events.push(Event {
+                    Op::Collective(Collective::FirstLane | Collective::ReadLane, _) => node.events.push(Event {
                         inputs: term(0),
                         leaf: new_leaf(inst.result, &mut terms)?,
                     }),
+                    Op::Collective(Collective::Ballot | Collective::Reduce(_), [_, members])
+                        if terms[members].leaves == 0 =>
+                    {
+                        node.events.push(Event {
+                            inputs: term(0),
+                            leaf: new_leaf(inst.result, &mut terms)?,
+                        });
+                    }
                     Op::Load { address, .. } if has_only_shared_memory(routine) => {
                         node.events.push(Event {
                             inputs: terms[address],

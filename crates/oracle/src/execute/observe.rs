@@ -1,0 +1,145 @@
+//! Compares converged threads within each scope.
+
+use wavelens_core::Scope;
+
+use super::{Crew, Frame, Machine};
+use crate::program::{Program, Register};
+use crate::{Observation, Subject, bits};
+
+/// Two converged executions that disagreed.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Difference {
+    pub routine: usize,
+    pub subject: Subject,
+    /// The scopes that hold both threads.
+    scopes: u8,
+    pub threads: [usize; 2],
+    /// For a branch, the two targets. For a block, whether each came.
+    pub values: [u64; 2],
+    /// How much of the trace leads up to it.
+    pub steps: usize,
+}
+
+impl Difference {
+    pub fn lies_within(&self, scope: Scope) -> bool {
+        self.scopes & bit(scope) != 0
+    }
+}
+
+/// What runs have shown of every subject of a program.
+pub(crate) struct Seen {
+    /// A bit for each scope in which threads were compared, and above those one for each scope in
+    /// which they differed.
+    marks: Vec<u8>,
+    /// For each routine, where the marks of its values start, those of its blocks, and the end.
+    bounds: Vec<[usize; 3]>,
+}
+
+impl Seen {
+    pub fn new(program: &Program) -> Self {
+        let mut end = 0;
+        let bounds = program.routines.iter().map(|routine| {
+            let (values, blocks) = (end, end + routine.num_values);
+            end = blocks + 3 * routine.blocks.len();
+            [values, blocks, end]
+        });
+        Self {
+            bounds: bounds.collect(),
+            marks: vec![0; end],
+        }
+    }
+
+    #[inline]
+    fn place(&self, routine: usize, subject: Subject) -> Option<usize> {
+        let [values, blocks, end] = self.bounds[routine];
+        let (place, limit) = match subject {
+            Subject::Value(value) => (values + value, blocks),
+            Subject::Branch(block) => (blocks + 3 * block, end),
+            Subject::Block(block) => (blocks + 3 * block + 1, end),
+            Subject::BlockInLaunch(block) => (blocks + 3 * block + 2, end),
+        };
+        (place < limit).then_some(place)
+    }
+
+    pub fn observation(&self, routine: usize, scope: Scope, subject: Subject) -> Observation {
+        match self.place(routine, subject).map_or(0, |at| self.marks[at]) {
+            mark if mark >> 4 & bit(scope) != 0 => Observation::Differed,
+            mark if mark & bit(scope) != 0 => Observation::Agreed,
+            _ => Observation::NotExecuted,
+        }
+    }
+}
+
+fn bit(scope: Scope) -> u8 {
+    match scope {
+        Scope::Quad => 1,
+        Scope::Subgroup => 2,
+        Scope::Workgroup => 4,
+        _ => 8,
+    }
+}
+
+impl Machine<'_> {
+    pub(super) fn observe_register(&mut self, frame: &Frame, register: Register, group: u64) {
+        if let Some(subject) = frame.routine.subject(register) {
+            let values = &frame.bits[register * frame.threads..];
+            let group = group & frame.known[register];
+            self.observe(frame.number, subject, group, |t| values[t]);
+        }
+    }
+
+    /// Notes who came to `block` with `group`, and who did not.
+    pub(super) fn observe_arrival(
+        &mut self,
+        routine: usize,
+        block: usize,
+        group: u64,
+        callers: u64,
+    ) {
+        if self.launch.crew != Crew::First {
+            let came = |thread| group >> thread & 1;
+            self.observe(routine, Subject::Block(block), callers & self.alive, came);
+            self.observe(routine, Subject::BlockInLaunch(block), self.alive, came);
+        }
+    }
+
+    /// The threads of a scope are neighbours, so it is enough to compare each with the next.
+    pub(super) fn observe(
+        &mut self,
+        routine: usize,
+        subject: Subject,
+        group: u64,
+        value: impl Fn(usize) -> u64,
+    ) {
+        let (Some(place), Some(mut left)) = (self.seen.place(routine, subject), bits(group).next())
+        else {
+            return;
+        };
+        let is_block = matches!(subject, Subject::Block(_) | Subject::BlockInLaunch(_));
+        let mut mark = self.seen.marks[place];
+        for right in bits(group & (group - 1)) {
+            if mark == u8::MAX {
+                break;
+            }
+            let (threads, values) = ([left, right], [value(left), value(right)]);
+            left = right;
+            if values[0] == values[1] && (mark & 1 == 1 || is_block && values[0] == 0) {
+                continue;
+            }
+            let scopes = self.run.roster.shared_scopes(threads[0], right);
+            mark |= scopes;
+            if values[0] != values[1] && scopes << 4 & !mark != 0 {
+                mark |= scopes << 4;
+                self.run.differences.push(Difference {
+                    routine,
+                    subject,
+                    scopes,
+                    threads,
+                    values,
+                    steps: self.run.trace.len(),
+                });
+            }
+        }
+        self.seen.marks[place] = mark;
+    }
+}

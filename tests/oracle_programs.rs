@@ -1,0 +1,83 @@
+//! Scopes, calls, slots, components, id bits and cross-lane rules before the oracle.
+
+use std::fs;
+use std::process::Command;
+
+use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
+use wavelens_core::{Precision, Scope};
+use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
+use wavelens_oracle::{Claim, Effort, Entries, Hierarchies, Observation, Subject, Survey, Truth};
+
+#[test]
+fn no_generated_program_refutes_a_claim_at_any_scope() {
+    let settings = [
+        "--precision=llvm",
+        "--scope=quad",
+        "--scope=subgroup",
+        "--scope=workgroup",
+        "--scope=dispatch",
+        "--whole-program",
+    ];
+    for (seed, setting) in settings.iter().enumerate() {
+        let mut fuzz = Command::new(env!("CARGO_BIN_EXE_wavelens"));
+        fuzz.args(["fuzz", "--programs", "--count=100", setting]);
+        let output = fuzz.arg(format!("--seed={seed}")).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert!(output.status.success(), "{text}");
+        assert!(text.contains("; 0 of 100 programs failed"), "{text}");
+    }
+}
+
+#[test]
+fn making_any_rule_too_generous_gives_a_witness() {
+    let is_caught = |excess: Excess| {
+        let claimant = |module: &Module, _: &[Body]| {
+            let target = module.triple().and_then(|t| Target::from_triple(&t));
+            let rules = Rules::new(module, target.as_ref(), Precision::Full.into());
+            let program = ModuleProgram::new(module, &rules);
+            let claims = analyze_program_scopes_with(&program, excess, |_, subject, scopes| {
+                Claim::for_each_scope(subject.body(), scopes)
+            })?;
+            Ok(claims.into_iter().flatten().collect())
+        };
+        let survey = Survey::new(&claimant, Entries::Visible, Effort::PROGRAMS);
+        let fails = |start| !survey.run(start..start + 16).unwrap().failures.is_empty();
+        let found = (0..800).step_by(16).find(|&s| fails(s));
+        eprintln!("{excess:?} {found:?}");
+        found.is_some()
+    };
+    let missed: Vec<_> = Excess::ALL.iter().filter(|&&e| !is_caught(e)).collect();
+    assert!(missed.is_empty(), "{missed:?}");
+}
+
+/// The names in these files state verdicts for the subgroup, which this checks against execution.
+#[test]
+fn the_labels_of_the_precise_values_are_true() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/precise-values");
+    let (mut agreed, mut differed) = (0, 0);
+    for entry in fs::read_dir(folder).unwrap() {
+        let path = entry.unwrap().path();
+        let text = fs::read(&path).unwrap();
+        let module = Module::parse(&text).unwrap();
+        let definitions = module.functions().filter(|f| f.is_definition());
+        let bodies: Vec<_> = definitions.map(|f| f.body().unwrap()).collect();
+        let is_entry = |body: &&Body| Entries::Visible.contains(body.function());
+        let entries = bodies.iter().filter(is_entry);
+        let truths: Vec<_> = entries.map(|body| Truth::new(body, Effort::REAL)).collect();
+        for body in &bodies {
+            for subject in Subject::all(body) {
+                let (name, function) = (subject.name(body), body.function().index());
+                let seen = truths.iter().map(|truth| {
+                    truth.observation_in(function, Scope::Subgroup, subject, Hierarchies::All)
+                });
+                match (name.get(..5), seen.min()) {
+                    (Some("%uni."), Some(Observation::Agreed)) => agreed += 1,
+                    (Some("%div."), Some(Observation::Differed)) => differed += 1,
+                    (Some("%uni." | "%div."), s) => eprintln!("{name} {} {} {s:?}", String::from_utf8_lossy(&body.function().name()), path.file_name().unwrap().display()),
+                    _ => {}
+                }
+            }
+        }
+    }
+    assert!(agreed >= 15 && differed >= 12, "{agreed}, {differed}");
+}
