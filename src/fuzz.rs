@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use wavelens_core::ThisThread;
 use wavelens_llvm::{Body, Module, Target};
-use wavelens_oracle::{Campaign, Effort, Finding, Hierarchies, Kernel, Survey, Trial, module_text};
+use wavelens_oracle::{Campaign, Effort, Finding, Kernel, Survey, Trial, module_text};
 
 use crate::audit::{Claimant, Progress};
 use crate::common::Process;
@@ -52,21 +52,13 @@ impl Args {
         }
     }
 
-    fn effort(&self, mut effort: Effort) -> Effort {
-        effort.seed = self.seed;
-        if self.claimant.hierarchies() == Hierarchies::Llvm {
-            effort.max_hierarchies = 1;
-        }
-        effort
-    }
-
     fn fuzz_programs(&self) -> Result<ExitCode> {
         let verdicts = self.claimant.verdicts()?;
         let claimant = |module: &Module, bodies: &[Body]| {
             let target = module.triple().and_then(|t| Target::from_triple(&t));
             verdicts.claims(module, bodies, target.as_ref(), &ThisThread)
         };
-        let effort = self.effort(Effort::PROGRAMS);
+        let effort = self.claimant.effort(Effort::PROGRAMS, self.seed);
         let survey = Survey::new(&claimant, self.claimant.entries(), effort);
         let reduce = |index| {
             let (text, finding) = survey.reduce_failure(index)?;
@@ -82,7 +74,10 @@ impl Args {
         let analysis = self.claimant.analysis(target)?;
         let analyses = [&*analysis];
         let hierarchies = self.claimant.hierarchies();
-        let campaign = Campaign::new(&analyses, self.effort(Effort::GENERATED));
+        let campaign = Campaign::new(
+            &analyses,
+            self.claimant.effort(Effort::GENERATED, self.seed),
+        );
 
         let record = |failures: &mut Vec<u64>, index, trial: &Trial| {
             // Another tool may know more than the exact reference, so against it only runs count.
@@ -100,7 +95,11 @@ impl Args {
             let heading = format!("Kernel {index} of seed {}, reduced to {size}:", self.seed);
             Ok((heading, finding, module_text(&[kernel])))
         };
-        self.fuzz("kernels", |range| Ok(campaign.run(range, record, merge)?), reduce)
+        self.fuzz(
+            "kernels",
+            |range| Ok(campaign.run(range, record, merge)?),
+            reduce,
+        )
     }
 
     /// `failures_in` tries a range of indices. `reduce` gives a heading, a finding and a module.

@@ -84,6 +84,42 @@ fn audit_shows_the_threads_their_paths_and_their_values() {
     }
 }
 
+const CALLS: &str = r#"
+target triple = "amdgcn-amd-amdhsa"
+define i32 @twice(i32 %x) {
+  %sum = add i32 %x, %x
+  ret i32 %sum
+}
+define amdgpu_kernel void @kernel() {
+  %group = call i32 @llvm.amdgcn.workgroup.id.x()
+  %both = call i32 @twice(i32 %group)
+  ret void
+}
+"#;
+
+#[test]
+fn audit_follows_the_scope_and_the_callers() {
+    for (flags, agreed) in [
+        (&["--scope=workgroup"][..], 2),
+        (&["--scope=workgroup", "--whole-program"], 4),
+        (&["--whole-program", "--function=twice"], 2),
+        (&["--scope=dispatch", "--whole-program"], 0),
+    ] {
+        let expected =
+            format!("Claims of uniformity: 0 refuted, {agreed} agreed, 0 not executed.\n");
+        let arguments = [&["audit", "-"], flags].concat();
+        assert_eq!(wavelens(&arguments, CALLS), (0, expected), "{flags:?}");
+    }
+    let llvm = opt("");
+    let (status, text) = wavelens(
+        &["audit", "-", "--scope=dispatch", "--against", &llvm],
+        CALLS,
+    );
+    assert_eq!(status, 1, "{text}");
+    assert!(text.contains("%group is called dispatch-uniform"), "{text}");
+    assert!(text.contains("of two workgroups differ"), "{text}");
+}
+
 #[test]
 fn a_command_that_gives_no_verdicts_is_an_error() {
     let silent = format!("'{WAVELENS}' opt -passes=require<uniformity> -disable-output");

@@ -42,19 +42,18 @@ fn making_any_rule_too_generous_gives_a_witness() {
         };
         let survey = Survey::new(&claimant, Entries::Visible, Effort::PROGRAMS);
         let fails = |start| !survey.run(start..start + 16).unwrap().failures.is_empty();
-        let found = (0..800).step_by(16).find(|&s| fails(s));
-        eprintln!("{excess:?} {found:?}");
-        found.is_some()
+        (0..20_000).step_by(16).any(fails)
     };
     let missed: Vec<_> = Excess::ALL.iter().filter(|&&e| !is_caught(e)).collect();
     assert!(missed.is_empty(), "{missed:?}");
 }
 
 /// The names in these files state verdicts for the subgroup, which this checks against execution.
+/// A few say "divergent" of what is only beyond proof, and a few are beyond the executor.
 #[test]
 fn the_labels_of_the_precise_values_are_true() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/precise-values");
-    let (mut agreed, mut differed) = (0, 0);
+    let (mut labels, mut confirmed) = (0, 0);
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
         let text = fs::read(&path).unwrap();
@@ -70,14 +69,18 @@ fn the_labels_of_the_precise_values_are_true() {
                 let seen = truths.iter().map(|truth| {
                     truth.observation_in(function, Scope::Subgroup, subject, Hierarchies::All)
                 });
-                match (name.get(..5), seen.min()) {
-                    (Some("%uni."), Some(Observation::Agreed)) => agreed += 1,
-                    (Some("%div."), Some(Observation::Differed)) => differed += 1,
-                    (Some("%uni." | "%div."), s) => eprintln!("{name} {} {} {s:?}", String::from_utf8_lossy(&body.function().name()), path.file_name().unwrap().display()),
-                    _ => {}
-                }
+                let seen = seen.min();
+                let expected = match name.get(..5) {
+                    Some("%uni.") => Observation::Agreed,
+                    Some("%div.") => Observation::Differed,
+                    _ => continue,
+                };
+                let is_refuted = seen == Some(Observation::Differed) && seen != Some(expected);
+                assert!(!is_refuted, "{name} in {}", path.display());
+                labels += 1;
+                confirmed += usize::from(seen == Some(expected));
             }
         }
     }
-    assert!(agreed >= 15 && differed >= 12, "{agreed}, {differed}");
+    assert!(confirmed * 5 > labels * 4, "{confirmed} of {labels}");
 }

@@ -4,11 +4,10 @@ use anyhow::Result;
 use clap::ValueEnum;
 use rayon::prelude::*;
 use wavelens_core::{
-    Options, Precision, Uniformity, Workers, analyze, analyze_program,
-    analyze_program_scopes,
+    Options, Precision, Uniformity, Workers, analyze, analyze_program, analyze_program_scopes,
 };
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::{Analysis, Claim, Entries, Error, External, Hierarchies, Subjects};
+use wavelens_oracle::{Analysis, Claim, Effort, Entries, Error, External, Hierarchies, Subjects};
 
 use crate::common::{PrecisionArg, ScopeArg};
 
@@ -86,6 +85,16 @@ impl Claimant {
         }
     }
 
+    /// Fits `effort` to what the analysis promises.
+    pub fn effort(&self, mut effort: Effort, seed: u64) -> Effort {
+        effort.seed = seed;
+        effort.cuts_required_shapes = self.entries() != Entries::All;
+        if self.hierarchies() == Hierarchies::Llvm {
+            effort.max_hierarchies = 1;
+        }
+        effort
+    }
+
     pub fn is_ours(&self) -> bool {
         self.against.is_none()
     }
@@ -126,9 +135,10 @@ impl Verdicts {
     ) -> Result<Vec<Subjects>, Error> {
         let rules = Rules::new(module, target, self.options);
         let program = ModuleProgram::new(module, &rules).whole(self.is_whole_program);
-        let mut uniform = analyze_program(&program, self.options, workers, |_, subject, verdicts| {
-            not_divergent(subject.body(), verdicts)
-        })?;
+        let mut uniform =
+            analyze_program(&program, self.options, workers, |_, subject, verdicts| {
+                not_divergent(subject.body(), verdicts)
+            })?;
         if self.options.precision == Precision::Full {
             let scope = self.options.scope;
             let widest = analyze_program_scopes(&program, workers, |_, subject, scopes| {

@@ -12,9 +12,7 @@ use anyhow::Result;
 use rayon::prelude::*;
 use wavelens_core::RayonPool;
 use wavelens_llvm::{Body, Function, Module};
-use wavelens_oracle::{
-    Claim, Effort, Finding, Hierarchies, Observation, Program, Subject, Subjects, Truth,
-};
+use wavelens_oracle::{Claim, Effort, Finding, Observation, Program, Subject, Subjects, Truth};
 
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;
@@ -66,7 +64,9 @@ impl Outcome {
 
     /// Adds what the runs from another entry showed.
     fn merge(&mut self, mut other: Self) {
-        other.refuted.retain(|found| !self.is_refuted(found.subject));
+        other
+            .refuted
+            .retain(|found| !self.is_refuted(found.subject));
         self.refuted.extend(other.refuted);
         self.agreed.extend(other.agreed.iter());
     }
@@ -143,15 +143,13 @@ impl Args {
         }
 
         let hierarchies = self.claimant.hierarchies();
-        let mut effort = Effort::REAL;
-        (effort.seed, effort.runs) = (self.seed, self.runs.get());
-        if hierarchies == Hierarchies::Llvm {
-            effort.max_hierarchies = 1;
-        }
+        let mut effort = self.claimant.effort(Effort::REAL, self.seed);
+        effort.runs = self.runs.get();
         let truth = Truth::of_program(entry, program, effort);
         let outcome = |place: usize| {
             let claim = &claims[place];
-            let mut refuted = truth.refute_in(&bodies[place], claim.scope, &claim.uniform, hierarchies);
+            let mut refuted =
+                truth.refute_in(&bodies[place], claim.scope, &claim.uniform, hierarchies);
             // The analysis may know arithmetic that is opaque to the exact reference.
             refuted.retain(|finding| finding.witness.is_some());
             let seen = |s| truth.observation_in(claim.function, claim.scope, s, hierarchies);

@@ -29,7 +29,9 @@ impl Device {
         let is_nvptx = triple.starts_with("nvptx");
         let generation = match attribute("target-cpu").as_deref().or(processor) {
             Some(processor) => generation(processor),
-            None => triple.strip_prefix("amdgpu").and_then(|v| numbers(v).next()),
+            None => triple
+                .strip_prefix("amdgpu")
+                .and_then(|v| numbers(v).next()),
         };
         let features = attribute("target-features").unwrap_or_default();
         let chosen = features.rsplit(',').find_map(|feature| match feature {
@@ -63,10 +65,11 @@ impl Device {
             wave,
             permutes_halves: wave == 64 && matches!(generation, Some(10 | 11)),
             is_kernel: is_kernel(function),
-            allows_partial_groups: !is_nvptx
-                && required_shape.is_none()
-                && least <= 1
-                && attribute("uniform-work-group-size").is_none_or(|value| value != "true"),
+            allows_partial_groups: match attribute("uniform-work-group-size").as_deref() {
+                _ if is_nvptx => false,
+                Some(value) => value == "false",
+                None => required_shape.is_none() && least <= 1,
+            },
             required_shape,
             group_sizes: least.clamp(1, most)..=most,
         }

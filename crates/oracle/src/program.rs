@@ -263,7 +263,10 @@ impl Program {
     pub(crate) fn crosses_lanes(&self) -> bool {
         let blocks = self.routines.iter().flat_map(|routine| &routine.blocks);
         blocks.flat_map(|code| &code.insts).any(|inst| {
-            matches!(inst.op, Op::Collective(..) | Op::Shuffle { .. } | Op::WorkgroupReduce(..))
+            matches!(
+                inst.op,
+                Op::Collective(..) | Op::Shuffle { .. } | Op::WorkgroupReduce(..)
+            )
         })
     }
 

@@ -59,10 +59,12 @@ impl<'a> Survey<'a> {
     pub fn run(&self, indices: Range<u64>) -> Result<Tally, Error> {
         let tallies = indices.into_par_iter().map(|index| {
             let (text, mut tally) = (program_text(self.effort.seed, index), Tally::default());
-            let finding = self.judge(&text, index, &mut tally).map_err(|error| match error {
-                Error::Syntax(error) => Error::Internal(format!("{error} in\n{text}")),
-                error => error,
-            })?;
+            let finding = self
+                .judge(&text, index, &mut tally)
+                .map_err(|error| match error {
+                    Error::Syntax(error) => Error::Internal(format!("{error} in\n{text}")),
+                    error => error,
+                })?;
             tally.failures.extend(finding.map(|_| index));
             Ok(tally)
         });
@@ -95,7 +97,9 @@ impl<'a> Survey<'a> {
 
         let mut effort = self.effort;
         effort.seed = mix(effort.seed, index);
-        let entries = bodies.iter().filter(|b| self.entries.contains(b.function()));
+        let entries = bodies
+            .iter()
+            .filter(|b| self.entries.contains(b.function()));
         let truths: Vec<_> = entries.map(|body| Truth::new(body, effort)).collect();
         for claim in &claims {
             let Claim {

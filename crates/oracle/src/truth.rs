@@ -34,6 +34,9 @@ pub struct Effort {
     pub max_steps: usize,
     /// The most hierarchies to try.
     pub max_hierarchies: usize,
+    /// Whether `"uniform-work-group-size"="false"` lets a group fall short of its required shape.
+    /// LLVM assumes that it does not.
+    pub cuts_required_shapes: bool,
     /// Which threads run, in turn.
     pub(crate) crews: &'static [Crew],
     pub(crate) asks_reference: bool,
@@ -47,6 +50,7 @@ impl Effort {
         threads: 4,
         max_steps: 64,
         max_hierarchies: 32,
+        cuts_required_shapes: true,
         crews: &[Crew::First],
         asks_reference: true,
     };
@@ -58,6 +62,7 @@ impl Effort {
         threads: 64,
         max_steps: 40,
         max_hierarchies: 2,
+        cuts_required_shapes: true,
         crews: &[Crew::Borders, Crew::Subgroups],
         asks_reference: false,
     };
@@ -69,6 +74,7 @@ impl Effort {
         threads: 64,
         max_steps: 2048,
         max_hierarchies: 16,
+        cuts_required_shapes: true,
         crews: &[Crew::Subgroups, Crew::Borders],
         asks_reference: true,
     };
@@ -113,7 +119,10 @@ impl<'b> Truth<'b> {
     }
 
     /// The same with a `program` that was made from `body`.
-    pub fn of_program(body: &'b Body<'b>, program: Program, effort: Effort) -> Self {
+    pub fn of_program(body: &'b Body<'b>, mut program: Program, effort: Effort) -> Self {
+        let device = &mut program.device;
+        device.allows_partial_groups &=
+            effort.cuts_required_shapes || device.required_shape.is_none();
         let graphs = program.routines.iter().map(|routine| &routine.graph);
         let hierarchies = graphs.map(|graph| Hierarchy::several(graph, effort.max_hierarchies));
         let mut truth = Self {
@@ -281,7 +290,8 @@ impl<'b> Truth<'b> {
                     finding.witness = run.differences.iter().find(shows).map(|difference| {
                         let routines = 0..self.hierarchies.len();
                         let others = routines.filter(|&r| number % self.hierarchies[r].len() > 0);
-                        let others: Vec<_> = others.map(|r| (r, self.hierarchy(r, number))).collect();
+                        let others: Vec<_> =
+                            others.map(|r| (r, self.hierarchy(r, number))).collect();
                         Witness::new(self.body, &self.program, &launch, &others, &run, difference)
                     });
                     finding.witness.is_none()

@@ -159,7 +159,10 @@ impl fmt::Display for Finding {
         }
         let [x, y, z] = witness.launch.shape;
         let (wave, seed) = (witness.wave, witness.launch.seed);
-        write!(f, "groups of {x}x{y}x{z} in waves of {wave}, seed {seed:#x}")?;
+        write!(
+            f,
+            "groups of {x}x{y}x{z} in waves of {wave}, seed {seed:#x}"
+        )?;
         if let Some(headers) = &witness.headers {
             write!(f, "\n  cycle headers, unlike LLVM's: {}", headers.join(" "))?;
         }

@@ -1,9 +1,10 @@
 //! The generator, the reducer, and the executor against the exact reference.
 
+use wavelens_core::Scope;
 use wavelens_llvm::{Body, Module};
 use wavelens_oracle::{
-    Analysis, Campaign, Effort, Error, Family, Hierarchies, Kernel, Observation, Subjects, Trial,
-    module_text,
+    Analysis, Campaign, Claim, Effort, Entries, Error, Family, Hierarchies, Kernel, Observation,
+    Subjects, Survey, Trial, module_text, program_text,
 };
 
 #[test]
@@ -72,5 +73,30 @@ fn failures_shrink_to_a_few_blocks() {
     for (kernel, witness) in reduced {
         assert!(kernel.num_blocks() <= 3, "{}", module_text(&[kernel]));
         assert_ne!(witness.values[0], witness.values[1]);
+    }
+}
+
+/// Calls every load uniform, and nothing else.
+fn trust_loads(_: &Module, bodies: &[Body]) -> Result<Vec<Claim>, Error> {
+    let claim = |body: &Body| {
+        let opcode = |value| Some(body.instruction(body.defining_inst(value)?).opcode());
+        let is_divergent = |value| opcode(value) != Some(wavelens_llvm::Opcode::Load);
+        let uniform = Subjects::unless_divergent(body, is_divergent, |_| true);
+        Claim::new(body, Scope::Workgroup, uniform)
+    };
+    Ok(bodies.iter().map(claim).collect())
+}
+
+#[test]
+fn failing_programs_shrink_to_a_fraction() {
+    assert_eq!(program_text(1, 7), program_text(1, 7));
+    assert_ne!(program_text(1, 7), program_text(2, 7));
+    let survey = Survey::new(&trust_loads, Entries::Visible, Effort::PROGRAMS);
+    let failures = survey.run(0..32).unwrap().failures;
+    for &index in &failures[..6] {
+        let (text, finding) = survey.reduce_failure(index).unwrap();
+        let size = |text: &str| text.lines().filter(|l| l.starts_with("  ")).count();
+        assert!(size(&text) * 3 <= size(&program_text(0, index)), "{text}");
+        assert!(!finding.witness.unwrap().spans_workgroups);
     }
 }

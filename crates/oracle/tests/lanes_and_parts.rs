@@ -142,7 +142,12 @@ fn components_and_slots() {
         ),
     ];
     for (code, expected) in cases {
-        let got = results("amdgcn--", "", &format!("{vector}\n{slot}\n{code}"), &[0, 1, 2]);
+        let got = results(
+            "amdgcn--",
+            "",
+            &format!("{vector}\n{slot}\n{code}"),
+            &[0, 1, 2],
+        );
         assert_eq!(got, expect(expected), "{code}");
     }
 }

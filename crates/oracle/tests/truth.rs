@@ -62,7 +62,9 @@ fn scopes() {
     let module = Module::parse(include_str!("truth/scopes.ll")).unwrap();
     let definitions = module.functions().filter(|f| f.is_definition());
     let bodies: Vec<_> = definitions.map(|f| f.body().unwrap()).collect();
-    let entries = bodies.iter().filter(|b| Entries::Visible.contains(b.function()));
+    let entries = bodies
+        .iter()
+        .filter(|b| Entries::Visible.contains(b.function()));
     let mut effort = Effort::REAL;
     effort.runs = 256;
     let truths: Vec<_> = entries.map(|body| Truth::new(body, effort)).collect();
@@ -76,7 +78,8 @@ fn scopes() {
                 continue;
             };
             let agrees = |&&scope: &&Scope| {
-                let seen = |t: &Truth| t.observation_in(body.function().index(), scope, subject, All);
+                let seen =
+                    |t: &Truth| t.observation_in(body.function().index(), scope, subject, All);
                 truths.iter().map(seen).min() == Some(Agreed)
             };
             let widest = Scope::ALL.iter().filter(agrees).max();

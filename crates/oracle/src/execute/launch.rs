@@ -105,7 +105,12 @@ impl Launch {
         let near = (index as u64 % 1000 + 1) * SMALL_SPACING + offset;
         match argument.kind {
             ArgumentKind::Bits(width) => {
-                let bits = if noise >> 63 == 0 { own % 8 } else { own };
+                let bits = match noise >> 62 {
+                    // A bound that some wave is likely to straddle.
+                    1 if self.crew != Crew::First => own % 512,
+                    0 | 1 => own % 8,
+                    _ => own,
+                };
                 Some(truncate(bits, width))
             }
             ArgumentKind::Pointer => Some(BUFFERS + (index as u64 + 1) * SPACING + offset),

@@ -227,7 +227,9 @@ impl<'p> Machine<'p> {
 
 /// The members of `set` that pass `test`.
 fn those(set: u64, mut test: impl FnMut(usize) -> bool) -> u64 {
-    bits(set).fold(0, |passed, member| passed | u64::from(test(member)) << member)
+    bits(set).fold(0, |passed, member| {
+        passed | u64::from(test(member)) << member
+    })
 }
 
 fn choose(cases: &[(u64, usize)], value: Option<u64>) -> usize {

@@ -59,7 +59,7 @@ impl Roster {
             wave: device.wave,
             seed: launch.seed,
             shape,
-            corner: shape.map(|side| if is_cut { side.div_ceil(2) } else { side }),
+            corner: shape.map(|side| if is_cut { rng.usize(1..=side) } else { side }),
         };
         let most = launch.threads.clamp(1, 64);
         match launch.crew {
@@ -132,7 +132,13 @@ impl Roster {
             let picks = [start, last, quad, quad + 3, start + 1];
             chosen.extend(picks[..lanes].iter().map(|&flat| (0, flat.min(last))));
         }
-        chosen.extend([(0, 0), (0, size - 1), (1, 0), (1, rng.usize(..self.size(1)))]);
+        chosen.extend([
+            (0, 0),
+            (0, size - 1),
+            (1, 0),
+            (1, rng.usize(..self.size(1))),
+        ]);
+        chosen.push((1, self.subgroup_around(1, 0).end - 1));
         chosen.sort_unstable();
         chosen.dedup();
         for (workgroup, flat) in chosen {

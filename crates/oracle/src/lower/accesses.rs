@@ -39,7 +39,17 @@ impl Lowering<'_> {
             shape = module.named_type(ty).unwrap_or(ty).shape();
         }
         let offset = self.constant(offset);
-        Some(Op::Binary(Binary::Add, Flags::default(), [address, offset]))
+        let sum = Op::Binary(Binary::Add, Flags::default(), [address, offset]);
+        let pointer = *self
+            .layout(inst.operand(0)?.ty())?
+            .scalars
+            .as_ref()?
+            .first()?;
+        Some(match pointer.space.and_then(region) {
+            // A short pointer wraps around.
+            Some(region) if pointer.width == 32 => Op::Aperture(self.temporary(64, sum), region),
+            _ => sum,
+        })
     }
 
     pub(super) fn load(&mut self, inst: Instruction) -> Option<()> {

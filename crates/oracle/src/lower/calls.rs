@@ -14,7 +14,9 @@ impl Lowering<'_> {
         };
         let callee = inst.operand(0)?;
         let (name, attributes) = match callee.kind() {
-            OperandKind::Function(f) if !f.is_definition() => (Some(f.name()), Some(f.attributes())),
+            OperandKind::Function(f) if !f.is_definition() => {
+                (Some(f.name()), Some(f.attributes()))
+            }
             OperandKind::UndeclaredIntrinsic(name) => (Some(name), None),
             // A `byval` argument is a copy, which the executor does not make.
             OperandKind::Function(_) | OperandKind::Local(_)
@@ -81,7 +83,11 @@ impl Lowering<'_> {
 
 /// Converged threads run in step, so a barrier that they all reach has nothing left to do.
 fn is_barrier(name: &str) -> bool {
-    let prefixes = ["_Z7barrier", "_Z18work_group_barrier", "_Z17sub_group_barrier"];
+    let prefixes = [
+        "_Z7barrier",
+        "_Z18work_group_barrier",
+        "_Z17sub_group_barrier",
+    ];
     prefixes.iter().any(|prefix| name.starts_with(prefix))
 }
 

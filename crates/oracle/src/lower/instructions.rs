@@ -89,7 +89,6 @@ impl Lowering<'_> {
         }
         Some(registers)
     }
-
 }
 
 /// The operation that an opcode, an `atomicrmw` or an intrinsic calls `name`.

@@ -49,7 +49,10 @@ impl Layouts {
         let pointer = |entry: &str| {
             let mut numbers = entry.strip_prefix('p')?.split(':');
             let space = numbers.next()?.parse().unwrap_or(0);
-            Some((space, numbers.next()?.parse().ok().filter(|&bits| bits > 0)?))
+            Some((
+                space,
+                numbers.next()?.parse().ok().filter(|&bits| bits > 0)?,
+            ))
         };
         let entries = stated.as_deref().unwrap_or(default).split('-');
         Self {
@@ -130,7 +133,9 @@ impl Layout {
 
     fn repeated(&self, length: u64, stride: u64, size: u64, align: u64) -> Self {
         let each = self.scalars.as_ref().map_or(usize::MAX, Vec::len).max(1);
-        let all = (0..length).flat_map(|index| self.at(index * stride)).flatten();
+        let all = (0..length)
+            .flat_map(|index| self.at(index * stride))
+            .flatten();
         Self {
             size,
             align,

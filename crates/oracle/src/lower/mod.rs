@@ -16,7 +16,9 @@ use wavelens_llvm::{Body, Function, Instruction, Opcode, Operand, OperandKind, S
 
 use self::layout::Layouts;
 use crate::device::{Device, is_kernel};
-use crate::execute::memory::{GLOBALS, LOCAL, PRIVATE, ROUTINES, SMALL_SPACING, SPACING, VARIABLES};
+use crate::execute::memory::{
+    GLOBALS, LOCAL, PRIVATE, ROUTINES, SMALL_SPACING, SPACING, VARIABLES,
+};
 use crate::hierarchy::Hierarchy;
 use crate::program::{
     Argument, ArgumentKind, Binary, Code, Comparison, Edge, Exit, Flags, Inst, Op, Program,
@@ -151,7 +153,9 @@ fn lower(body: &Body, links: &mut Links) -> Routine {
 
 fn is_replaceable(function: Function) -> bool {
     let text = &function.module().text()[function.bytes()];
-    let mut words = text.split(u8::is_ascii_whitespace).filter(|w| !w.is_empty());
+    let mut words = text
+        .split(u8::is_ascii_whitespace)
+        .filter(|w| !w.is_empty());
     matches!(words.nth(1), Some(b"weak" | b"linkonce"))
 }
 
@@ -221,8 +225,8 @@ impl Lowering<'_> {
         for inst in self.body.instructions(block) {
             match inst.opcode() {
                 Opcode::Phi => {
- arrivals.extend(self.registers_of(inst.value().index(), inst.stated_type()));
-}
+                    arrivals.extend(self.registers_of(inst.value().index(), inst.stated_type()));
+                }
                 opcode if opcode.is_terminator() => {}
                 _ => self.instruction(inst),
             }

@@ -63,7 +63,11 @@ impl Lowering<'_> {
             }
             ["wave", "shuffle", ..] => {
                 let [data, index] = self.operands(inst, 1)?;
-                pull(data, self.with_constant(And, index, last_lane), self.unknown)
+                pull(
+                    data,
+                    self.with_constant(And, index, last_lane),
+                    self.unknown,
+                )
             }
             ["ds", kind @ ("bpermute" | "permute"), "", _] => {
                 let [address, data] = self.operands(inst, 1)?;
@@ -99,7 +103,11 @@ impl Lowering<'_> {
             ["update", "dpp", ..] if [immediate(4), immediate(5)] == [Some(15); 2] => {
                 let [old, data] = self.operands(inst, 1)?;
                 let source = self.lane_in_quad(immediate(3).filter(|&pattern| pattern < 256)?);
-                pull(data, source, [old, self.constant(0)][immediate(6)? as usize % 2])
+                pull(
+                    data,
+                    source,
+                    [old, self.constant(0)][immediate(6)? as usize % 2],
+                )
             }
             [kind @ ("permlane16" | "permlanex16"), ..] => {
                 let [old, data, low, high] = self.operands(inst, 1)?;

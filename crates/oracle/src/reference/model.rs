@@ -103,10 +103,12 @@ impl Model {
                     Op::Resize { operand, .. } => terms[inst.result] = terms[operand],
                     Op::Query(Query::WorkgroupId, axis) => terms[inst.result] = terms[axis],
                     Op::ThreadId(_) | Op::LaneId => drop(new_leaf(inst.result, &mut terms)?),
-                    Op::Collective(Collective::FirstLane | Collective::ReadLane, _) => node.events.push(Event {
-                        inputs: term(0),
-                        leaf: new_leaf(inst.result, &mut terms)?,
-                    }),
+                    Op::Collective(Collective::FirstLane | Collective::ReadLane, _) => {
+                        node.events.push(Event {
+                            inputs: term(0),
+                            leaf: new_leaf(inst.result, &mut terms)?,
+                        })
+                    }
                     Op::Collective(Collective::Ballot | Collective::Reduce(_), [_, members])
                         if terms[members].leaves == 0 =>
                     {

@@ -62,9 +62,16 @@ impl Writer {
             }
             phis.push(self.declare_phis(plan, predecessors[block]));
             let mut recipes = self.rng.usize(..=2 * plan.size / graph.len() + 1);
-            let calls = plan.calls.iter().zip(&homes).filter(|call| *call.1 == block);
+            let calls = plan
+                .calls
+                .iter()
+                .zip(&homes)
+                .filter(|call| *call.1 == block);
             let recursion = plan.recursion.iter().filter(|_| block == 1);
-            for call in calls.map(|call| call.0).chain(recursion.map(|call| &call.1)) {
+            for call in calls
+                .map(|call| call.0)
+                .chain(recursion.map(|call| &call.1))
+            {
                 let before = self.rng.usize(..=recipes);
                 self.follow_topics(plan, before);
                 self.follow(call);
@@ -130,7 +137,11 @@ impl Writer {
         if plan.has_slots {
             self.follow_one(recipes::LARGE_SLOT);
             for _ in 0..self.rng.u8(..=2) {
-                let recipes = [recipes::SMALL_SLOT, recipes::SMALL_SLOT, recipes::LARGE_SLOT];
+                let recipes = [
+                    recipes::SMALL_SLOT,
+                    recipes::SMALL_SLOT,
+                    recipes::LARGE_SLOT,
+                ];
                 let recipes = self.one_of(&recipes);
                 self.follow_one(recipes);
             }

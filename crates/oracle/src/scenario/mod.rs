@@ -171,7 +171,9 @@ impl Generator {
             }
             3 => {
                 let call = signature.call("$2", first);
-                format!("~a = alloca ptr$A; store ptr @f{callee}, $P $0; ~k = load ptr, $P $0; {call}")
+                format!(
+                    "~a = alloca ptr$A; store ptr @f{callee}, $P $0; ~k = load ptr, $P $0; {call}"
+                )
             }
             _ => signature.call(&format!("@f{callee}"), first),
         }
@@ -219,9 +221,14 @@ impl Generator {
             (2, _) => format!(
                 r#" "amdgpu-flat-work-group-size"="{size},{size}" "uniform-work-group-size"="true""#
             ),
-            _ => format!(
-                r#" "uniform-work-group-size"="true" !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}"#
-            ),
+            (choice, _) => {
+                let promise = match choice {
+                    3 => "",
+                    4 => r#" "uniform-work-group-size"="false""#,
+                    _ => r#" "uniform-work-group-size"="true""#,
+                };
+                format!("{promise} !reqd_work_group_size !{{i32 {x}, i32 {y}, i32 {z}}}")
+            }
         };
         self.writer.out += &format!(" #0{shape} {{\n");
         let mut calls = Vec::new();

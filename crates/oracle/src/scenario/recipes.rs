@@ -64,6 +64,8 @@ pub(super) const SMALL_SLOT: Recipes = &[
 
 /// Each has 32 bytes.
 pub(super) const LARGE_SLOT: Recipes = &[
+    "a = alloca {[8 x i32]|<8 x i32>}$A; call void @llvm.lifetime.start.$M($P $0); \
+     ~u = load <8 x i32>, ptr addrspace(1) $g, align 4; store <8 x i32> $2, $P $0, align 1",
     "a = alloca {[8 x i32]|%S|<8 x i32>|[2 x [4 x i32]]|[4 x i64]}$A; \
      call void @llvm.lifetime.start.$M($P $0); \
      call void @llvm.memset.$M.i32($P $0, i8 {0|7}, i32 {32|32|32|16}, i1 false)",
@@ -88,6 +90,9 @@ pub(super) const SLOTS: Recipes = &[
      store i32 $i, $P $1, align 1",
     "~i = or i32 $i, -4; ~p = getelementptr i32, $P $a, i32 {4|7}; \
      p = getelementptr i32, $P $1, i32 $0; store i32 $i, $P $2, align 1",
+    "a := $a; store i32 {$t|$i}, $P $0, align 1; ~i = and i32 $i, {1|3}; \
+     p = getelementptr i32, $P $0, i32 $2; store i32 $K, $P $3, align 1; \
+     i = load i32, $P $0, align 1",
     "~y = trunc i32 $i to i8; ~p = getelementptr i8, $P $p, i32 {0|1|3}; store i8 $0, $P $1",
     "~p = getelementptr i8, $P $p, i32 {0|1|2}; ~h = load i16, $P $0, align 1; \
      i = zext i16 $1 to i32",
@@ -98,6 +103,10 @@ pub(super) const SLOTS: Recipes = &[
     "s = load %S, $P $a, align 1; i = extractvalue %S $0, {0|3, 0|3, 1}",
     "~p = getelementptr i8, $P $a, i32 {0|2|4|16}; \
      call void @llvm.memmove.$M.$M.i32($P $0, $P $a, i32 {4|6|8|16}, i1 false)",
+    "a := $a; ~p = getelementptr i8, $P $0, i32 {4|8}; \
+     call void @llvm.memmove.$M.$M.i32($P $0, $P $1, i32 {4|16|24}, i1 false)",
+    "a := $a; ~p = getelementptr i32, $P $0, i32 {1|5}; i = load i32, $P $1, align 1; \
+     store i32 $2, $P $0, align 1",
     "call void @llvm.memmove.$M.$M.i32($P $p, $P $p, i32 {2|4|4}, i1 false)",
     "~i = and i32 $i, 15; ~g = getelementptr i32, ptr addrspace(1) $g, i32 $0; \
      call void @llvm.memcpy.$M.p1.i32($P $a, ptr addrspace(1) $1, i32 {4|8|32}, i1 {false|true})",
@@ -138,6 +147,8 @@ pub(super) const COMPONENTS: Recipes = &[
     "w = shufflevector <4 x i32> $v, <4 x i32> $v, <2 x i32> <i32 {0|2|5}, i32 {1|3|4}>",
     "v = shufflevector <2 x i32> $w, <2 x i32> $w, <4 x i32> <i32 {0|3}, i32 1, i32 2, i32 {0|3}>",
     "v = {add|xor|mul|sub} <4 x i32> $v, $v; i = extractelement <4 x i32> $0, i32 {0|1|2|3}",
+    "~v = insertelement <4 x i32> $v, i32 $t, i32 {0|1}; v = {add|xor} <4 x i32> $v, $0; \
+     i = extractelement <4 x i32> $1, i32 {0|1}",
     "~m = icmp {ult|eq} <4 x i32> $v, $v; v = select <4 x i1> $0, <4 x i32> $v, <4 x i32> $v",
     "~m = icmp ult <4 x i32> $v, splat (i32 $K); ~j = bitcast <4 x i1> $0 to i4; \
      i = zext i4 $1 to i32",
@@ -148,6 +159,8 @@ pub(super) const COMPONENTS: Recipes = &[
     "~l = zext i32 $i to i64; ~l = shl i64 $0, {0|28|32}; w = bitcast i64 $1 to <2 x i32>; \
      i = extractelement <2 x i32> $2, i32 {0|1}",
     "~x = {zext|sext} <2 x i32> $w to <2 x i64>; v = bitcast <2 x i64> $0 to <4 x i32>",
+    "v = load <4 x i32>, ptr addrspace(1) $g, align 4",
+    "v = shufflevector <4 x i32> $v, <4 x i32> poison, <4 x i32> <i32 1, i32 0, i32 3, i32 2>",
     "v = freeze <4 x i32> $v",
     "s = insertvalue %S $s, {i32 $i, 0|i32 $t, 3, 0|i32 $i, 3, 1|<2 x i32> $w, 2}; \
      i = extractvalue %S $0, {0|3, 0|3, 1}",

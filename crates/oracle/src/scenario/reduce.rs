@@ -117,7 +117,10 @@ fn blocks(lines: &Lines) -> Vec<(String, std::ops::Range<usize>)> {
     let block = |(at, line): (usize, &String)| {
         let name = format!("%{}", line.strip_suffix(':')?);
         let rest = lines[at + 1..].iter();
-        Some((name, at..at + 1 + rest.take_while(|l| l.starts_with(' ')).count()))
+        Some((
+            name,
+            at..at + 1 + rest.take_while(|l| l.starts_with(' ')).count(),
+        ))
     };
     lines.iter().enumerate().filter_map(block).collect()
 }
@@ -128,7 +131,11 @@ fn merged(lines: &Lines, at: usize, target: &str) -> Option<Lines> {
     let (own, _) = blocks.iter().find(|(_, range)| range.contains(&at))?;
     let (_, range) = blocks.iter().find(|(name, _)| name == target)?;
     let jumps = lines.iter().filter(|line| is_branch(line));
-    let is_only = jumps.flat_map(|l| labels(l)).filter(|&l| l == target).count() == 1;
+    let is_only = jumps
+        .flat_map(|l| labels(l))
+        .filter(|&l| l == target)
+        .count()
+        == 1;
     let moved = &lines[range.start + 1..range.end];
     let has_phis = moved.iter().any(|line| line.contains(" = phi "));
     (is_only && !has_phis && own != target).then_some(())?;
@@ -169,7 +176,9 @@ fn without_dead_edges(mut lines: Lines) -> Lines {
                 && let Some((start, list)) = line.trim_end_matches(" ]").split_once(" [ ")
             {
                 let exists = |from: &str| edges.contains(&(from, name.clone()));
-                let kept = list.split(" ], [ ").filter(|entry| labels(entry).all(exists));
+                let kept = list
+                    .split(" ], [ ")
+                    .filter(|entry| labels(entry).all(exists));
                 *line = format!("{start} [ {} ]", Vec::from_iter(kept).join(" ], [ "));
             }
         }

@@ -14,7 +14,7 @@ define amdgpu_kernel void @slots(i32 %n) {
   %uni.difference = sub i32 %div.stored, %tid
   %uni.stored = load i32, ptr addrspace(5) %slot
   store <2 x i16> zeroinitializer, ptr addrspace(5) %second
-  %none.vector = load i32, ptr addrspace(5) %second
+  %uni.vector = load i32, ptr addrspace(5) %second
   call void @unknown(ptr addrspace(5) %slot)
   %none.clobbered = load i32, ptr addrspace(5) %slot
   ret void
