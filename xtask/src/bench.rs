@@ -24,13 +24,14 @@ const MODULES: [(&str, &str); 3] = [
 ];
 
 /// The flags of `wavelens analyze`, one row of the table each.
-const ANALYZE_FLAGS: [&str; 6] = [
+const ANALYZE_FLAGS: [&str; 7] = [
     "--precision llvm --summary --jobs 2",
     "--precision llvm --summary --jobs 1",
     "--precision full --summary --jobs 2",
     "--precision llvm --format text --jobs 2",
     "--precision llvm --format llvm --jobs 2",
     "--precision llvm --format json --jobs 2",
+    "--precision full --format text --jobs 2",
 ];
 
 #[derive(clap::Args)]

@@ -10,7 +10,7 @@ use wavelens_core::SyntaxError;
 
 use crate::attribute::Attributes;
 use crate::body::Body;
-use crate::name::{Name, decimal, unquote};
+use crate::name::{HashedName, Name, decimal, unquote};
 use crate::read::{self, Cursor};
 use crate::span::Span;
 use crate::types::Type;
@@ -22,7 +22,7 @@ pub struct Module<'t> {
     pub(crate) data_layout: Span,
     pub(crate) functions: Vec<FunctionData>,
     pub(crate) parameters: Vec<ParameterData>,
-    pub(crate) globals: FxHashMap<Name<'t>, Global>,
+    pub(crate) globals: FxHashMap<HashedName<'t>, Global>,
     /// The span is empty for an opaque type.
     pub(crate) types: FxHashMap<Name<'t>, Span>,
     /// A group that is defined several times holds the attributes of them all.
@@ -108,10 +108,10 @@ impl<'t> Module<'t> {
     /// The function of this name, which has no `@` and no quotes.
     pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function<'_>> {
         let name = name.as_ref();
-        let numbered = || self.globals.get(&Name::Number(decimal(name)?));
+        let numbered = || self.globals.get(&Name::Number(decimal(name)?).into());
         match self
             .globals
-            .get(&Name::Text(Cow::Owned(name.to_vec())))
+            .get(&Name::Text(Cow::Owned(name.to_vec())).into())
             .or_else(numbered)?
         {
             Global::Function(index) => Some(self.function_at(*index as usize)),
@@ -179,8 +179,8 @@ impl<'t> Module<'t> {
     /// The global named at `span`, or `None` for an intrinsic, which needs no declaration.
     #[inline]
     pub(crate) fn resolve_global(&self, span: Span) -> Result<Option<Global>, SyntaxError> {
-        let name = Name::new(&self.text[span.range()][1..]);
-        match (self.globals.get(&name), name) {
+        let key = HashedName::from(Name::new(&self.text[span.range()][1..]));
+        match (self.globals.get(&key), key.name) {
             (Some(&global), _) => Ok(Some(global)),
             (None, Name::Text(text)) if text.starts_with(b"llvm.") => Ok(None),
             (None, _) => {

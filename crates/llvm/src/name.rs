@@ -1,6 +1,9 @@
 //! Names and strings: what they mean, apart from how they are spelt.
 
 use std::borrow::Cow;
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use rustc_hash::FxBuildHasher;
 
 /// What a name refers to. `%"a"` and `%a` are the same, but `%"1"` is not `%1`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +20,30 @@ impl<'t> Name<'t> {
             Some(number) => Name::Number(number),
             None => Name::Text(unquote(spelling)),
         }
+    }
+}
+
+/// A name that has been hashed while its text was in the cache, and by whichever thread read it.
+#[derive(PartialEq, Eq)]
+pub(crate) struct HashedName<'t> {
+    hash: u64,
+    pub name: Name<'t>,
+}
+
+impl<'t> From<Name<'t>> for HashedName<'t> {
+    #[inline]
+    fn from(name: Name<'t>) -> Self {
+        Self {
+            hash: FxBuildHasher.hash_one(&name),
+            name,
+        }
+    }
+}
+
+impl Hash for HashedName<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.hash);
     }
 }
 

@@ -126,7 +126,7 @@ fn named_functions<'m>(module: &'m Module<'m>, range: Range<usize>) -> impl Iter
             };
             if text[hit] == b'@'
                 && let Some(&Global::Function(index)) =
-                    module.globals.get(&Name::new(&text[hit + 1..pos]))
+                    module.globals.get(&Name::new(&text[hit + 1..pos]).into())
             {
                 return Some(Func::new(index as usize));
             }

@@ -88,7 +88,7 @@ impl BlockAddress {
     /// `text` is the one that it was found in.
     pub fn function_index(&self, text: &[u8], module: &Module<'_>) -> Option<u32> {
         let name = Name::new(&text[self.function.range()][1..]);
-        match module.globals.get(&name)? {
+        match module.globals.get(&name.into())? {
             Global::Function(index) => Some(*index),
             Global::Variable => None,
         }

@@ -89,11 +89,11 @@ fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>
             module.functions.len() as u32,
             module.parameters.len() as u32,
         );
-        for (name, mut global) in piece.globals.drain(..) {
+        for (name, key, mut global) in piece.globals.drain(..) {
             if let Global::Function(index) = &mut global {
                 *index += functions_before;
             }
-            if module.globals.insert(name_at(name), global).is_some() {
+            if module.globals.insert(key, global).is_some() {
                 return Err(piece.cursor.bad_name(name, "is defined twice"));
             }
         }

@@ -4,7 +4,7 @@ use super::header::read_function;
 use super::keywords::is_linkage;
 use super::{Cursor, Result};
 use crate::module::{FunctionData, Global, ParameterData};
-use crate::name::decimal;
+use crate::name::{HashedName, Name, decimal};
 use crate::span::Span;
 
 /// The entities in a stretch of the text. Indices count from the start of the stretch.
@@ -14,7 +14,7 @@ pub(super) struct Piece<'t> {
     pub data_layout: Option<Span>,
     pub functions: Vec<FunctionData>,
     pub parameters: Vec<ParameterData>,
-    pub globals: Vec<(Span, Global)>,
+    pub globals: Vec<(Span, HashedName<'t>, Global)>,
     pub types: Vec<(Span, Span)>,
     pub attribute_groups: Vec<(u64, Span)>,
     pub metadata: Vec<(u64, Span)>,
@@ -57,8 +57,7 @@ impl<'t> Piece<'t> {
         let cursor = &mut self.cursor;
         if cursor.at_keyword("define") || cursor.at_keyword("declare") {
             let function = read_function(cursor, &mut self.parameters)?;
-            self.globals
-                .push((function.name, Global::Function(self.functions.len() as u32)));
+            self.define(function.name, Global::Function(self.functions.len() as u32));
             self.functions.push(function);
         } else if cursor.eat_keyword("attributes") {
             cursor.expect(b'#')?;
@@ -91,6 +90,11 @@ impl<'t> Piece<'t> {
             return Err(cursor.expected("a definition or a declaration"));
         }
         Ok(())
+    }
+
+    fn define(&mut self, name: Span, global: Global) {
+        let key = Name::new(&self.cursor.text[name.range()][1..]);
+        self.globals.push((name, key.into(), global));
     }
 
     fn metadata(&mut self) -> Result<()> {
@@ -148,7 +152,7 @@ impl<'t> Piece<'t> {
     /// A variable, an alias or an ifunc.
     fn variable(&mut self) -> Result<()> {
         let name = self.cursor.name()?;
-        self.globals.push((name, Global::Variable));
+        self.define(name, Global::Variable);
         let cursor = &mut self.cursor;
         cursor.expect(b'=')?;
         let mut has_initialiser = true;

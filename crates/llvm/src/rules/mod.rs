@@ -8,6 +8,7 @@ mod turns;
 
 use std::cell::OnceCell;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
@@ -21,6 +22,9 @@ use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::subject::Subject;
 use crate::types::{Shape, Type};
+
+/// Fewer are not worth handing to another thread.
+const FUNCTIONS_PER_JOB: usize = 1024;
 
 /// A target's rules, prepared for one module. Threads can share them.
 pub struct Rules(Option<TargetRules>);
@@ -51,21 +55,33 @@ impl Rules {
     /// Without a target nothing is a source of divergence, as on a CPU. The rules serve for every
     /// scope, so only the precision of `options` counts.
     pub fn new(module: &Module<'_>, target: Option<&Target>, options: Options) -> Self {
+        let is_full = options.precision == Precision::Full;
+        // Each of these touches every function's header, which by now has left the cache.
+        let functions = || {
+            let indices = (0..module.functions.len())
+                .into_par_iter()
+                .with_min_len(FUNCTIONS_PER_JOB);
+            indices.map(|index| module.function_at(index))
+        };
         Self(target.map(|target| {
+            let attributes = || AttributeIndex::new(module, target);
+            let callees = || {
+                let intrinsics =
+                    functions().map(|function| calls::intrinsic(target, &function.name()));
+                let effects = functions().map(|function| reach::effect(target, function));
+                (intrinsics.collect(), is_full.then(|| effects.collect()))
+            };
+            let (attributes, (intrinsics, effects)) =
+                match module.functions.len() > FUNCTIONS_PER_JOB {
+                    true => rayon::join(attributes, callees),
+                    false => (attributes(), callees()),
+                };
             TargetRules {
                 target: target.clone(),
-                attributes: AttributeIndex::new(module, target),
-                layouts: (options.precision == Precision::Full).then(SharedLayouts::default),
-                intrinsics: module
-                    .functions()
-                    .map(|function| calls::intrinsic(target, &function.name()))
-                    .collect(),
-                effects: (options.precision == Precision::Full).then(|| {
-                    module
-                        .functions()
-                        .map(|function| reach::effect(target, function))
-                        .collect()
-                }),
+                attributes,
+                layouts: is_full.then(SharedLayouts::default),
+                intrinsics,
+                effects,
             }
         }))
     }
