@@ -107,7 +107,9 @@ fn the_labels_of_the_cases_are_true() {
                     let can_differ = truth.can_differ(subject, Hierarchies::All);
                     let holds = match (name.get(..5), seen) {
                         (_, Observation::NotExecuted) => continue,
-                        (Some("%uni."), _) => seen == Observation::Agreed,
+                        (Some("%uni."), _) => {
+                            seen == Observation::Agreed && can_differ != Some(true)
+                        }
                         (Some("%div."), _) if !has_undef => {
                             seen == Observation::Differed || can_differ == Some(true)
                         }

@@ -24,3 +24,20 @@ end:
   %div.left = add i32 %left, 0
   ret void
 }
+
+; Threads compute %next apart and a different number of times, but from the same operands.
+define amdgpu_kernel void @computed_apart(i1 %again) {
+entry:
+  %tid = call i32 @llvm.amdgcn.workitem.id.x()
+  br label %outer
+outer:
+  %uni.i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %first = icmp eq i32 %uni.i, %tid
+  br i1 %first, label %side, label %body
+side:
+  br label %body
+body:
+  %step = phi i32 [ 1, %outer ], [ 1, %side ]
+  %next = add i32 %step, %uni.i
+  br i1 %again, label %outer, label %side
+}

@@ -29,6 +29,9 @@ struct Situation {
     /// The first thread is never ahead of the second. They are alike, so they can trade places.
     blocks: [usize; 2],
     undefined: [u64; 2],
+    /// The block and the arc that a thread has come by, if it has yet to run the phis. One that
+    /// waits keeps its old values, since the other may still compute the same from them.
+    arriving: [Option<(usize, usize)>; 2],
 }
 
 /// Two threads and their values.
@@ -50,6 +53,7 @@ impl<'m> Pair<'m> {
             at: Situation {
                 blocks: [0; 2],
                 undefined: [0; 2],
+                arriving: [None; 2],
             },
             labels: [[0; 128]; 2],
             differing: 0,
@@ -130,7 +134,24 @@ impl<'m> Pair<'m> {
         self.recompute(thread, changed);
     }
 
-    fn cross(&mut self, thread: usize, arc: &Arc) {
+    fn leave(&mut self, thread: usize, choice: usize) {
+        let block = self.at.blocks[thread];
+        let arc = &self.model.nodes[block].arcs[choice];
+        self.at.blocks[thread] = arc.target;
+        if arc.moves.is_empty() {
+            self.run_phis(thread, arc);
+        } else {
+            self.at.arriving[thread] = Some((block, choice));
+        }
+    }
+
+    fn arrive(&mut self, thread: usize) {
+        if let Some((block, choice)) = self.at.arriving[thread].take() {
+            self.run_phis(thread, &self.model.nodes[block].arcs[choice]);
+        }
+    }
+
+    fn run_phis(&mut self, thread: usize, arc: &Arc) {
         let mut operands = [None; 64];
         for (label, step) in operands.iter_mut().zip(&arc.moves) {
             let is_defined = !self.is_undefined(thread, step.operand);
@@ -141,7 +162,6 @@ impl<'m> Pair<'m> {
             changed |= self.assign(thread, step.leaf, label);
         }
         self.recompute(thread, changed);
-        self.at.blocks[thread] = arc.target;
         self.at.undefined[thread] &= self.model.nodes[arc.target].live;
     }
 }
@@ -161,12 +181,17 @@ struct Frontier<'h> {
 }
 
 impl Frontier<'_> {
-    fn add(&mut self, pair: &Pair) {
+    fn add(&mut self, pair: &mut Pair) {
         let behind = usize::from(self.rank[pair.at.blocks[0]] > self.rank[pair.at.blocks[1]]);
         let threads = [behind, 1 - behind];
+        pair.arrive(behind);
+        if pair.at.blocks[0] == pair.at.blocks[1] {
+            pair.arrive(1);
+        }
         let at = Situation {
             blocks: threads.map(|thread| pair.at.blocks[thread]),
             undefined: threads.map(|thread| pair.at.undefined[thread]),
+            arriving: threads.map(|thread| pair.at.arriving[thread]),
         };
         let width = 2 * self.slots;
         let mut labels = [0; 256];
@@ -219,7 +244,7 @@ impl Model {
         let mut found = Subjects::default();
         let mut pair = Pair::start(self);
         pair.next_label = width as Label;
-        frontier.add(&pair);
+        frontier.add(&mut pair);
 
         while let Some(number) = frontier.queue.pop_front() {
             if frontier.situations.len() > MAX_SITUATIONS {
@@ -243,14 +268,14 @@ impl Model {
                 continue;
             }
             let can_part = node.condition.is_some_and(|term| pair.can_differ(term));
-            for (choice, arc) in node.arcs.iter().enumerate() {
+            for choice in 0..node.arcs.len() {
                 let mut first = pair.clone();
-                first.cross(0, arc);
+                first.leave(0, choice);
                 if !is_converged {
-                    frontier.add(&first);
+                    frontier.add(&mut first);
                     continue;
                 }
-                for (other_choice, other_arc) in node.arcs.iter().enumerate() {
+                for other_choice in 0..node.arcs.len() {
                     if other_choice != choice {
                         if !can_part {
                             continue;
@@ -258,8 +283,8 @@ impl Model {
                         found.insert(Subject::Branch(at.blocks[0]));
                     }
                     let mut both = first.clone();
-                    both.cross(1, other_arc);
-                    frontier.add(&both);
+                    both.leave(1, other_choice);
+                    frontier.add(&mut both);
                 }
             }
         }
