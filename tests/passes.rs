@@ -203,3 +203,25 @@ fn one_function_with_thousands_of_exits_kills_and_phis() {
     let counts = ["ret ", "= phi", "kill(i1 %"].map(|it| output.matches(it).count());
     assert_eq!(counts, [1, 1, COUNT]);
 }
+
+/// With one exit, the callee's result no longer depends on its divergent branch.
+#[test]
+fn a_change_to_a_callee_makes_its_callers_verdicts_stale() {
+    let module = r#"target triple = "amdgcn-amd-amdhsa"
+        define internal i32 @callee(i1 %c, i32 %u) {
+          br i1 %c, label %a, label %b
+        a: ret i32 %u
+        b: ret i32 %u
+        }
+        define amdgpu_kernel void @kernel(i32 %u) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %c = icmp eq i32 %id, 0
+          %result = call i32 @callee(i1 %c, i32 %u)
+          ret void
+        }"#;
+    let passes = "-passes=print<uniformity>,amdgpu-unify-divergent-exit-nodes,print<uniformity>";
+    let [_, printed] = try_opt(&["--precision=full", passes], module).unwrap();
+    let verdicts = printed.lines().filter(|line| line.contains("%result = "));
+    let verdicts: Vec<_> = verdicts.map(|line| line.contains("DIVERGENT")).collect();
+    assert_eq!(verdicts, [true, false]);
+}

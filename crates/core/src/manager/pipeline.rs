@@ -68,6 +68,13 @@ impl<I: Ir> Run<I> {
         self.has_changed
     }
 
+    /// Drops `analysis` and all that depends on it. This is for a change outside the function that
+    /// its results rest on, such as one to a callee.
+    pub fn invalidate(&mut self, analysis: AnalysisId<I>) {
+        self.cache
+            .drop_where(&self.journal, |id| id.rests_on(analysis));
+    }
+
     /// What the passes printed, with the manager's log in between.
     pub fn into_printed(self) -> Vec<u8> {
         self.journal.printed.into_inner()
@@ -144,7 +151,26 @@ impl<I: Ir> Pipeline<I> {
         run: &mut Run<I>,
         function: &mut I::Function<'_>,
     ) -> Result<(), PassError> {
-        let result = self.take_steps(run, function);
+        self.advance_to(self.steps.len(), run, function)
+    }
+
+    /// Like [`Self::advance`], but runs only the next pass. That keeps functions in step whose
+    /// results depend on each other.
+    pub fn advance_once(
+        &self,
+        run: &mut Run<I>,
+        function: &mut I::Function<'_>,
+    ) -> Result<(), PassError> {
+        self.advance_to(run.next_step + 1, run, function)
+    }
+
+    fn advance_to(
+        &self,
+        end: usize,
+        run: &mut Run<I>,
+        function: &mut I::Function<'_>,
+    ) -> Result<(), PassError> {
+        let result = self.take_steps(end, run, function);
         run.is_finished =
             result.is_ok() && run.next_step >= self.steps.len() && run.claims.is_none();
         if result.is_err() || run.is_finished {
@@ -163,14 +189,23 @@ impl<I: Ir> Pipeline<I> {
         }
     }
 
-    fn take_steps(&self, run: &mut Run<I>, function: &mut I::Function<'_>) -> Result<(), Fault> {
+    fn take_steps(
+        &self,
+        end: usize,
+        run: &mut Run<I>,
+        function: &mut I::Function<'_>,
+    ) -> Result<(), Fault> {
         if function.has_pending_edit() {
             return Err(Fault::PendingEdit);
         }
         run.journal.logged_name = self.settings.logs.then(|| function.name());
         while !function.has_pending_edit() {
             self.check_claims(run, function)?;
-            let Some(step) = self.steps.get(run.next_step) else {
+            let Some(step) = self
+                .steps
+                .get(run.next_step)
+                .filter(|_| run.next_step < end)
+            else {
                 break;
             };
             run.next_step += 1;

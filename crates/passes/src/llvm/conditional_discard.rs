@@ -33,13 +33,18 @@ impl Pass<Llvm> for ConditionalDiscard {
     fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
         let function = context.function().body().function();
         let attributes = function.attributes();
+        let is_set = |key| {
+            attributes
+                .string(key)
+                .is_some_and(|value| !matches!(&*value, b"false" | b"0"))
+        };
         let applies = is_pixel_shader(function)
             && !attributes.has("optnone")
-            && (self.is_enabled || attributes.string(Self::ENABLE).is_some());
+            && (self.is_enabled || is_set(Self::ENABLE));
         if !applies {
             return Ok(Outcome::Unchanged);
         }
-        let demotes = self.demotes || attributes.string(Self::DEMOTE).is_some();
+        let demotes = self.demotes || is_set(Self::DEMOTE);
         let revision = transform(context.analyses(), demotes);
         Ok(conclude(context, revision))
     }

@@ -3,6 +3,9 @@
 //! In a round each function goes on, in parallel, until a pass revises it. The revisions then go
 //! into the module's text, and only those functions are read again. So each pass sees text that
 //! the reader has accepted, and rules that are true of the module as it now is.
+//!
+//! At full precision a function's verdicts rest on other functions too. Then a round is one pass,
+//! and any revision makes every function's verdicts stale.
 
 use rayon::prelude::*;
 use wavelens_core::{
@@ -12,7 +15,7 @@ use wavelens_llvm::edit::Revision;
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules, Target};
 
 use super::{Definition, Llvm};
-use crate::{Fault, PassError, Pipeline, Run};
+use crate::{AnalysisId, Fault, PassError, Pipeline, Run};
 
 /// How a module is read.
 #[derive(Clone, Debug, Default)]
@@ -56,14 +59,14 @@ pub fn run(pipeline: &Pipeline<Llvm>, module: &Module<'_>, setup: &Setup) -> Res
     let mut driver = Driver {
         pipeline,
         setup,
-        is_first_round: true,
+        is_first_text: true,
     };
-    let mut revised = driver.round(module, &mut runs)?;
-    driver.is_first_round = false;
+    let mut revised = driver.until_revised(module, &mut runs)?;
     while let Some(text) = &revised
-        && !runs.iter().all(|(_, run)| run.is_finished())
+        && !are_finished(&runs)
     {
-        let newer = driver.round(&Module::parse(text).map_err(Error::Revised)?, &mut runs)?;
+        let newer =
+            driver.until_revised(&Module::parse(text).map_err(Error::Revised)?, &mut runs)?;
         revised = newer.or(revised);
     }
     Ok(Output {
@@ -78,13 +81,22 @@ pub fn run(pipeline: &Pipeline<Llvm>, module: &Module<'_>, setup: &Setup) -> Res
 struct Driver<'a> {
     pipeline: &'a Pipeline<Llvm>,
     setup: &'a Setup,
-    is_first_round: bool,
+    is_first_text: bool,
+}
+
+fn are_finished(runs: &[(usize, Run<Llvm>)]) -> bool {
+    runs.iter().all(|(_, run)| run.is_finished())
 }
 
 impl Driver<'_> {
-    /// Returns the new text, if there is one. Of several errors, the first in the text counts.
-    fn round(
-        &self,
+    fn crosses_calls(&self) -> bool {
+        self.pipeline.settings().options.precision != Precision::Llvm
+    }
+
+    /// Runs rounds until there is a new text or nothing left to do. Of several errors in a round,
+    /// the first in the text counts.
+    fn until_revised(
+        &mut self,
         module: &Module<'_>,
         runs: &mut [(usize, Run<Llvm>)],
     ) -> Result<Option<Vec<u8>>, Error> {
@@ -92,16 +104,27 @@ impl Driver<'_> {
         let rules = Rules::new(module, self.setup.target.as_ref(), options);
         let functions: Vec<_> = module.functions().collect();
         let known = self.verdicts_across_calls(module, &rules, options);
-        let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
-        // Functions differ vastly in size, so the pieces of work have to stay small.
-        let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
-            .filter_map(|(index, run)| {
-                self.advance(&rules, functions[*index], &known[*index], run)
-                    .transpose()
-            })
-            .collect();
-        let revisions = results.into_iter().collect::<Result<Vec<_>, _>>()?;
-        Ok((!revisions.is_empty()).then(|| module.revised(&revisions)))
+        while !are_finished(runs) {
+            let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
+            // Functions differ vastly in size, so the pieces of work have to stay small.
+            let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
+                .filter_map(|(index, run)| {
+                    self.advance(&rules, functions[*index], &known[*index], run)
+                        .transpose()
+                })
+                .collect();
+            let revisions = results.into_iter().collect::<Result<Vec<_>, _>>()?;
+            if revisions.is_empty() {
+                continue;
+            }
+            if self.crosses_calls() {
+                runs.iter_mut()
+                    .for_each(|(_, run)| run.invalidate(AnalysisId::uniformity()));
+            }
+            self.is_first_text = false;
+            return Ok(Some(module.revised(&revisions)));
+        }
+        Ok(None)
     }
 
     /// For each function, whether its parameters and the results of its calls are divergent in the
@@ -113,7 +136,7 @@ impl Driver<'_> {
         options: Options,
     ) -> Vec<Vec<(Value, bool)>> {
         let mut known = vec![Vec::new(); module.functions().len()];
-        if options.precision == Precision::Llvm {
+        if !self.crosses_calls() {
             return known;
         }
         let program = ModuleProgram::new(module, rules).verified(!self.setup.skips_verifier);
@@ -146,7 +169,7 @@ impl Driver<'_> {
             false => function.body(),
         };
         let body = body.map_err(|error| {
-            if self.is_first_round {
+            if self.is_first_text {
                 return Error::Input(error);
             }
             let name = String::from_utf8_lossy(&function.name()).into_owned();
@@ -167,7 +190,10 @@ impl Driver<'_> {
             is_verified: !self.setup.skips_verifier,
             revision: None,
         };
-        self.pipeline.advance(run, &mut definition)?;
+        match self.crosses_calls() {
+            true => self.pipeline.advance_once(run, &mut definition)?,
+            false => self.pipeline.advance(run, &mut definition)?,
+        }
         Ok(definition.revision)
     }
 }

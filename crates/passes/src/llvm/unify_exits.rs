@@ -2,7 +2,7 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Opcode};
+use wavelens_llvm::{Body, Instruction, Opcode};
 use wavelens_targets::Arch;
 
 use super::{Llvm, calls, conclude, is_debug_call};
@@ -57,10 +57,11 @@ fn unify(analyses: Analyses<'_, '_, Llvm>) -> Option<Revision> {
         }
     }
     if let Some(&dead_end) = dead_ends.first().filter(|_| !returns.is_empty()) {
-        if function
+        let is_nvptx = function
             .target()
-            .is_none_or(|target| target.arch() != Arch::Nvptx)
-        {
+            .is_some_and(|target| target.arch() == Arch::Nvptx);
+        // The call is convergent, and a function may not mix such calls with and without tokens.
+        if !is_nvptx && !has_convergence_tokens(body) {
             draft.add_call(dead_end, "@llvm.amdgcn.unreachable");
         }
         draft.set_return(dead_end, Source::POISON);
@@ -81,9 +82,12 @@ fn roots_to_unify(analyses: Analyses<'_, '_, Llvm>) -> Option<Vec<Block>> {
         return None;
     }
     let mut roots = analyses.post_dominators().roots().to_vec();
+    let graves = graves_of_killed_threads(body);
     roots.retain(|&root| match body.terminator(root).opcode() {
-        Opcode::Ret => !is_tied_to_call(body, root),
-        Opcode::Unreachable | Opcode::Br | Opcode::Switch | Opcode::IndirectBr => true,
+        Opcode::Ret | Opcode::Unreachable => {
+            !is_tied_to_call(body, root) && graves.binary_search(&root).is_err()
+        }
+        Opcode::Br | Opcode::Switch | Opcode::IndirectBr => true,
         opcode => opcode.is_call(),
     });
     // Every block leads to a root. So some root lies beyond a divergent branch if there is one.
@@ -97,7 +101,33 @@ fn roots_to_unify(analyses: Analyses<'_, '_, Llvm>) -> Option<Vec<Block>> {
     (!roots.is_empty()).then_some(roots)
 }
 
-/// Whether the `ret` of `block` has to stay right behind a call, or behind a cast of its result.
+/// The indirect targets of `callbr @llvm.amdgcn.kill`, in order. They must stay `unreachable`.
+fn graves_of_killed_threads(body: &Body<'_>) -> Vec<Block> {
+    let is_kill = |inst: &Instruction<'_>| {
+        inst.opcode() == Opcode::CallBr
+            && inst
+                .operand(0)
+                .is_some_and(|callee| callee.text() == "@llvm.amdgcn.kill")
+    };
+    let kills = body
+        .blocks()
+        .map(|block| body.terminator(block))
+        .filter(is_kill);
+    let mut graves: Vec<_> = kills.flat_map(|kill| kill.labels().skip(1)).collect();
+    graves.sort_unstable();
+    graves
+}
+
+fn has_convergence_tokens(body: &Body<'_>) -> bool {
+    let mut insts = body.blocks().flat_map(|block| body.instructions(block));
+    insts.any(|inst| {
+        calls(inst, |name| {
+            name.starts_with(b"llvm.experimental.convergence.")
+        })
+    })
+}
+
+/// Whether the terminator of `block` has to stay right behind a call, or behind a cast of its result.
 fn is_tied_to_call(body: &Body<'_>, block: Block) -> bool {
     let end = body.terminator(block).id().index();
     let before = (end + 1 - body.instructions(block).len()..end).rev();
@@ -107,6 +137,7 @@ fn is_tied_to_call(body: &Body<'_>, block: Block) -> bool {
         inst.has_keyword("musttail")
             || calls(inst, |name| {
                 name.starts_with(b"llvm.experimental.deoptimize")
+                    || name.starts_with(b"llvm.amdgcn.cs.chain")
             })
     })
 }
