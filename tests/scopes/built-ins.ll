@@ -12,7 +12,6 @@ define amdgpu_kernel void @opencl(i32 %k, float %f, <4 x float> %v, ptr addrspac
   %subgroup.id = call i32 @_Z16get_sub_group_idv()
   %dispatch.clamp = call <4 x float> @_Z5clampDv4_fS_S_(<4 x float> %v, <4 x float> %v, <4 x float> %v)
   %dispatch.convert = call i32 @_Z19convert_int_sat_rtef(float %f)
-  %none.convert = call i32 @_Z12convert_lanef(float %f)
   %none.max = call i32 @_Z3maxii(i32 %k, i32 %lane)
   %dispatch.sine = call float @_Z6sincosfPU3AS5f(float %f, ptr addrspace(5) %private)
   %dispatch.pixel = call <4 x float> @_Z11read_imagef14ocl_image1d_roi(ptr addrspace(4) %image, i32 %k)
@@ -24,6 +23,7 @@ define amdgpu_kernel void @opencl(i32 %k, float %f, <4 x float> %v, ptr addrspac
   %none.xor = call i32 @_Z21sub_group_shuffle_xorij(i32 %lane, i32 1)
   %workgroup.any = call i32 @_Z14work_group_anyi(i32 %lane)
   ; The user's own functions, under the names of built-ins.
+  %none.convert = call i32 @_Z12convert_lanef(float %f)
   %none.overload = call float @_Z6lengthRK3Vec(ptr %flat)
   %none.defined = call i32 @_Z3minii(i32 %k, i32 %k)
   %none.unmangled = call float @mix(float %f)

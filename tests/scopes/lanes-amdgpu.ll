@@ -12,6 +12,9 @@ entry:
   %quad.swizzled = call i32 @llvm.amdgcn.ds.swizzle(i32 %lane, i32 32853)
   %none.swizzled = call i32 @llvm.amdgcn.ds.swizzle(i32 %lane, i32 32945)
   %quad.dpp = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %lane, i32 170, i32 15, i32 15, i1 true)
+  ; A lane that is masked out, or whose source is inactive, keeps its own data.
+  %none.masked = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %lane, i32 0, i32 15, i32 1, i1 true)
+  %none.unbound = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %lane, i32 0, i32 15, i32 15, i1 false)
   ; The first lane of each row has no neighbour, and gets zero.
   %none.shifted = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %k, i32 273, i32 15, i32 15, i1 true)
   ; The rows that are masked out keep their old values.

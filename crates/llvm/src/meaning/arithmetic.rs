@@ -21,7 +21,7 @@ impl Reader<'_> {
             return None;
         }
         let name = declared_callee(call)?;
-        if *name == *b"_Z12get_local_idj" {
+        if matches!(&*name, b"_Z12get_local_idj" | b"__ockl_get_local_id") {
             return bits(call.arguments().next()?)?.try_into().ok();
         }
         let stem: &[u8] = match self.setting.subtarget.arch() {

@@ -6,7 +6,7 @@ use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value}
 use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
 
 use super::calls::Callee;
-use super::turns::{can_synchronize, is_plain_load};
+use super::turns::is_plain_load;
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::Function;
@@ -81,7 +81,7 @@ impl Classifier<'_> {
         extras
             .reaches
             .resize(function.parameters().len(), arguments);
-        let (mut changes_lanes, mut synchronizes) = (false, false);
+        let (mut changes_lanes, mut synchronizes, mut loads) = (false, false, false);
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
@@ -91,12 +91,14 @@ impl Classifier<'_> {
                 extras.unseen.push(inst.value());
             }
             if inst.opcode() != Opcode::Call {
-                synchronizes |= can_synchronize(inst, None);
+                synchronizes |= self.can_synchronize(inst, None, true);
+                loads |= inst.opcode() == Opcode::Load;
                 extras.reaches.push(self.reach(inst, *rule));
                 continue;
             }
             let effect = self.effect(inst);
-            synchronizes |= can_synchronize(inst, effect);
+            synchronizes = synchronizes || self.can_synchronize(inst, effect, true);
+            loads |= matches!(effect, Some(Effect::Load | Effect::BufferLoad));
             match effect {
                 Some(Effect::Pure(_)) if inst.has_result() => {
                     classes.kinds[id.index()] = InstKind::Pure
@@ -120,7 +122,7 @@ impl Classifier<'_> {
                 exchange.copying = Copying::Never;
             }
         }
-        if synchronizes {
+        if synchronizes && loads {
             self.narrow_loads_in_turns(&mut extras.reaches);
         }
         if self.subtarget.is_single_lane() {

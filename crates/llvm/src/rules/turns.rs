@@ -2,14 +2,16 @@
 //!
 //! Without a data race, only synchronisation can put a store between two subgroups' converged
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
-//! can, but only if the thread looks at its result.
+//! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
 use wavelens_core::{Block, Graph, Scope};
-use wavelens_targets::{Effect, Reach};
+use wavelens_targets::{Behavior, Effect, Reach};
 
 use super::Classifier;
-use crate::body::Instruction;
+use super::calls::Callee;
+use crate::body::{Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
+use crate::types::Shape;
 
 /// Whether `inst` is a load that is neither atomic nor volatile.
 #[inline]
@@ -17,17 +19,46 @@ pub(super) fn is_plain_load(inst: Instruction<'_>) -> bool {
     inst.opcode() == Opcode::Load && !inst.has_keyword("atomic") && !inst.has_keyword("volatile")
 }
 
-/// Whether `inst` can see what another subgroup is doing. `effect` is that of a call.
-#[inline]
-pub(super) fn can_synchronize(inst: Instruction<'_>, effect: Option<Effect>) -> bool {
-    match inst.opcode() {
-        Opcode::AtomicRmw | Opcode::CmpXchg => true,
-        Opcode::Load => !is_plain_load(inst),
-        _ => effect == Some(Effect::Atomic),
-    }
-}
-
 impl Classifier<'_> {
+    /// Whether `inst` may wait for another subgroup. `effect` is that of a call, and `is_used` says
+    /// whether the thread looks at its result.
+    #[inline]
+    pub(super) fn can_synchronize(
+        &self,
+        inst: Instruction<'_>,
+        effect: Option<Effect>,
+        is_used: bool,
+    ) -> bool {
+        match (inst.opcode(), effect) {
+            (Opcode::AtomicRmw | Opcode::CmpXchg, _) | (_, Some(Effect::Atomic)) => is_used,
+            (Opcode::Load, _) => is_used && !is_plain_load(inst),
+            (_, Some(Effect::BufferLoad)) => {
+                is_used && inst.arguments().last().and_then(Operand::integer) != Some(0)
+            }
+            (opcode, None) if opcode.is_call() => match self.callee(inst) {
+                // Among the sources are counters and barriers in memory, which they take a pointer to.
+                Callee::Intrinsic(intrinsic) => {
+                    let is_pointer =
+                        |it: Operand<'_>| matches!(self.shape(it.ty()), Shape::Pointer(_));
+                    is_used
+                        && matches!(intrinsic.behavior(), Behavior::Source | Behavior::Call)
+                        && inst.arguments().any(is_pointer)
+                }
+                // Unseen code can spin on a lock and return nothing.
+                Callee::Asm(_) | Callee::Other => true,
+            },
+            _ => false,
+        }
+    }
+
+    /// Whether `call` or its callee is declared not to synchronise. Looking that up is slow.
+    fn promises_no_synchronization(&self, call: Instruction<'_>) -> bool {
+        let callee = call.operand(0).map(Operand::kind);
+        call.opcode().is_call()
+            && (call.attributes().has("nosync")
+                || matches!(callee, Some(OperandKind::Function(function)) if function.attributes().has("nosync")))
+    }
+
     /// Narrows the loads that can follow such a read: to the subgroup, or after a barrier, which
     /// lines a workgroup up again, to the workgroup.
     pub(super) fn narrow_loads_in_turns(&self, reaches: &mut [Reach]) {
@@ -47,7 +78,10 @@ impl Classifier<'_> {
                 if self.reads_writable_memory(inst, effect) {
                     reaches[value] = reaches[value].at_most(in_step);
                 }
-                if can_synchronize(inst, effect) && is_used[value] {
+                if in_step > Scope::Subgroup
+                    && self.can_synchronize(inst, effect, is_used[value])
+                    && !self.promises_no_synchronization(inst)
+                {
                     in_step = Scope::Subgroup;
                 } else if effect == Some(Effect::Barrier) {
                     in_step = in_step.max(Scope::Workgroup);

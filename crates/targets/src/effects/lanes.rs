@@ -86,7 +86,11 @@ impl Subtarget {
             Lanes::Swizzle => (0, quad_broadcast(1, SWIZZLE_QUADS), if_no_lane_is_missing),
             Lanes::Dpp { data } => {
                 let data = usize::from(data);
-                (data, quad_broadcast(data + 1, 0), Copying::Never)
+                // Without an `old` operand, a lane that is not written keeps its own data. All are
+                // written if no row or bank is masked out and a missing source gives zero.
+                let writes_all = || (2..5).map(&constant).eq([Some(15), Some(15), Some(1)]);
+                let broadcast = quad_broadcast(data + 1, 0).filter(|_| data == 1 || writes_all());
+                (data, broadcast, Copying::Never)
             }
             Lanes::Shfl {
                 is_sync,
