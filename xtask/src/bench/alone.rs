@@ -10,7 +10,7 @@ use crate::product::Wavelens;
 use crate::tools;
 
 /// Enough for the analysis to stand out from the noise in the reading.
-const REPEATS: usize = 10;
+const REPEATS: usize = 25;
 
 /// Both tools drop dominators and cycles along with the verdicts, and compute them again.
 pub fn run(wavelens: &Wavelens, module: &Path, runs: u32) -> Result<()> {

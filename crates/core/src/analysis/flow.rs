@@ -146,19 +146,19 @@ impl Flow {
         for edge in self.edges.iter_mut() {
             (edge.source, edge.target) = (layout.number[edge.source], layout.number[edge.target]);
         }
-        let by_source = self.edges_by_source(|_| true);
-        let incoming = Lists::group(
-            count,
-            by_source
-                .pool()
-                .iter()
-                .map(|&edge| (self.edges[edge].target, edge)),
-        );
+        let targets = self.edges.iter().map(|edge| edge.target).zip(0..);
+        let incoming = Lists::group(count, targets);
         self.edges = incoming
             .pool()
             .iter()
             .map(|&edge| self.edges[edge])
             .collect();
+        for node in 0..count {
+            let Range { start, end } = incoming.range(node);
+            if end - start > 1 {
+                self.edges.0[start as usize..end as usize].sort_unstable_by_key(|edge| edge.source);
+            }
+        }
         self.outgoing = self.edges_by_source(|edge| edge.leaves == NONE);
         self.exits = self.edges_by_source(|edge| edge.leaves != NONE);
         for (node, old) in self.nodes.clone().iter().zip(0..) {

@@ -68,10 +68,13 @@ pub(crate) fn analyze_with<F: Function>(function: &F, settings: Settings) -> Uni
     let hierarchy = Hierarchy::of_search(&cfg);
     let (operands, mut marks) = Operands::new(function, &cfg, settings);
     let mut affected = AffectedCycles::default();
-    if marks
-        .new_branches
-        .iter()
-        .any(|&block| can_split(&cfg, block))
+    // Without cycles, a divergent branch can mark nothing but phis.
+    let can_gain = hierarchy.count() > 1 || operands.has_unmarked_phi(&marks);
+    if can_gain
+        && marks
+            .new_branches
+            .iter()
+            .any(|&block| can_split(&cfg, block))
     {
         let index = Index::new(function, &cfg);
         let shared = Shared {

@@ -166,6 +166,17 @@ impl<'f, F: Function> Operands<'f, F> {
         self.function.is_custom_divergent(inst, output, &operands)
     }
 
+    /// Whether operands alone have left a phi uniform.
+    pub fn has_unmarked_phi(&self, marks: &Marks) -> bool {
+        self.undecided.iter().any(|&(inst, _)| {
+            self.function.kind(inst) == InstKind::Phi
+                && self
+                    .function
+                    .outputs(inst)
+                    .any(|output| !marks.values[output.0])
+        })
+    }
+
     /// Draws the consequences for `inst` of an operand's being divergent there.
     pub fn taint(&self, marks: &mut Marks, inst: Inst, block: u32) {
         self.evaluate(marks, inst, block, true);

@@ -77,7 +77,10 @@ pub(crate) struct BlockData {
 impl Hierarchy {
     /// The hierarchy that LLVM finds.
     pub fn of_search(cfg: &Cfg) -> Self {
-        Self::finish(find_cycles(cfg), cfg)
+        match find_cycles(cfg) {
+            Some(draft) => Self::finish(draft, cfg),
+            None => Self::without_cycles(cfg.num_blocks()),
+        }
     }
 
     pub(super) fn finish(draft: Draft, cfg: &Cfg) -> Self {
@@ -109,10 +112,28 @@ impl Hierarchy {
             cycles: cycles.collect(),
             blocks: blocks.collect(),
         };
-        if count > 1 {
-            hierarchy.find_entries(cfg);
-        }
+        hierarchy.find_entries(cfg);
         hierarchy
+    }
+
+    fn without_cycles(num_blocks: u32) -> Self {
+        let root = CycleData {
+            header: NONE,
+            end: 1,
+            has_several_heads: false,
+            side_entered_from: ROOT,
+            within_irreducible: false,
+        };
+        let block = BlockData {
+            innermost: ROOT,
+            is_head: false,
+            entered_from: ROOT,
+        };
+        Self {
+            tree: Tree::new(),
+            cycles: Table::filled(1, root),
+            blocks: Table::filled(num_blocks, block),
+        }
     }
 
     /// Among the ancestors of one cycle, the outermost has the lowest number.

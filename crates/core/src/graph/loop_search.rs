@@ -8,16 +8,16 @@ use super::hierarchy::{Draft, ROOT};
 use super::{Cfg, Tree};
 use crate::table::{Lists, NONE, Table};
 
-pub(super) fn find_cycles(cfg: &Cfg) -> Draft {
+/// `None` if there are no cycles.
+pub(super) fn find_cycles(cfg: &Cfg) -> Option<Draft> {
     let search = &cfg.search;
     let count = search.preorder.count();
-    let mut draft = Draft::new(cfg.num_blocks());
     let edges = || {
         let reachable = cfg.predecessors.pairs();
         reachable.map(|(target, source)| (search.number[source], search.number[target]))
     };
     if !edges().any(|(source, target)| search.is_ancestor(target, source)) {
-        return draft;
+        return None;
     }
 
     let mut tree = Tree::new();
@@ -73,6 +73,7 @@ pub(super) fn find_cycles(cfg: &Cfg) -> Draft {
         }
     }
 
+    let mut draft = Draft::new(cfg.num_blocks());
     for number in 0..count {
         let block = search.preorder[number];
         let around = match enclosing[number] {
@@ -84,7 +85,7 @@ pub(super) fn find_cycles(cfg: &Cfg) -> Draft {
             draft.add_cycle(around, &[block]);
         }
     }
-    draft
+    Some(draft)
 }
 
 fn find(outermost: &mut Table<u32>, mut number: u32) -> u32 {
