@@ -80,7 +80,7 @@ fn read(path: &Path) -> io::Result<Bytes> {
     Ok(Bytes::Read(bytes))
 }
 
-/// Copying a large module adds about a fifth to the time of its whole analysis.
+/// Copying a large module takes about a tenth as long as reading and analysing it on one thread.
 #[allow(unsafe_code)]
 fn map(file: &File) -> io::Result<Mmap> {
     // SAFETY: the map is private to this process and read-only, and we replace files by renaming,
