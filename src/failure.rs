@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use wavelens_core::SyntaxError;
 
-use crate::source::Source;
+use crate::input::Source;
 
 /// The exit status for bad input or usage.
 pub const BAD_INPUT: u8 = 2;

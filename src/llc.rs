@@ -8,9 +8,9 @@ use wavelens_core::analyze;
 use wavelens_mir::{Module, Rules, Spelling, is_machine_ir};
 use wavelens_report::llvm::Dialect;
 
+use crate::input::Source;
+use crate::input::machine_ir::{amdgpu_only, map_bodies, triple_of};
 use crate::llvm_flags::{Args, Flag};
-use crate::mir_input::{amdgpu_only, map_bodies, triple_of};
-use crate::source::Source;
 
 const HELP: &str = "\
 Usage: wavelens llc [FLAGS] [FILE]

@@ -2,17 +2,14 @@
 
 mod analyze;
 mod audit;
-mod bitcode;
 mod common;
 mod failure;
 mod fuzz;
+mod input;
 mod llc;
 mod llvm_flags;
-mod llvm_input;
-mod mir_input;
 mod opt;
 mod output;
-mod source;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -7,16 +7,15 @@ use wavelens_report::llvm::Dialect;
 use wavelens_report::{Format, Rendered};
 
 use super::Job;
-use crate::mir_input::{amdgpu_only, map_bodies, triple_of};
+use crate::input::Source;
+use crate::input::machine_ir::{amdgpu_only, map_bodies, triple_of};
 
-pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rendered>> {
+pub fn analyze_file(source: &Source, job: Job<'_>) -> Result<Vec<Rendered>> {
     let Job {
-        source,
         selection,
         options,
         mut style,
-        ..
-    } = *job;
+    } = job;
     ensure!(
         options.scope <= Scope::Subgroup,
         "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
@@ -31,13 +30,9 @@ pub fn analyze_file(job: &Job<'_>, found: &mut Vec<Vec<u8>>) -> Result<Vec<Rende
     let target = selection.target(source, Some(triple_of(&module)));
     let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
     let results = map_bodies(source, &module, |body| {
-        selection.includes(body.name()).then(|| {
-            let name = body.name().to_vec();
-            let subject = rules.apply(body, spelling);
-            (name, style.render(&subject, &analyze(&subject, options)))
-        })
+        let subject = rules.apply(body, spelling);
+        let render = || style.render(&subject, &analyze(&subject, options));
+        selection.includes(&subject).then(render)
     })?;
-    let (names, rendered): (Vec<_>, _) = results.into_iter().flatten().unzip();
-    found.extend(names);
-    Ok(rendered)
+    Ok(results.into_iter().flatten().collect())
 }

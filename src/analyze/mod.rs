@@ -1,7 +1,7 @@
 //! `wavelens analyze`: the verdicts.
 
-mod llvm_ir;
 mod machine_ir;
+mod program;
 
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
@@ -14,8 +14,7 @@ use wavelens_report::{Document, Format, Rendered, Style};
 
 use crate::common::{PrecisionArg, Process, ScopeArg};
 use crate::failure::{self, Located};
-use crate::llvm_input::Selection;
-use crate::source::Source;
+use crate::input::{InputArgs, Selection, Source};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,12 +38,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "subgroup")]
     scope: ScopeArg,
 
-    /// Assume that only kernels and shaders are called from outside each file
-    #[arg(long)]
-    whole_program: bool,
-
     #[command(flatten)]
-    selection: Selection,
+    input: InputArgs,
 
     #[command(flatten)]
     process: Process,
@@ -73,11 +68,10 @@ impl Args {
         };
         let stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let mut document = Document::new(stdout, style, options)?;
-        let mut found = Vec::new();
         let mut has_failed = false;
-        for path in &self.files {
+        for path in &self.input.files(&self.files)? {
             let name = Source::name_of(path);
-            match self.analyze_file(path, options, style, &mut found) {
+            match self.analyze_file(path, options, style) {
                 Ok(functions) => match document.file(&name, &functions) {
                     // A closed pipe is no error, but it must not hide one.
                     Err(error) if has_failed && error.kind() == io::ErrorKind::BrokenPipe => {
@@ -99,40 +93,27 @@ impl Args {
         if has_failed {
             return Ok(failure::BAD_INPUT.into());
         }
-        self.selection
-            .check_found(&found)
-            .map(|()| ExitCode::SUCCESS)
+        self.input.selection.check_found()?;
+        Ok(ExitCode::SUCCESS)
     }
 
-    /// Adds the names of the functions that were asked for to `found`.
-    fn analyze_file(
-        &self,
-        path: &Path,
-        options: Options,
-        style: Style,
-        found: &mut Vec<Vec<u8>>,
-    ) -> Result<Vec<Rendered>> {
-        let source = Source::open(path)?;
+    fn analyze_file(&self, path: &Path, options: Options, style: Style) -> Result<Vec<Rendered>> {
+        let source = self.input.open(path)?;
         let job = Job {
-            source: &source,
-            selection: &self.selection,
+            selection: &self.input.selection,
             options,
-            is_whole_program: self.whole_program,
             style,
         };
-        if wavelens_mir::is_machine_ir(source.text()) {
-            machine_ir::analyze_file(&job, found)
-        } else {
-            llvm_ir::analyze_file(&job, found)
+        match wavelens_mir::is_machine_ir(source.text()) {
+            true => machine_ir::analyze_file(&source, job),
+            false => self.input.run(&source, options, job),
         }
     }
 }
 
 /// What to do with one file, whatever its IR.
 struct Job<'a> {
-    source: &'a Source,
     selection: &'a Selection,
     options: Options,
-    is_whole_program: bool,
     style: Style,
 }

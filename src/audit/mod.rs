@@ -17,8 +17,8 @@ use wavelens_oracle::{Claim, Effort, Finding, Observation, Program, Subject, Sub
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;
 use crate::common::Process;
-use crate::llvm_input::{Selection, map_definitions};
-use crate::source::Source;
+use crate::input::llvm_ir::map_definitions;
+use crate::input::{Selection, Source};
 
 /// Functions between two looks at the progress.
 const ROUND: usize = 128;
@@ -82,7 +82,9 @@ impl Args {
         let target = self.selection.target(&source, module.triple())?;
         let name = |body: &Body| body.function().name().into_owned();
         let names: Vec<_> = bodies.iter().map(name).collect();
-        self.selection.check_found(&names)?;
+        let is_wanted = names.iter().map(|name| self.selection.includes_name(name));
+        let is_wanted: Vec<_> = is_wanted.collect();
+        self.selection.check_found()?;
         let verdicts = self.claimant.verdicts()?;
         let claims = verdicts.claims(&module, &bodies, Some(&target), &RayonPool)?;
 
@@ -103,7 +105,7 @@ impl Args {
         let mut out = io::stdout().lock();
         let (mut refuted, mut agreed, mut not_executed) = (0, 0, 0);
         for (place, outcome) in outcomes.iter().enumerate() {
-            if !self.selection.includes(&names[place]) {
+            if !is_wanted[place] {
                 continue;
             }
             let (body, name) = (&bodies[place], String::from_utf8_lossy(&names[place]));
@@ -135,7 +137,10 @@ impl Args {
         let triple = self.selection.triple(stated.as_deref()).unwrap_or_default();
         let program = Program::for_target(entry, triple, self.selection.cpu());
         let place = |function| claims.binary_search_by_key(&function, |c| c.function).ok();
-        let is_wanted = |&place: &usize| self.selection.includes(&bodies[place].function().name());
+        let is_wanted = |&place: &usize| {
+            self.selection
+                .includes_name(&bodies[place].function().name())
+        };
         let places = program.functions().filter_map(place);
         let wanted: Vec<_> = places.filter(is_wanted).collect();
         if wanted.is_empty() {

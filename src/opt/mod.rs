@@ -12,8 +12,8 @@ use wavelens_llvm::edit::Retargeting;
 use wavelens_passes::llvm::{self, ConditionalDiscard, Setup};
 use wavelens_passes::{Pipeline, Settings};
 
+use crate::input::Source;
 use crate::llvm_flags::{Args, Flag};
-use crate::source::Source;
 
 const HELP: &str = "\
 Usage: wavelens opt [FLAGS] [FILE]

@@ -104,12 +104,14 @@
 //! ```
 
 mod analysis;
+mod demand;
 mod graph;
 mod ids;
 mod ir;
 mod listing;
 pub mod manager;
 mod options;
+mod place;
 mod program;
 mod refine;
 #[cfg(feature = "sabotage")]
@@ -124,11 +126,13 @@ mod table;
 mod uniformity;
 
 pub use analysis::analyze;
+pub use demand::Demand;
 pub use graph::{Cycles, Dominators, PostDominators};
 pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
 pub use listing::Listing;
 pub use options::{Options, Precision, Scope};
+pub use place::Place;
 #[cfg(feature = "rayon")]
 pub use program::RayonPool;
 pub use program::{

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Block, Function, Inst, Value};
+use crate::{Block, Function, Inst, Place, Value};
 
 /// A function that can be shown to a person. The analysis does not need this; reports do.
 ///
@@ -37,5 +37,39 @@ pub trait Listing: Function {
     fn is_listed(&self, inst: Inst) -> bool {
         let _ = inst;
         true
+    }
+
+    /// The offset in bytes at which `inst` starts in the input that the function was read from.
+    fn input_offset(&self, inst: Inst) -> Option<usize> {
+        let _ = inst;
+        None
+    }
+
+    /// The offset in bytes at which the function starts in that input.
+    fn own_input_offset(&self) -> Option<usize> {
+        None
+    }
+
+    /// Where `inst` comes from: its own place in the source, then that of each inlined call that
+    /// leads there, innermost first. Empty without debug information.
+    fn places(&self, inst: Inst) -> Vec<Place> {
+        let _ = inst;
+        Vec::new()
+    }
+
+    /// Where the function is defined in the source.
+    fn own_place(&self) -> Option<Place> {
+        None
+    }
+
+    /// The function's name in the source, if that is known.
+    fn source_name(&self) -> Option<String> {
+        None
+    }
+
+    /// The variables of the source, parameters included, each with a value that it holds at some
+    /// time. For one that lives in memory, those are its address and the values loaded from there.
+    fn variables(&self) -> Vec<(Value, String)> {
+        Vec::new()
     }
 }

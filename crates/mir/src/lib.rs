@@ -26,6 +26,7 @@
 mod body;
 mod listing;
 mod module;
+mod program;
 mod read;
 mod rules;
 mod span;
@@ -34,6 +35,7 @@ mod subject;
 pub use body::Body;
 pub use listing::Spelling;
 pub use module::{Function, Module, is_machine_ir};
+pub use program::ModuleProgram;
 pub use rules::Rules;
 pub use subject::Subject;
 pub use wavelens_targets::{Arch, Target};

@@ -1,6 +1,6 @@
 //! The traits through which the analysis sees functions that call each other.
 
-use crate::{Func, Function, Inst, Value};
+use crate::{Demand, Func, Function, Inst, Value};
 
 /// A function that can call and be called.
 pub trait Procedure: Function {
@@ -17,6 +17,18 @@ pub trait Procedure: Function {
 
     /// Whether `terminator` goes back to the caller. Its operands are then the result.
     fn is_return(&self, terminator: Inst) -> bool;
+
+    /// Whether `terminator` ends the thread, as a shader's `discard` does, in a function at any
+    /// depth of calls.
+    fn is_discard(&self, terminator: Inst) -> bool {
+        let _ = terminator;
+        false
+    }
+
+    /// The instructions that need something of the threads that run them. Only the checks ask.
+    fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
+        std::iter::empty()
+    }
 }
 
 /// What is known of a function without its body. The default is one that is defined elsewhere.

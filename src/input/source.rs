@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use memmap2::Mmap;
 
-use crate::bitcode;
+use super::bitcode;
 
 /// Below this size, reading a file is as fast as mapping it.
 const MAP_FROM: u64 = 1 << 20;

@@ -1,11 +1,13 @@
-//! From a module of LLVM IR to its functions, ready for the analysis.
+//! The options that pick a file's target and functions.
+
+use std::collections::BTreeSet;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, anyhow, bail};
-use rayon::prelude::*;
-use wavelens_core::SyntaxError;
-use wavelens_llvm::{Function, Module, Target};
+use wavelens_core::Listing;
+use wavelens_llvm::Target;
 
-use crate::source::Source;
+use super::Source;
 
 /// The options that pick a module's target and functions.
 #[derive(clap::Args)]
@@ -21,6 +23,10 @@ pub struct Selection {
     /// Only the function of this name (may be repeated)
     #[arg(long = "function", value_name = "NAME")]
     functions: Vec<String>,
+
+    /// The functions that were asked about, if only some are wanted.
+    #[arg(skip)]
+    seen: Mutex<BTreeSet<Vec<u8>>>,
 }
 
 fn parse_target(triple: &str) -> Result<String, &'static str> {
@@ -51,48 +57,38 @@ impl Selection {
         self.cpu.as_deref()
     }
 
-    /// Whether the function called `name` is wanted.
-    pub fn includes(&self, name: &[u8]) -> bool {
-        self.functions.is_empty() || self.functions.iter().any(|wanted| is_called(wanted, name))
+    /// Whether `function` is wanted, by its name in the IR or in the source.
+    pub fn includes(&self, function: &impl Listing) -> bool {
+        self.functions.is_empty() || {
+            let in_source = function.source_name();
+            let in_source = in_source.is_some_and(|name| self.includes_name(name.as_bytes()));
+            self.includes_name(&function.name()) || in_source
+        }
     }
 
-    /// Fails if a function that was asked for is not among `found`.
-    pub fn check_found(&self, found: &[Vec<u8>]) -> Result<()> {
-        match self
-            .functions
-            .iter()
-            .find(|wanted| !found.iter().any(|name| is_called(wanted, name)))
-        {
+    /// Whether the function called `name` is wanted.
+    pub fn includes_name(&self, name: &[u8]) -> bool {
+        self.functions.is_empty() || {
+            self.seen().insert(name.to_vec());
+            self.functions.iter().any(|wanted| is_called(wanted, name))
+        }
+    }
+
+    /// Fails if a function that is wanted has not been asked about.
+    pub fn check_found(&self) -> Result<()> {
+        let seen = self.seen();
+        let is_missing = |wanted: &&String| !seen.iter().any(|name| is_called(wanted, name));
+        match self.functions.iter().find(is_missing) {
             Some(missing) => bail!("no function named {missing:?} is defined"),
             None => Ok(()),
         }
     }
 
-    /// Whether only some functions are wanted.
-    pub fn is_partial(&self) -> bool {
-        !self.functions.is_empty()
+    fn seen(&self) -> MutexGuard<'_, BTreeSet<Vec<u8>>> {
+        self.seen.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 fn is_called(wanted: &str, name: &[u8]) -> bool {
     wanted.as_bytes() == name || wanted.as_bytes().strip_prefix(b"@") == Some(name)
-}
-
-/// Runs `job` on each definition in parallel. The results are in the order of the text, and so is
-/// the error: it is the first, however the threads ran.
-pub fn map_definitions<'m, T: Send>(
-    module: &'m Module<'_>,
-    job: impl Fn(Function<'m>) -> Result<T, SyntaxError> + Sync,
-) -> Result<Vec<T>, SyntaxError> {
-    let definitions: Vec<_> = module
-        .functions()
-        .filter(|function| function.is_definition())
-        .collect();
-    // Functions differ vastly in size, so the pieces of work have to stay small.
-    let results: Vec<_> = definitions
-        .into_par_iter()
-        .with_max_len(16)
-        .map(&job)
-        .collect();
-    results.into_iter().collect()
 }

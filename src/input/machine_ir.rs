@@ -2,9 +2,22 @@
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use wavelens_mir::{Arch, Body, Module, Target};
+use wavelens_core::Options;
+use wavelens_mir::{Arch, Body, Module, ModuleProgram, Rules, Target};
 
-use crate::source::Source;
+use super::{InputArgs, Source, Task};
+
+pub fn run<T: Task>(
+    source: &Source,
+    args: &InputArgs,
+    options: Options,
+    task: T,
+) -> Result<T::Output> {
+    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let target = args.selection.target(source, Some(triple_of(&module)));
+    let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
+    task.run(source, &ModuleProgram::new(&module, &rules))
+}
 
 /// Tests seldom state a triple. The reader refuses the register classes of other targets.
 pub fn triple_of(module: &Module<'_>) -> String {

@@ -1,0 +1,17 @@
+//! What instructions ask of the threads that run them.
+
+use crate::{Scope, Value};
+
+/// What an instruction needs of the threads that run it, or else the program is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Demand {
+    /// A barrier: all the threads of the scope must reach it together.
+    Barrier(Scope),
+    /// An operation that names every lane of the subgroup, so all must reach it together.
+    FullMask,
+    /// A derivative, or a sample that takes one: all the threads of a quad must reach it together.
+    Derivative,
+    /// It picks a descriptor from an array by this operand, which must be uniform.
+    UniformIndex(Value),
+}

@@ -1,0 +1,61 @@
+//! A file as a program. Calls are not followed: each keeps its own rule.
+
+use wavelens_core::{Declaration, Func, Inst, Procedure, Program, SyntaxError, Value};
+
+use crate::{Function, Module, Rules, Spelling, Subject};
+
+/// A file with its target's rules, ready for [`analyze_program`](wavelens_core::analyze_program).
+pub struct ModuleProgram<'m> {
+    functions: Vec<Function<'m>>,
+    rules: &'m Rules,
+}
+
+impl<'m> ModuleProgram<'m> {
+    /// `rules` must have been made for `module`.
+    pub fn new(module: &'m Module<'m>, rules: &'m Rules) -> Self {
+        let functions = module.functions().collect();
+        Self { functions, rules }
+    }
+}
+
+impl<'m> Program for ModuleProgram<'m> {
+    type Function = Subject<'m>;
+    type Error = SyntaxError;
+
+    fn num_functions(&self) -> usize {
+        self.functions.len()
+    }
+
+    fn declaration(&self, _: Func) -> Declaration {
+        let mut declaration = Declaration::default();
+        declaration.has_body = true;
+        declaration
+    }
+
+    fn references(&self, _: Func) -> impl Iterator<Item = Func> {
+        std::iter::empty()
+    }
+
+    fn load(&self, function: Func) -> Result<Subject<'m>, SyntaxError> {
+        let body = self.functions[function.index()].body()?;
+        Ok(self.rules.apply(body, Spelling::AsWritten))
+    }
+}
+
+impl Procedure for Subject<'_> {
+    fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
+        std::iter::empty()
+    }
+
+    fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
+        std::iter::empty()
+    }
+
+    fn call_arguments(&self, _: Inst) -> impl Iterator<Item = Option<Value>> {
+        std::iter::empty()
+    }
+
+    fn is_return(&self, _: Inst) -> bool {
+        false
+    }
+}

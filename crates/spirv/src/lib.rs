@@ -1,0 +1,1 @@
+//! Reads SPIR-V modules, and presents their functions to the wavelens analysis.

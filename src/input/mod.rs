@@ -1,0 +1,55 @@
+//! From a path to a program, whatever its format.
+
+mod bitcode;
+pub mod llvm_ir;
+pub mod machine_ir;
+mod selection;
+mod source;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+pub use selection::Selection;
+pub use source::Source;
+use wavelens_core::{Listing, Options, Program, SyntaxError};
+
+/// What a command does with a program, in any IR.
+pub trait Task {
+    type Output;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<Self::Output>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>;
+}
+
+/// The options that say how files are read.
+#[derive(clap::Args)]
+pub struct InputArgs {
+    #[command(flatten)]
+    pub selection: Selection,
+
+    /// Assume that only kernels and shaders are called from outside each file
+    #[arg(long)]
+    whole_program: bool,
+}
+
+impl InputArgs {
+    /// The files that `paths` stand for.
+    pub fn files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        Ok(paths.to_vec())
+    }
+
+    /// Reads the file at `path`.
+    pub fn open(&self, path: &Path) -> Result<Source> {
+        Source::open(path)
+    }
+
+    /// Hands the program in `source` to `task`, which is to analyse it with `options`.
+    pub fn run<T: Task>(&self, source: &Source, options: Options, task: T) -> Result<T::Output> {
+        if wavelens_mir::is_machine_ir(source.text()) {
+            machine_ir::run(source, self, options, task)
+        } else {
+            llvm_ir::run(source, self, options, task)
+        }
+    }
+}
