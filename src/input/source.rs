@@ -2,10 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use memmap2::Mmap;
+use wavelens_core::Program;
+use wavelens_report::Sources;
 
 use super::bitcode;
 
@@ -16,6 +18,9 @@ const MAP_FROM: u64 = 1 << 20;
 pub struct Source {
     name: String,
     bytes: Bytes,
+    path: PathBuf,
+    /// What a compiler made the text from, if no file holds that.
+    compiled_from: Option<Vec<u8>>,
 }
 
 enum Bytes {
@@ -28,7 +33,12 @@ impl Source {
     pub fn open(path: &Path) -> Result<Self> {
         let name = Self::name_of(path);
         let bytes = read(path).with_context(|| format!("cannot read {name}"))?;
-        let mut source = Self { name, bytes };
+        let mut source = Self {
+            name,
+            bytes,
+            path: path.to_owned(),
+            compiled_from: None,
+        };
         if bitcode::is_bitcode(source.text()) {
             let text = bitcode::disassemble(source.text())
                 .with_context(|| format!("{} is LLVM bitcode", source.name))?;
@@ -40,6 +50,30 @@ impl Source {
             source.bytes = Bytes::Read(encoding.decode(source.text()).0.into_owned().into_bytes());
         }
         Ok(source)
+    }
+
+    /// What a compiler made of the file at `path`. If that is `-`, `stdin` is what it was given,
+    /// which its places must call `<stdin>`.
+    #[allow(dead_code)]
+    pub fn compiled(path: &Path, output: Vec<u8>, stdin: Option<Vec<u8>>) -> Self {
+        Self {
+            name: format!("{} (compiled)", Self::name_of(path)),
+            bytes: Bytes::Read(output),
+            path: path.to_owned(),
+            compiled_from: stdin,
+        }
+    }
+
+    /// What reports on `program`, which was read from this text, point at.
+    #[allow(dead_code)]
+    pub fn sources<'a>(&'a self, program: &'a impl Program) -> Sources<'a> {
+        let sources = Sources::new(&self.name, self.text())
+            .with_program(program)
+            .with_folder(self.path.parent().unwrap_or(Path::new("")));
+        match &self.compiled_from {
+            Some(text) => sources.with_text("<stdin>", text),
+            None => sources,
+        }
     }
 
     /// What reports call the file at `path`.

@@ -1,5 +1,6 @@
 //! Places in the source files that a function was compiled from.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A place in a source file.
@@ -14,6 +15,10 @@ pub struct Place {
     pub column: u32,
     /// The name in the source of the function that the place lies in, if it is known.
     pub function: Option<Arc<str>>,
+    /// The folder that the compiler ran in, if it recorded one.
+    pub directory: Option<Arc<str>>,
+    /// The checksum of the file as it was compiled, if the compiler recorded one.
+    pub md5: Option<[u8; 16]>,
 }
 
 impl Place {
@@ -24,6 +29,13 @@ impl Place {
             line,
             column,
             function: None,
+            directory: None,
+            md5: None,
         }
+    }
+
+    /// The file's path, from its [directory](Self::directory) if it is relative.
+    pub fn path(&self) -> PathBuf {
+        Path::new(self.directory.as_deref().unwrap_or_default()).join(&*self.file)
     }
 }

@@ -7,6 +7,7 @@
 mod attribute;
 mod body;
 mod constant;
+mod debug;
 pub mod edit;
 mod listing;
 mod meaning;

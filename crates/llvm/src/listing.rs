@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use bstr::BStr;
-use wavelens_core::{Block, Inst, Listing, Value};
+use wavelens_core::{Block, Inst, Listing, Place, Value};
 
+use crate::debug;
 use crate::name::unquote;
 use crate::spelling::respace;
 use crate::subject::Subject;
@@ -54,6 +55,30 @@ impl Listing for Subject<'_> {
         let operation =
             &self.body.function.module.text[data.keywords.start as usize..data.end as usize];
         respace(operation, data.opcode, out);
+    }
+
+    fn input_offset(&self, inst: Inst) -> Option<usize> {
+        Some(self.body.instruction(inst).bytes().start)
+    }
+
+    fn own_input_offset(&self) -> Option<usize> {
+        Some(self.body.function.bytes().start)
+    }
+
+    fn places(&self, inst: Inst) -> Vec<Place> {
+        self.debug.places(&self.body, inst)
+    }
+
+    fn own_place(&self) -> Option<Place> {
+        debug::own_place(self.body.function)
+    }
+
+    fn source_name(&self) -> Option<String> {
+        debug::source_name(self.body.function)
+    }
+
+    fn variables(&self) -> Vec<(Value, String)> {
+        debug::variables(&self.body)
     }
 }
 

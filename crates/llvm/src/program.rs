@@ -1,5 +1,6 @@
 //! A module as a program: who can call whom.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -167,6 +168,10 @@ impl<'m> Program for ModuleProgram<'m> {
             false => function.unverified_body(),
         };
         Ok(self.rules.apply(body?))
+    }
+
+    fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {
+        crate::debug::embedded_source(self.module, file).map(Cow::Owned)
     }
 }
 

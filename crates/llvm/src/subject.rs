@@ -4,6 +4,7 @@ use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Rule, Scop
 use wavelens_targets::Reach;
 
 use crate::body::Body;
+use crate::debug::DebugInfo;
 use crate::meaning::Setting;
 use crate::rules::Classes;
 
@@ -12,6 +13,7 @@ pub struct Subject<'m> {
     pub(crate) body: Body<'m>,
     pub(crate) classes: Classes,
     pub(crate) setting: Option<Setting>,
+    pub(crate) debug: DebugInfo,
 }
 
 impl<'m> Subject<'m> {

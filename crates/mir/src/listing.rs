@@ -86,6 +86,15 @@ impl Listing for Subject<'_> {
             Spelling::Debug => self.write_debug_inst(inst, out),
         }
     }
+
+    fn input_offset(&self, inst: Inst) -> Option<usize> {
+        Some(self.origin(inst).text.start as usize)
+    }
+
+    /// That of its first block.
+    fn own_input_offset(&self) -> Option<usize> {
+        Some(self.body.blocks.first()?.label.start as usize)
+    }
 }
 
 impl Subject<'_> {

@@ -9,8 +9,10 @@ mod diagnostic;
 mod document;
 mod json;
 pub mod llvm;
+mod sources;
 mod text;
 
 pub use counts::Counts;
 pub use diagnostic::render_syntax_error;
 pub use document::{Document, Format, Rendered, Style};
+pub use sources::{Position, Site, SourceText, Sources};

@@ -1,5 +1,7 @@
 //! The traits through which the analysis sees functions that call each other.
 
+use std::borrow::Cow;
+
 use crate::{Demand, Func, Function, Inst, Value};
 
 /// A function that can call and be called.
@@ -70,6 +72,12 @@ pub trait Program: Sync {
 
     /// The body of a function that has one.
     fn load(&self, function: Func) -> Result<Self::Function, Self::Error>;
+
+    /// The text of the source that [places](crate::Place::file) call `file`, if the program holds it.
+    fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {
+        let _ = file;
+        None
+    }
 }
 
 /// Whoever runs independent jobs, such as a pool of threads.

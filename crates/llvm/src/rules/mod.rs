@@ -134,6 +134,7 @@ impl Rules {
             body,
             classes,
             setting,
+            debug: Default::default(),
         }
     }
 }

@@ -1,0 +1,126 @@
+//! The source's variables, from debug records and from the calls that older releases have instead.
+
+use rustc_hash::FxHashMap;
+use wavelens_core::{Inst, Value};
+
+use super::node::{Node, items};
+use crate::body::{Body, Instruction, OperandKind};
+use crate::name::Name;
+use crate::opcode::Opcode;
+use crate::read::Cursor;
+
+/// What a record or a call says, with its first three operands.
+struct Statement<'a> {
+    /// Whether the first operand is the variable's address, and not its value.
+    is_address: bool,
+    operands: Vec<&'a [u8]>,
+}
+
+pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
+    let statements = statements(body);
+    if statements.is_empty() {
+        return Vec::new();
+    }
+    let spellings: Vec<_> = (0..body.num_values())
+        .map(Value::new)
+        .filter_map(|value| Some((body.value_name(value)?, value)))
+        .collect();
+    let values: FxHashMap<Name<'_>, Value> = (spellings.iter())
+        .map(|(spelling, value)| (Name::new(&spelling[1..]), *value))
+        .collect();
+    let mut variables = Vec::new();
+    let mut addresses = FxHashMap::default();
+    for statement in statements {
+        let Some((value, name)) = read(body, &statement, &values) else {
+            continue;
+        };
+        if statement.is_address {
+            addresses.insert(value, name.clone());
+        }
+        variables.push((value, name));
+    }
+    for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
+        let operand = |position| inst.operand(position)?.value();
+        let name_at = |position| addresses.get(&operand(position)?).cloned();
+        match inst.opcode() {
+            Opcode::Load => variables.extend(name_at(0).map(|name| (inst.value(), name))),
+            Opcode::Store => {
+                let parameter = operand(0).filter(|&it| body.defining_inst(it).is_none());
+                variables.extend(parameter.zip(name_at(1)));
+            }
+            Opcode::BitCast | Opcode::AddrSpaceCast => {
+                addresses.extend(name_at(0).map(|name| (inst.value(), name)));
+            }
+            _ => {}
+        }
+    }
+    variables.sort_unstable();
+    variables.dedup();
+    variables
+}
+
+fn read(
+    body: &Body<'_>,
+    statement: &Statement<'_>,
+    values: &FxHashMap<Name<'_>, Value>,
+) -> Option<(Value, String)> {
+    let module = body.function.module;
+    let &[value, variable, expression] = &statement.operands[..] else {
+        return None;
+    };
+    // Any other expression computes the variable from the value, so the two differ.
+    let operation = Node::new(module, expression)?.items().next();
+    if !statement.is_address && operation.is_some_and(|it| it != b"DW_OP_LLVM_fragment") {
+        return None;
+    }
+    let mut cursor = Cursor::new(value, 0);
+    cursor.ty().ok()?;
+    let spelling = (cursor.peek() == b'%').then(|| cursor.name())?.ok()?;
+    let value = *values.get(&Name::new(&value[spelling.range()][1..]))?;
+    let name = Node::new(module, variable)?.string("name")?;
+    (!name.is_empty()).then_some((value, name))
+}
+
+fn statements<'a>(body: &'a Body<'_>) -> Vec<Statement<'a>> {
+    let text = body.function.module.text;
+    let mut statements = Vec::new();
+    let mut end_of_last = body.function.data.body.start as usize;
+    for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
+        // The reader keeps nothing of the records between instructions.
+        let gap = &text[end_of_last..inst.bytes().start];
+        end_of_last = inst.bytes().end;
+        let mut cursor = Cursor::new(gap, 0);
+        while !cursor.at_end() {
+            let is_record = cursor.eat(b'#');
+            let Ok(word) = cursor.token() else { break };
+            if is_record && cursor.eat(b'(') {
+                let kind = word.of(gap).strip_prefix(b"dbg_").unwrap_or_default();
+                statements.extend(statement(kind, items(&gap[cursor.pos..])));
+            }
+        }
+        statements.extend(call(inst));
+    }
+    statements
+}
+
+fn call(inst: Instruction<'_>) -> Option<Statement<'_>> {
+    let name = match inst.operand(0)?.kind() {
+        OperandKind::Function(callee) if inst.opcode() == Opcode::Call => callee.name(),
+        OperandKind::UndeclaredIntrinsic(name) => name,
+        _ => return None,
+    };
+    let operands = inst.arguments().map(|it| &**it.text());
+    statement(name.strip_prefix(b"llvm.dbg.")?, operands)
+}
+
+fn statement<'a>(kind: &[u8], operands: impl Iterator<Item = &'a [u8]>) -> Option<Statement<'a>> {
+    let is_address = match kind {
+        b"declare" | b"addr" => true,
+        b"value" | b"assign" => false,
+        _ => return None,
+    };
+    Some(Statement {
+        is_address,
+        operands: operands.take(3).collect(),
+    })
+}
