@@ -1,6 +1,7 @@
 //! The `wavelens` command.
 
 mod analyze;
+mod assume;
 mod audit;
 mod common;
 mod failure;
@@ -10,6 +11,7 @@ mod llc;
 mod llvm_flags;
 mod opt;
 mod output;
+mod suggest;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -69,7 +69,9 @@ impl Args {
         let stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let mut document = Document::new(stdout, style, options)?;
         let mut has_failed = false;
-        for path in &self.input.files(&self.files)? {
+        let files = self.input.files(&self.files)?;
+        self.input.assume.expect_files(files.len());
+        for path in &files {
             let name = Source::name_of(path);
             match self.analyze_file(path, options, style) {
                 Ok(functions) => match document.file(&name, &functions) {
@@ -94,6 +96,7 @@ impl Args {
             return Ok(failure::BAD_INPUT.into());
         }
         self.input.selection.check_found()?;
+        self.input.assume.check_found()?;
         Ok(ExitCode::SUCCESS)
     }
 

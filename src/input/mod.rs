@@ -13,6 +13,8 @@ pub use selection::Selection;
 pub use source::Source;
 use wavelens_core::{Listing, Options, Program, SyntaxError};
 
+use crate::assume::AssumeArgs;
+
 /// What a command does with a program, in any IR.
 pub trait Task {
     type Output;
@@ -27,6 +29,9 @@ pub trait Task {
 pub struct InputArgs {
     #[command(flatten)]
     pub selection: Selection,
+
+    #[command(flatten)]
+    pub assume: AssumeArgs,
 
     /// Assume that only kernels and shaders are called from outside each file
     #[arg(long)]
@@ -46,6 +51,7 @@ impl InputArgs {
 
     /// Hands the program in `source` to `task`, which is to analyse it with `options`.
     pub fn run<T: Task>(&self, source: &Source, options: Options, task: T) -> Result<T::Output> {
+        let task = self.assume.before(task, options)?;
         if wavelens_mir::is_machine_ir(source.text()) {
             machine_ir::run(source, self, options, task)
         } else {

@@ -27,6 +27,13 @@ pub trait Listing: Function {
     /// Appends `inst`, without indentation or a final newline.
     fn write_inst(&self, inst: Inst, out: &mut Vec<u8>);
 
+    /// The name of the function that `inst` calls directly, even if that is defined elsewhere.
+    /// A front end whose callees are all among its [calls](crate::Procedure::calls) need not say.
+    fn callee_name(&self, inst: Inst) -> Option<Cow<'_, [u8]>> {
+        let _ = inst;
+        None
+    }
+
     /// Whether `value` has a [name](Self::value_name). Override this if that is costly to make.
     fn is_named(&self, value: Value) -> bool {
         self.value_name(value).is_some()

@@ -38,6 +38,15 @@ impl Listing for Subject<'_> {
         }
     }
 
+    fn callee_name(&self, inst: Inst) -> Option<Cow<'_, [u8]>> {
+        let inst = self.body.instruction(inst);
+        match inst.operand(0).filter(|_| inst.opcode().is_call())?.kind() {
+            crate::OperandKind::Function(callee) => Some(callee.name()),
+            crate::OperandKind::UndeclaredIntrinsic(name) => Some(name),
+            _ => None,
+        }
+    }
+
     fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
         let function = self.body.function;
         let ty = function.parameter_data()[argument.index()].ty;

@@ -147,6 +147,7 @@ impl<'a, P: Program> Driver<'a, P> {
     ) -> Result<Outcome<T>, P::Error> {
         let function = self.program.load(id)?;
         let mut prepared = Prepared::new(&function, Precision::Full, self.request.excess);
+        prepared.assumed = self.program.assumptions(id, &function);
         if self.is_referenced[id.0] {
             prepared.expect_missing_lanes();
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Demand, Func, Function, Inst, Value};
+use crate::{Demand, Func, Function, Inst, Scope, Value};
 
 /// A function that can call and be called.
 pub trait Procedure: Function {
@@ -69,6 +69,13 @@ pub trait Program: Sync {
     /// The functions that the body of `function` names, once for each time that it does. One that
     /// is listed more often than it is [called](Procedure::calls) has its address taken.
     fn references(&self, function: Func) -> impl Iterator<Item = Func>;
+
+    /// The values of `function`, the body of `id`, that its author knows to be uniform, each with
+    /// the widest scope. They are believed, whatever their rules and operands say.
+    fn assumptions(&self, id: Func, function: &Self::Function) -> Vec<(Value, Scope)> {
+        let _ = (id, function);
+        Vec::new()
+    }
 
     /// The body of a function that has one.
     fn load(&self, function: Func) -> Result<Self::Function, Self::Error>;

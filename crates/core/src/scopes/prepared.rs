@@ -3,7 +3,7 @@
 use super::{Copying, Exchange, PartialBlocks, View};
 use crate::refine::Refinement;
 use crate::sabotage::{Excess, allows};
-use crate::{Block, Function, Inst, Options, Precision, Rule, Scope, Uniformity};
+use crate::{Block, Function, Inst, Options, Precision, Rule, Scope, Uniformity, Value};
 
 /// A uniform shuffle can make a branch uniform, and that another shuffle. Each round is sound, so
 /// stopping early only loses precision.
@@ -13,6 +13,8 @@ const MAX_ROUNDS: usize = 4;
 pub(crate) struct Prepared<'f, F> {
     pub function: &'f F,
     pub excess: Option<Excess>,
+    /// The values that are taken to be uniform, each with its widest scope.
+    pub assumed: Vec<(Value, Scope)>,
     precision: Precision,
     refinement: Refinement,
     exchanges: Vec<(Inst, Exchange)>,
@@ -24,6 +26,7 @@ impl<'f, F: Function> Prepared<'f, F> {
         Self {
             function,
             excess,
+            assumed: Vec::new(),
             precision,
             refinement: Refinement::new(function, precision, excess),
             exchanges: exchanges.filter(|_| precision == Precision::Full).collect(),
@@ -100,6 +103,9 @@ impl<'f, F: Function> Prepared<'f, F> {
             scope,
             ..self.precision.into()
         };
+        for &(value, _) in self.assumed.iter().filter(|it| scope <= it.1) {
+            view.set_rule(value, Rule::AlwaysUniform);
+        }
         let mut waiting = self.exchanges_that_need_all_lanes(scope);
         let mut round = 1;
         loop {
