@@ -40,8 +40,14 @@ pub(crate) fn take<T: 'static>() -> Vec<T> {
 /// Takes the allocation out of `buffer`, if it is worth keeping.
 #[inline]
 pub(crate) fn keep<T: 'static>(buffer: &mut Vec<T>) {
+    if (1..=MOST_ITEMS).contains(&buffer.capacity()) {
+        keep_if_room(buffer);
+    }
+}
+
+fn keep_if_room<T: 'static>(buffer: &mut Vec<T>) {
     with_spares(|spares| {
-        if (1..=MOST_ITEMS).contains(&buffer.capacity()) && spares.len() < MOST_BUFFERS {
+        if spares.len() < MOST_BUFFERS {
             buffer.clear();
             spares.push(std::mem::take(buffer));
         }

@@ -51,6 +51,7 @@ impl<T> Default for Table<T> {
 }
 
 impl<T> Drop for Table<T> {
+    #[inline]
     fn drop(&mut self) {
         spare::keep(&mut self.0);
     }
@@ -102,6 +103,12 @@ pub(crate) struct Lists {
 }
 
 impl Lists {
+    /// Has no keys and, unlike the default, takes no buffers.
+    pub const EMPTY: Self = Self {
+        ends: Table(Vec::new()),
+        items: Table(Vec::new()),
+    };
+
     /// Groups `(key, item)` pairs by key. Each list keeps the order of its pairs.
     pub fn group(num_keys: u32, pairs: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut ends = Table::filled(num_keys, 0);

@@ -24,6 +24,7 @@ pub struct TemporalUse {
 }
 
 impl<'f> Uniformity<'f> {
+    #[inline]
     pub(crate) fn new(marks: Marks, cycles: Cycles<'f>, affected: AffectedCycles) -> Self {
         Self {
             marks,
@@ -38,6 +39,7 @@ impl<'f> Uniformity<'f> {
     }
 
     /// Cuts the borrow, for the pass manager to keep the result.
+    #[inline]
     pub(crate) fn detach(self) -> Uniformity<'static> {
         Uniformity {
             marks: self.marks,

@@ -34,19 +34,19 @@ fn topological_order(flow: &Flow) -> Table<u32> {
         .pool()
         .iter()
         .for_each(|&edge| waiting_for[flow.edges[edge].target] += 1);
-    let mut order: Table<u32> = (0..flow.nodes.count())
-        .filter(|&node| waiting_for[node] == 0)
-        .collect();
-    let mut done = 0;
-    while done < order.count() {
-        for &edge in &flow.outgoing[order[done]] {
+    // Taking the newest first keeps the nodes of one region close in memory.
+    let sources = (0..flow.nodes.count()).rev();
+    let mut ready: Table<u32> = sources.filter(|&node| waiting_for[node] == 0).collect();
+    let mut order = Table::with_capacity(flow.nodes.len());
+    while let Some(node) = ready.pop() {
+        order.push(node);
+        for &edge in flow.outgoing[node].iter().rev() {
             let target = flow.edges[edge].target;
             waiting_for[target] -= 1;
             if waiting_for[target] == 0 {
-                order.push(target);
+                ready.push(target);
             }
         }
-        done += 1;
     }
     order
 }

@@ -64,6 +64,10 @@ impl Settings {
 }
 
 pub(crate) fn analyze_with<F: Function>(function: &F, settings: Settings) -> Uniformity<'_> {
+    if let Some(cfg) = Cfg::of_lone_block(function) {
+        let marks = Operands::new(function, cfg, settings).1;
+        return Uniformity::new(marks, Cycles::NONE, AffectedCycles::default());
+    }
     let cfg = Cfg::new(function);
     let hierarchy = Hierarchy::of_search(&cfg);
     let (operands, mut marks) = Operands::new(function, &cfg, settings);

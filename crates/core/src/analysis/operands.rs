@@ -16,7 +16,7 @@ pub(crate) struct Marks {
     pub temporal_uses: BTreeMap<(Inst, Value), u32>,
     /// Marked, but their consequences not yet drawn.
     pub(super) new_values: Vec<Value>,
-    pub(super) new_branches: Vec<u32>,
+    pub(super) new_branches: Table<u32>,
 }
 
 impl Marks {
@@ -61,29 +61,34 @@ impl<'f, F: Function> Operands<'f, F> {
             branches: Table::filled(cfg.num_blocks(), false),
             temporal_uses: BTreeMap::new(),
             new_values: Vec::new(),
-            new_branches: Vec::new(),
+            new_branches: Table::default(),
         };
         let mut this = Self {
             function,
             cfg,
             settings,
             undecided: Table::default(),
-            users: Lists::default(),
+            users: Lists::EMPTY,
         };
+        // Without edges, every definition comes before its uses and the sweep decides all.
+        let has_edges = cfg.num_blocks() > 1 || !cfg.successors[0].is_empty();
+        if has_edges {
+            this.undecided.reserve(function.num_insts() / 2);
+        }
         for block in 0..cfg.num_blocks() {
             for inst in function.insts(Block(block)) {
                 let is_tainted = this.has_divergent_operand(&marks, inst);
-                if !this.evaluate(&mut marks, inst, block, is_tainted) {
+                let set = |marks: &mut Marks, value: Value| marks.values[value.0] = true;
+                if !this.evaluate(&mut marks, inst, block, is_tainted, set) && has_edges {
                     this.undecided.push((inst, block));
                 }
             }
-            marks.new_values.clear();
         }
-        if cfg.num_blocks() == 1 && cfg.successors[0].is_empty() {
+        if !has_edges {
             return (this, marks);
         }
 
-        let mut uses = Vec::new();
+        let mut uses = Vec::with_capacity(this.undecided.len() * 2);
         let mut late = Vec::new();
         for (&(inst, _), user) in this.undecided.iter().zip(0..) {
             this.for_each_operand(inst, |value| {
@@ -131,7 +136,14 @@ impl<'f, F: Function> Operands<'f, F> {
 
     /// Applies the rules of `inst`. Returns whether nothing can change its verdicts any more.
     #[inline(always)]
-    fn evaluate(&self, marks: &mut Marks, inst: Inst, block: u32, is_tainted: bool) -> bool {
+    fn evaluate(
+        &self,
+        marks: &mut Marks,
+        inst: Inst,
+        block: u32,
+        is_tainted: bool,
+        mark: impl Fn(&mut Marks, Value),
+    ) -> bool {
         let mut is_final = true;
         let mut decide = |marks: &Marks, rule, output| {
             let is_divergent = match rule {
@@ -145,7 +157,7 @@ impl<'f, F: Function> Operands<'f, F> {
         };
         for output in self.function.outputs(inst) {
             if !marks.values[output.0] && decide(marks, self.function.rule(output), Some(output)) {
-                marks.mark(output);
+                mark(marks, output);
             }
         }
         if self.function.kind(inst) == InstKind::Terminator
@@ -179,7 +191,7 @@ impl<'f, F: Function> Operands<'f, F> {
 
     /// Draws the consequences for `inst` of an operand's being divergent there.
     pub fn taint(&self, marks: &mut Marks, inst: Inst, block: u32) {
-        self.evaluate(marks, inst, block, true);
+        self.evaluate(marks, inst, block, true, Marks::mark);
     }
 
     /// Passes the new marks on to their users, and so on.

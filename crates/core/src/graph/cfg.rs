@@ -1,5 +1,7 @@
 //! A client's graph, copied into flat lists.
 
+use std::sync::LazyLock;
+
 use super::search::Search;
 use crate::table::Lists;
 use crate::{Block, Graph};
@@ -23,6 +25,15 @@ impl Cfg {
             );
         }
         Self::from_successors(successors, graph.entry().0)
+    }
+
+    /// The graph of any function that is one block without edges, as most library functions are.
+    #[inline]
+    pub fn of_lone_block(graph: &impl Graph) -> Option<&'static Self> {
+        static LONE_BLOCK: LazyLock<Cfg> =
+            LazyLock::new(|| Cfg::from_successors(Lists::group(1, std::iter::empty()), 0));
+        let is_lone = graph.num_blocks() == 1 && graph.successors(Block(0)).next().is_none();
+        is_lone.then(|| &*LONE_BLOCK)
     }
 
     pub fn from_successors(successors: Lists, entry: u32) -> Self {

@@ -67,21 +67,6 @@ impl<'a, I: Ir> Analyses<'a, '_, I> {
     }
 }
 
-impl Cycles<'_> {
-    pub(crate) fn detach(self) -> Cycles<'static> {
-        Cycles {
-            hierarchy: self.hierarchy,
-            members: self.members,
-            graph: PhantomData,
-        }
-    }
-
-    fn equals(&self, other: &Self) -> bool {
-        *self.hierarchy.cycles == *other.hierarchy.cycles
-            && *self.hierarchy.blocks == *other.hierarchy.blocks
-    }
-}
-
 #[derive(PartialEq)]
 struct KeptCfg {
     entry: Block,

@@ -60,6 +60,7 @@ pub(super) struct Journal {
 }
 
 impl Journal {
+    #[inline]
     pub fn note(&self, event: &str, subject: &str) {
         if let Some(function) = &self.logged_name {
             let line = format!("{event}: {subject} on {function}\n");
