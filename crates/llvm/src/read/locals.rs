@@ -1,5 +1,7 @@
 //! The names of one function's values and blocks.
 
+use std::hash::{Hash, Hasher};
+
 use rustc_hash::FxHashMap;
 
 use crate::name::Name;
@@ -11,10 +13,55 @@ pub(super) enum Local {
     Block(u32),
 }
 
+/// A [`Local`] in four bytes. A text of 4 GiB has fewer than 2³¹ of either kind.
+#[derive(Clone, Copy)]
+struct Packed(u32);
+
+impl Packed {
+    fn new(local: Local) -> Self {
+        match local {
+            Local::Value(index) => Self(index << 1),
+            Local::Block(index) => Self(index << 1 | 1),
+        }
+    }
+
+    fn unpack(self) -> Local {
+        match self.0 & 1 {
+            0 => Local::Value(self.0 >> 1),
+            _ => Local::Block(self.0 >> 1),
+        }
+    }
+}
+
+/// The bytes and the length of a name of up to 11 bytes. Comparing two needs no look at the text,
+/// which in a huge function would be a second miss of the cache.
+#[derive(PartialEq, Eq)]
+struct ShortName([u32; 3]);
+
+impl ShortName {
+    #[inline]
+    fn new(name: &Name<'_>) -> Option<Self> {
+        let Name::Text(text) = name else { return None };
+        (text.len() < 12).then(|| {
+            let append = |bits, &byte| bits << 8 | u128::from(byte);
+            let bits = text.iter().fold(text.len() as u128, append);
+            Self([bits as u32, (bits >> 32) as u32, (bits >> 64) as u32])
+        })
+    }
+}
+
+impl Hash for ShortName {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.iter().for_each(|&word| state.write_u32(word));
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Locals<'t> {
     /// `%0`, `%1` and so on, up to the first number that the text skips.
     dense: Vec<Local>,
+    short: FxHashMap<ShortName, Packed>,
     others: FxHashMap<Name<'t>, Local>,
     next_number: u64,
 }
@@ -69,10 +116,11 @@ impl<'t> Locals<'t> {
                 return Ok(());
             }
         }
-        match self.others.insert(name, local) {
-            Some(_) => Err("is defined twice"),
-            None => Ok(()),
-        }
+        let is_new = match ShortName::new(&name) {
+            Some(short) => self.short.insert(short, Packed::new(local)).is_none(),
+            None => self.others.insert(name, local).is_none(),
+        };
+        is_new.then_some(()).ok_or("is defined twice")
     }
 
     #[inline]
@@ -81,7 +129,10 @@ impl<'t> Locals<'t> {
             Name::Number(number) if number < self.dense.len() as u64 => {
                 Some(self.dense[number as usize])
             }
-            _ => self.others.get(name).copied(),
+            _ => match ShortName::new(name) {
+                Some(short) => self.short.get(&short).map(|it| it.unpack()),
+                None => self.others.get(name).copied(),
+            },
         }
     }
 }
