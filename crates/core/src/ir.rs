@@ -22,7 +22,7 @@ pub trait Graph {
 ///
 /// A value that no instruction outputs is an *input* of the function, such as an argument or a
 /// constant. If a function is not in SSA form, the verdicts mean nothing. An index out of range
-/// causes a panic.
+/// causes a panic. Numbers that go unused may still be asked for their [rule](Self::rule).
 pub trait Function: Graph {
     /// Instructions are numbered from 0 up to this. Numbers may go unused.
     fn num_insts(&self) -> usize;
@@ -43,6 +43,10 @@ pub trait Function: Graph {
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value>;
 
     /// The predecessor from which each operand of `phi` comes, in the order of the operands.
+    /// Entries for the same predecessor have the same value.
+    ///
+    /// An IR without phis returns nothing, and implements
+    /// [`BlockParameters`](crate::BlockParameters) too.
     fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block>;
 
     /// The values that `inst` defines. Each gets its own verdict. A phi has exactly one, and a

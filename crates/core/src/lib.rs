@@ -111,6 +111,7 @@ mod ir;
 mod listing;
 pub mod manager;
 mod options;
+mod parameters;
 mod place;
 mod program;
 mod refine;
@@ -132,6 +133,7 @@ pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
 pub use listing::Listing;
 pub use options::{Options, Precision, Scope};
+pub use parameters::{BlockParameters, WithPhis};
 pub use place::Place;
 #[cfg(feature = "rayon")]
 pub use program::RayonPool;

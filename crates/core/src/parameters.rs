@@ -1,0 +1,298 @@
+//! Block parameters, presented to the analysis as phis.
+
+use std::ops::Range;
+
+use crate::table::{Lists, NONE, Table};
+use crate::{
+    Access, Arithmetic, Block, Demand, Exchange, Func, Function, Graph, IdBits, Inst, InstKind,
+    Meanings, Piece, Procedure, Role, Rule, Scope, Value,
+};
+
+/// A function whose blocks take parameters in place of phis, as in Cranelift, MLIR and SIL.
+/// Analyse it through [`WithPhis`].
+///
+/// The [operands](Function::operands) of a terminator are those that choose the edge, without the
+/// arguments. The [rule](Function::rule) of a parameter is [`Rule::Operands`], unless the target
+/// knows better or it is the entry's.
+pub trait BlockParameters: Function {
+    /// The parameters of `block`.
+    fn block_parameters(&self, block: Block) -> impl Iterator<Item = Value>;
+
+    /// What `block` passes along the edge with this position among its
+    /// [successors](Graph::successors): one value for each parameter of the target.
+    fn edge_arguments(&self, block: Block, edge: usize) -> impl Iterator<Item = Value>;
+}
+
+/// A function with [`BlockParameters`], in the form that the analysis takes.
+///
+/// Its blocks, instructions and values keep their numbers. The phis come after its instructions.
+/// A phi cannot tell two edges from one block apart, so each further edge to the same block with
+/// parameters passes through an empty block. Those come after its blocks.
+///
+/// ```
+/// # use wavelens_core::*;
+/// /// `block0: brif thread_id, block1(v1), block1(v2)` and `block1(v3): return`
+/// struct Choice;
+///
+/// impl Graph for Choice {
+///     fn num_blocks(&self) -> usize { 2 }
+///     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+///         std::iter::repeat_n(Block::new(1), [2, 0][block.index()])
+///     }
+/// }
+///
+/// impl Function for Choice {
+///     fn num_insts(&self) -> usize { 2 }
+///     fn num_values(&self) -> usize { 4 }
+///     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+///         std::iter::once(Inst::new(block.index()))
+///     }
+///     fn kind(&self, _: Inst) -> InstKind { InstKind::Terminator }
+///     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
+///         (inst.index() == 0).then_some(Value::new(0)).into_iter()
+///     }
+///     fn incoming_blocks(&self, _: Inst) -> impl Iterator<Item = Block> { std::iter::empty() }
+///     fn outputs(&self, _: Inst) -> impl Iterator<Item = Value> { std::iter::empty() }
+///     fn rule(&self, value: Value) -> Rule {
+///         if value.index() == 0 { Rule::NeverUniform } else { Rule::Operands }
+///     }
+/// }
+///
+/// impl BlockParameters for Choice {
+///     fn block_parameters(&self, block: Block) -> impl Iterator<Item = Value> {
+///         [0..3, 3..4][block.index()].clone().map(Value::new)
+///     }
+///     fn edge_arguments(&self, _: Block, edge: usize) -> impl Iterator<Item = Value> {
+///         std::iter::once(Value::new(1 + edge))
+///     }
+/// }
+///
+/// let function = WithPhis::new(Choice);
+/// let verdicts = analyze(&function, Precision::Full);
+/// assert!(!verdicts.is_divergent(Value::new(1)));
+/// assert!(verdicts.is_divergent(Value::new(3)));
+/// ```
+#[derive(Clone, Debug)]
+pub struct WithPhis<F> {
+    function: F,
+    successors: Lists,
+    /// For each block: its phis, counted from the first phi, and the sources of its edges.
+    phis: Lists,
+    sources: Lists,
+    /// For each phi: its output and its block, and its operands.
+    outputs: Table<(Value, Block)>,
+    operands: Lists,
+}
+
+impl<F: BlockParameters> WithPhis<F> {
+    /// # Panics
+    ///
+    /// If an edge has more or fewer arguments than its target has parameters.
+    pub fn new(function: F) -> Self {
+        let count = function.num_blocks() as u32;
+        let mut is_target = Table::filled(count, false);
+        for block in (0..count).map(Block) {
+            (function.successors(block)).for_each(|target| is_target[target.0] = true);
+        }
+        let (mut phis, mut outputs) = (Lists::default(), Table::default());
+        for block in (0..count).map(Block) {
+            let parameters = function.block_parameters(block);
+            let parameters = parameters.filter(|_| is_target[block.0]);
+            phis.push(parameters.map(|parameter| outputs.add((parameter, block))));
+        }
+
+        let (mut successors, mut empty_blocks) = (Lists::default(), Table::default());
+        let (mut sources, mut operands) = (Vec::new(), Vec::new());
+        let mut last_source = Table::filled(count, NONE);
+        for block in 0..count {
+            let edges = function.successors(Block(block)).enumerate();
+            successors.push(edges.map(|(edge, Block(target))| {
+                let is_repeated = std::mem::replace(&mut last_source[target], block) == block;
+                let through = (is_repeated && !phis[target].is_empty())
+                    .then(|| count + empty_blocks.add(target));
+                sources.push((target, through.unwrap_or(block)));
+                let mut arguments = function.edge_arguments(Block(block), edge);
+                for &phi in &phis[target] {
+                    operands.push((phi, arguments.next().expect("too few arguments").0));
+                }
+                assert!(arguments.next().is_none(), "too many arguments");
+                through.unwrap_or(target)
+            }));
+        }
+        for &target in empty_blocks.iter() {
+            successors.push(std::iter::once(target));
+            phis.push(std::iter::empty());
+        }
+        Self {
+            function,
+            successors,
+            phis,
+            sources: Lists::group(count, sources.iter().copied()),
+            operands: Lists::group(outputs.count(), operands.iter().copied()),
+            outputs,
+        }
+    }
+}
+
+impl<F: Function> WithPhis<F> {
+    /// The function that this was made from.
+    pub fn inner(&self) -> &F {
+        &self.function
+    }
+
+    fn phi_number(&self, inst: Inst) -> Option<u32> {
+        inst.0.checked_sub(self.function.num_insts() as u32)
+    }
+
+    fn is_own(&self, inst: Inst) -> bool {
+        self.phi_number(inst).is_none()
+    }
+
+    /// The meanings that speak of `inst`.
+    fn meanings_of(&self, inst: Inst) -> Option<&dyn Meanings> {
+        self.function.meanings().filter(|_| self.is_own(inst))
+    }
+}
+
+impl<F: Function> Graph for WithPhis<F> {
+    fn num_blocks(&self) -> usize {
+        self.successors.num_keys() as usize
+    }
+
+    fn entry(&self) -> Block {
+        self.function.entry()
+    }
+
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        self.successors[block.0].iter().copied().map(Block)
+    }
+}
+
+impl<F: Function> Function for WithPhis<F> {
+    fn num_insts(&self) -> usize {
+        self.function.num_insts() + self.outputs.len()
+    }
+
+    fn num_values(&self) -> usize {
+        self.function.num_values()
+    }
+
+    fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        let first_phi = self.function.num_insts() as u32;
+        let phis = self.phis[block.0].iter();
+        let own = (block.index() < self.function.num_blocks()).then(|| self.function.insts(block));
+        phis.map(move |phi| Inst(first_phi + phi))
+            .chain(own.into_iter().flatten())
+    }
+
+    fn kind(&self, inst: Inst) -> InstKind {
+        match self.is_own(inst) {
+            true => self.function.kind(inst),
+            false => InstKind::Phi,
+        }
+    }
+
+    fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        let of_phi = self
+            .phi_number(inst)
+            .map_or(&[][..], |it| &self.operands[it]);
+        let own = self.is_own(inst).then(|| self.function.operands(inst));
+        (of_phi.iter().copied().map(Value)).chain(own.into_iter().flatten())
+    }
+
+    fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
+        let block = self.phi_number(phi).map(|it| self.outputs[it].1);
+        let sources = block.map_or(&[][..], |it| &self.sources[it.0]);
+        sources.iter().copied().map(Block)
+    }
+
+    fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
+        let of_phi = self.phi_number(inst).map(|it| self.outputs[it].0);
+        let own = self.is_own(inst).then(|| self.function.outputs(inst));
+        of_phi.into_iter().chain(own.into_iter().flatten())
+    }
+
+    fn rule(&self, value: Value) -> Rule {
+        self.function.rule(value)
+    }
+
+    fn branch_rule(&self, terminator: Inst) -> Rule {
+        self.function.branch_rule(terminator)
+    }
+
+    fn rule_within(&self, value: Value, scope: Scope) -> Rule {
+        self.function.rule_within(value, scope)
+    }
+
+    fn branch_rule_within(&self, terminator: Inst, scope: Scope) -> Rule {
+        self.function.branch_rule_within(terminator, scope)
+    }
+
+    fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
+        self.function.exchanges()
+    }
+
+    fn meanings(&self) -> Option<&dyn Meanings> {
+        self.function.meanings().map(|_| self as _)
+    }
+
+    fn is_custom_divergent(&self, inst: Inst, output: Option<Value>, operands: &[bool]) -> bool {
+        !self.is_own(inst) || self.function.is_custom_divergent(inst, output, operands)
+    }
+}
+
+impl<F: Function> Meanings for WithPhis<F> {
+    fn role(&self, inst: Inst) -> Role {
+        (self.meanings_of(inst)).map_or(Role::Other, |it| it.role(inst))
+    }
+
+    fn access(&self, inst: Inst) -> Option<Access> {
+        self.meanings_of(inst)?.access(inst)
+    }
+
+    fn pieces(&self, inst: Inst, pieces: &mut Vec<Piece>) -> bool {
+        (self.meanings_of(inst)).is_some_and(|it| it.pieces(inst, pieces))
+    }
+
+    fn components(&self, inst: Inst, limit: usize, components: &mut Vec<Range<u32>>) -> bool {
+        (self.meanings_of(inst)).is_some_and(|it| it.components(inst, limit, components))
+    }
+
+    fn arithmetic(&self, inst: Inst) -> Option<Arithmetic> {
+        self.meanings_of(inst)?.arithmetic(inst)
+    }
+
+    fn integer(&self, input: Value) -> Option<u64> {
+        self.function.meanings()?.integer(input)
+    }
+
+    fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
+        self.meanings_of(inst)?.id_bits(inst, scope)
+    }
+}
+
+impl<F: Procedure> Procedure for WithPhis<F> {
+    fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
+        self.function.parameters()
+    }
+
+    fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
+        self.function.calls()
+    }
+
+    fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
+        self.function.call_arguments(call)
+    }
+
+    fn is_return(&self, terminator: Inst) -> bool {
+        self.function.is_return(terminator)
+    }
+
+    fn is_discard(&self, terminator: Inst) -> bool {
+        self.function.is_discard(terminator)
+    }
+
+    fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
+        self.function.demands()
+    }
+}
