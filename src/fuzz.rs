@@ -18,6 +18,10 @@ use crate::common::Process;
 const ROUND: u64 = 4800;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavelens fuzz --count 1000
+  wavelens fuzz --against 'opt -passes=print<uniformity> -disable-output'")]
 pub struct Args {
     #[command(flatten)]
     claimant: Claimant,

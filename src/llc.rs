@@ -12,11 +12,8 @@ use crate::input::Source;
 use crate::input::machine_ir::{amdgpu_only, map_bodies, triple_of};
 use crate::llvm_flags::{Args, Flag};
 
-const HELP: &str = "\
-Usage: wavelens llc [FLAGS] [FILE]
-
-Stands in for LLVM's llc on AMDGPU's Machine IR. Printer passes write to standard error.
-
+pub const HELP: &str = "\
+Reads AMDGPU's Machine IR. Printer passes write to standard error. Flags:
   -run-pass=PASSES       print-machine-uniformity, machine-uniformity, none
   -passes=PIPELINE       print<machine-uniformity>, require<machine-uniformity>
   -mtriple, -march, -mcpu, -mattr
@@ -24,6 +21,9 @@ Stands in for LLVM's llc on AMDGPU's Machine IR. Printer passes write to standar
   -filetype=null         Write it nowhere
   --precision llvm|full  Default: llvm
   --jobs N, --color
+
+Example:
+  wavelens llc -mtriple=amdgcn -run-pass=print-machine-uniformity -filetype=null module.mir
 ";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,7 +92,8 @@ fn pass_named(name: &str) -> Result<Pass> {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut flags = Flags::default();
-    let Some(common) = args.parse(HELP, |flag| flags.take(flag))? else {
+    let help = format!("Usage: wavelens llc [FLAGS] [FILE]\n\n{HELP}");
+    let Some(common) = args.parse(&help, |flag| flags.take(flag))? else {
         return Ok(ExitCode::SUCCESS);
     };
     ensure!(

@@ -9,6 +9,7 @@ mod fuzz;
 mod input;
 mod llc;
 mod llvm_flags;
+mod manual;
 mod opt;
 mod output;
 mod suggest;
@@ -17,14 +18,25 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Says which values and branches of a GPU program are the same for all threads of a group.
 #[derive(Parser)]
-#[command(version)]
+#[command(
+    name = "wavelens",
+    version,
+    after_help = "\
+Examples:
+  wavelens check kernel.cu shaders/
+  wavelens explain kernel.cl 42
+  wavelens report kernel.cl -o kernel.html
+  wavelens analyze --summary module.ll
+
+Exit status: 0 for success, 1 for findings, 2 for bad input or usage."
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -39,11 +51,15 @@ enum Command {
     /// Audit generated kernels, and reduce those that fail
     Fuzz(fuzz::Args),
     /// Stand in for LLVM's opt, with its flags and streams
-    #[command(disable_help_flag = true)]
+    #[command(disable_help_flag = true, after_help = opt::HELP)]
     Opt(llvm_flags::Args),
     /// Stand in for LLVM's llc, as far as it prints the uniformity of Machine IR
-    #[command(disable_help_flag = true)]
+    #[command(disable_help_flag = true, after_help = llc::HELP)]
     Llc(llvm_flags::Args),
+    /// Print a script that completes wavelens's commands in a shell
+    Completions(manual::CompletionsArgs),
+    /// Write the man pages into a folder
+    Manual(manual::ManualArgs),
 }
 
 fn main() -> ExitCode {
@@ -58,6 +74,10 @@ fn main() -> ExitCode {
         Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Completions(args) => {
+            failure::exit_status(args.run(Cli::command()), failure::BAD_INPUT)
+        }
+        Command::Manual(args) => failure::exit_status(args.run(Cli::command()), failure::BAD_INPUT),
         Command::Opt(args) => failure::exit_status(opt::run(args), failure::LLVM_ERROR),
         Command::Llc(args) => failure::exit_status(llc::run(args), failure::LLVM_ERROR),
     }

@@ -17,6 +17,11 @@ use crate::failure::{self, Located};
 use crate::input::{InputArgs, Selection, Source};
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavelens analyze kernel.cl
+  wavelens analyze --scope workgroup --function reduce module.ll
+  wavelens analyze --summary --format json shaders/")]
 pub struct Args {
     /// LLVM IR, as text or bitcode, or Machine IR; `-` is standard input
     #[arg(required = true, value_name = "FILE")]

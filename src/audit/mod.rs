@@ -24,6 +24,10 @@ use crate::input::{Selection, Source};
 const ROUND: usize = 128;
 
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavelens audit module.ll
+  wavelens audit module.ll --against 'opt -passes=print<uniformity> -disable-output'")]
 pub struct Args {
     /// LLVM IR, as text or bitcode; `-` is standard input
     file: PathBuf,

@@ -15,11 +15,8 @@ use wavelens_passes::{Pipeline, Settings};
 use crate::input::Source;
 use crate::llvm_flags::{Args, Flag};
 
-const HELP: &str = "\
-Usage: wavelens opt [FLAGS] [FILE]
-
-Stands in for LLVM's opt. Printer passes write to standard error.
-
+pub const HELP: &str = "\
+Printer passes write to standard error. Flags:
   -passes=PIPELINE, -p   The passes to run
   -mtriple, -march, -mcpu, -mattr
   -disable-output        Write no module
@@ -41,6 +38,10 @@ Passes that can also be given as flags, such as -verify:
 Other passes:
   print<uniformity>, print<cycles>, verify<cycles>, invalidate<all>, and
   require<> or invalidate<> of uniformity, cycles, domtree or postdomtree
+
+Examples:
+  wavelens opt -passes='print<uniformity>' -disable-output module.ll
+  wavelens opt -passes=amdgpu-unify-divergent-exit-nodes -S module.ll -o unified.ll
 ";
 
 #[derive(Default)]
@@ -88,7 +89,8 @@ impl Flags {
 
 pub fn run(args: Args) -> Result<ExitCode> {
     let mut flags = Flags::default();
-    let Some(common) = args.parse(HELP, |flag| flags.take(flag))? else {
+    let help = format!("Usage: wavelens opt [FLAGS] [FILE]\n\n{HELP}");
+    let Some(common) = args.parse(&help, |flag| flags.take(flag))? else {
         return Ok(ExitCode::SUCCESS);
     };
     flags.settings.options = common.precision.into();

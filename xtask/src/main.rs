@@ -1,5 +1,6 @@
 //! Development chores, run as `cargo xtask COMMAND`.
 
+mod api;
 mod bench;
 mod compare;
 mod corpus;
@@ -19,6 +20,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Check the crates' public items against the snapshots in api/.
+    Api(api::Options),
     /// Build the corpora from Debian's packages, into corpus/ or $WAVELENS_CORPUS.
     Corpus,
     /// Run LLVM's tests, and compare verdicts with opt-22's and llc-22's.
@@ -35,6 +38,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let result = match Task::parse() {
+        Task::Api(options) => api::run(&options),
         Task::Corpus => corpus::run(),
         Task::Compare(options) => compare::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),

@@ -1,13 +1,12 @@
 //! The `wavelens` binary that the chores drive.
 
-use std::env;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::{files, tools};
+use crate::tools;
 
 #[derive(clap::Args)]
 #[group(skip)]
@@ -40,9 +39,8 @@ impl Wavelens {
 }
 
 fn build() -> Result<PathBuf> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = tools::cargo();
     cargo
-        .current_dir(files::workspace_root())
         .args(["build", "--release", "--package=wavelens", "--bin=wavelens"])
         .arg("--message-format=json-render-diagnostics")
         .stderr(Stdio::inherit());

@@ -37,6 +37,13 @@ impl Tool {
     }
 }
 
+/// The cargo that started us, in the root of the checkout.
+pub fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(crate::files::workspace_root());
+    cargo
+}
+
 /// Runs a command to its end, whatever its exit status.
 pub fn output(command: &mut Command) -> Result<Output> {
     command
