@@ -2,7 +2,8 @@
 //!
 //! GPU threads run in lockstep groups. A value is *uniform* if the threads that compute it together
 //! always agree on it, and *divergent* otherwise. Implement [`Graph`] and [`Function`] for your IR,
-//! and [`analyze`] gives a verdict for each value, each use and each branch. [`Dominators`],
+//! and [`analyze`] gives a verdict for each value, each use and each branch, and [`explain`]
+//! the reason. [`Dominators`],
 //! [`PostDominators`] and [`Cycles`] need only a [`Graph`].
 //!
 //! # Example
@@ -101,10 +102,20 @@
 //! assert!(verdicts.is_divergent_branch(Block::new(1)));
 //! assert!(verdicts.is_divergent_use(Inst::new(7), Value::new(4)));
 //! assert!(verdicts.is_divergent(Value::new(7)));
+//!
+//! // Why? The id, the comparison, the branch, the use after the loop, and its result.
+//! let explanation = explain(&toy, Precision::Full);
+//! let chain = explanation.chain(Topic::Value(Value::new(7))).unwrap();
+//! let insts: Vec<_> = chain.iter().map(|step| step.inst.unwrap().index()).collect();
+//! assert_eq!(insts, [0, 5, 6, 7, 7]);
+//! assert!(matches!(chain[0].cause, Cause::Source(_)));
+//! assert!(matches!(chain[3].cause, Cause::Temporal { branch, .. } if branch == Block::new(1)));
+//! assert_eq!(explanation.chain(Topic::Value(Value::new(4))), None);
 //! ```
 
 mod analysis;
 mod demand;
+mod explain;
 mod graph;
 mod ids;
 mod ir;
@@ -128,6 +139,7 @@ mod uniformity;
 
 pub use analysis::analyze;
 pub use demand::Demand;
+pub use explain::{Basis, Cause, Explanation, Explanations, Origin, Step, StepId, Topic, explain};
 pub use graph::{Cycles, Dominators, PostDominators};
 pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use ir::{Function, Graph, InstKind, Rule};
@@ -139,6 +151,7 @@ pub use place::Place;
 pub use program::RayonPool;
 pub use program::{
     Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
+    explain_program, explain_program_within,
 };
 pub use refine::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
 pub use scopes::{Copying, Exchange, Scopes};

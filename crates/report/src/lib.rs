@@ -4,6 +4,7 @@
 //! Functions are rendered into buffers of their own, so that threads can share the work. A
 //! [`Document`] then puts them together in order.
 
+mod chain;
 mod counts;
 mod diagnostic;
 mod document;
@@ -12,6 +13,7 @@ pub mod llvm;
 mod sources;
 mod text;
 
+pub use chain::{Wording, cause_name};
 pub use counts::Counts;
 pub use diagnostic::render_syntax_error;
 pub use document::{Document, Format, Rendered, Style};

@@ -34,6 +34,10 @@ impl Budget {
         self.left.max(self.least)
     }
 
+    pub fn is_gone(&self) -> bool {
+        self.left == 0
+    }
+
     pub fn spend(&mut self, steps: u64) {
         self.left = self.left.saturating_sub(steps);
     }

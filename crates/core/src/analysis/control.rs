@@ -1,6 +1,6 @@
 //! The consequences of divergent branches under one cycle hierarchy.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use super::budget::Budget;
@@ -14,6 +14,7 @@ use super::llvm_rules::LlvmState;
 use super::long_searches::Prospects;
 use super::open_phis::OpenPhis;
 use super::operands::{Marks, Operands};
+use super::record::Record;
 use super::temporal::Escapes;
 use super::variance::Variance;
 use super::{Settings, Step};
@@ -29,6 +30,8 @@ pub(super) struct Shared<'a, F> {
     /// Present if the function is irreducible.
     pub dominators: Option<DominatorTree>,
     pub settings: Settings,
+    /// Present if someone has asked for explanations.
+    pub record: Option<&'a RefCell<Record>>,
 }
 
 /// The cycles that divergence has affected, each by its header, in the order of discovery.
@@ -66,15 +69,16 @@ pub(super) fn propagate<F: Function>(
     hierarchy: &Hierarchy,
     marks: &mut Marks,
 ) -> AffectedCycles {
+    if let Some(record) = shared.record {
+        record.borrow_mut().hierarchies.push(hierarchy.clone());
+    }
     let mut control = Control::new(shared, hierarchy, marks);
     loop {
         shared.operands.spread(control.marks);
         // Exits wait until no branch is left, so that one search serves all those of a cycle.
         if let Some(block) = control.marks.new_branches.pop() {
-            control.follow_branch(block);
-        } else if let Some((cycle, targets)) = control.exits.take_new() {
-            control.follow_exits(cycle, &targets);
-        } else {
+            control.take_branch(block);
+        } else if !control.take_exits() {
             break;
         }
     }
@@ -96,7 +100,7 @@ pub(super) fn propagate<F: Function>(
 }
 
 impl<'a, F: Function> Control<'a, F> {
-    fn new(shared: &'a Shared<'a, F>, hierarchy: &'a Hierarchy, marks: &'a mut Marks) -> Self {
+    pub fn new(shared: &'a Shared<'a, F>, hierarchy: &'a Hierarchy, marks: &'a mut Marks) -> Self {
         let flow = Flow::new(shared.index.cfg, hierarchy);
         let num_insts = shared.index.function.num_insts();
         let budget = || {
@@ -128,6 +132,21 @@ impl<'a, F: Function> Control<'a, F> {
 
     pub fn is_llvm(&self) -> bool {
         self.shared.settings.precision == Precision::Llvm
+    }
+
+    /// Marks what the divergent branch of `block` causes, short of the consequences of its exits.
+    pub fn take_branch(&mut self, block: u32) {
+        self.exits.culprit = block;
+        self.recording(None, |this| this.follow_branch(block));
+    }
+
+    /// Marks what one cycle's new divergent exits cause. Returns whether there were any.
+    pub fn take_exits(&mut self) -> bool {
+        let Some((cycle, targets)) = self.exits.take_new() else {
+            return false;
+        };
+        self.recording(Some(cycle), |this| this.follow_exits(cycle, &targets));
+        true
     }
 
     fn follow_branch(&mut self, block: u32) {
@@ -245,6 +264,9 @@ impl<'a, F: Function> Control<'a, F> {
             .temporal_uses
             .entry((user, value))
             .or_insert(header);
+        if let Some(record) = self.shared.record {
+            return self.record_use(&mut record.borrow_mut(), user, value);
+        }
         self.shared
             .operands
             .taint(self.marks, user, self.shared.index.block_of(user));

@@ -1,6 +1,7 @@
 //! Irreducible cycles in which the pairing of threads depends on the choice of headers.
 
 use super::control::Control;
+use super::record::Marker;
 use crate::{Block, Function, InstKind};
 
 impl<F: Function> Control<'_, F> {
@@ -13,6 +14,7 @@ impl<F: Function> Control<'_, F> {
             return;
         }
         let cycle = self.widen_if_unaffordable(cycle);
+        self.blame(Marker::Entanglement(cycle));
         self.list_entangled(cycle);
         (cycle..self.hierarchy.cycles[cycle].end).for_each(|inner| self.is_given_up[inner] = true);
         for block in self.blocks_of(cycle) {

@@ -16,7 +16,10 @@ pub(super) struct Exits {
     /// For each cycle, the targets of such edges whose consequences are not yet drawn.
     new_targets: Table<Vec<u32>>,
     /// The cycles that have some. An inner one comes first, as it can add to those around it.
-    waiting: BinaryHeap<u32>,
+    /// Each comes with the culprit of its first.
+    waiting: BinaryHeap<(u32, u32)>,
+    /// The block whose divergent branch is to blame for what is being marked.
+    pub culprit: u32,
     /// The cycles that have a divergent exit, in the order of their discovery.
     pub cycles: Vec<u32>,
     is_listed: Table<bool>,
@@ -34,6 +37,7 @@ impl Exits {
             is_divergent: Table::filled(flow.edges.count(), false),
             new_targets: Table::filled(flow.next.count(), Vec::new()),
             waiting: BinaryHeap::new(),
+            culprit: 0,
             cycles: Vec::new(),
             is_listed: Table::filled(flow.next.count(), false),
         }
@@ -78,14 +82,15 @@ impl Exits {
 
     fn add_target(&mut self, cycle: u32, target: u32) {
         if self.new_targets[cycle].is_empty() {
-            self.waiting.push(cycle);
+            self.waiting.push((cycle, self.culprit));
         }
         self.new_targets[cycle].push(target);
     }
 
     /// A cycle with new divergent exits, and their targets.
     pub fn take_new(&mut self) -> Option<(u32, Vec<u32>)> {
-        let cycle = self.waiting.pop()?;
+        let cycle;
+        (cycle, self.culprit) = self.waiting.pop()?;
         Some((cycle, std::mem::take(&mut self.new_targets[cycle])))
     }
 }

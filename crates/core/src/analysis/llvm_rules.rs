@@ -6,6 +6,7 @@
 use super::budget::Budget;
 use super::control::Control;
 use super::copies::only_item;
+use super::record::Marker;
 use super::round_trips::RoundTrips;
 use super::temporal::Escapes;
 use crate::graph::ROOT;
@@ -38,6 +39,10 @@ impl LlvmState {
             has_exit: Table::default(),
             cycles_with_exit: Vec::new(),
         }
+    }
+
+    pub fn is_out_of_budget(&self) -> bool {
+        self.is_estimating || self.budget.is_gone()
     }
 
     fn sees_exit(&self, cycle: u32) -> bool {
@@ -198,6 +203,7 @@ impl<F: Function> Control<'_, F> {
         if block == NONE || std::mem::replace(&mut self.llvm.is_join[block], true) {
             return;
         }
+        self.blame(Marker::LlvmJoin(block));
         for (phi, output) in index.phis(block) {
             if self.llvm_would_mark(phi, output) {
                 self.marks.mark(output);
@@ -254,6 +260,7 @@ impl<F: Function> Control<'_, F> {
             .escapes
             .take()
             .unwrap_or_else(|| self.find_escapes(home));
+        self.blame(Marker::LlvmUses(cycle));
         for place in escapes.from(self.hierarchy, cycle) {
             escapes.unmarked.remove(place);
             self.mark_use(
@@ -296,6 +303,7 @@ impl<F: Function> Control<'_, F> {
         if !self.list_entangled(cycle) {
             return;
         }
+        self.blame(Marker::LlvmEntanglement(cycle));
         for block in self.blocks_of(cycle) {
             let insts = function
                 .insts(Block(block))

@@ -16,9 +16,12 @@ mod min_tree;
 mod open_phis;
 mod operands;
 mod phis;
+mod record;
 mod round_trips;
 mod temporal;
 mod variance;
+
+use std::cell::RefCell;
 
 pub(crate) use control::AffectedCycles;
 use control::{Shared, propagate};
@@ -26,6 +29,8 @@ use copies::Copies;
 use index::Index;
 pub(crate) use operands::Marks;
 use operands::Operands;
+use record::Record;
+pub(crate) use record::{Effect, Recording, Replay};
 
 use crate::graph::{Cfg, DominatorTree, Hierarchy, common_hierarchy, every_hierarchy};
 use crate::refine::Refinement;
@@ -64,6 +69,14 @@ impl Settings {
 }
 
 pub(crate) fn analyze_with<F: Function>(function: &F, settings: Settings) -> Uniformity<'_> {
+    run(function, settings, None)
+}
+
+fn run<'f, F: Function>(
+    function: &'f F,
+    settings: Settings,
+    record: Option<&RefCell<Record>>,
+) -> Uniformity<'f> {
     if let Some(cfg) = Cfg::of_lone_block(function) {
         let marks = Operands::new(function, cfg, settings).1;
         return Uniformity::new(marks, Cycles::NONE, AffectedCycles::default());
@@ -89,6 +102,7 @@ pub(crate) fn analyze_with<F: Function>(function: &F, settings: Settings) -> Uni
                 .has_irreducible_cycle()
                 .then(|| DominatorTree::new(&cfg)),
             settings,
+            record,
         };
         affected = match &shared.dominators {
             Some(dominators)
@@ -135,6 +149,7 @@ fn propagate_under_all<F: Function>(
         .min(MAX_REPEATED_WORK / (function.num_insts() + cfg.successors.pool().len()));
     if let Some(hierarchies) = every_hierarchy(cfg, common, &is_open, limit, MAX_REPEATED_WORK) {
         *marks = start.clone();
+        shared.record.map(RefCell::take);
         for hierarchy in &hierarchies {
             let mut own = start.clone();
             propagate(shared, hierarchy, &mut own);

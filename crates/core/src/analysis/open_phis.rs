@@ -4,6 +4,7 @@ use super::control::{Control, Shared};
 use super::copies::only_item;
 use super::index::Index;
 use super::phis::{PhiComparison, Scene};
+use super::record::Marker;
 use crate::table::{NONE, Table};
 use crate::{Function, Inst, Rule, Value};
 
@@ -30,6 +31,7 @@ impl OpenPhis {
 impl<F: Function> Control<'_, F> {
     /// Marks the phis at the join `node` to which the search's threads can bring different values.
     pub fn mark_phis(&mut self, node: u32, each_alone: bool) {
+        self.blame(Marker::Join(node));
         let Shared { index, copies, .. } = self.shared;
         let block = self.flow.nodes[node].block;
         let mut place = self.list_open_phis(block);
@@ -68,6 +70,7 @@ impl<F: Function> Control<'_, F> {
         if block == NONE {
             return self.entangle(self.flow.nodes[node].cycle);
         }
+        self.blame(Marker::Join(node));
         self.mark_open_phis(block);
         if self.is_llvm() {
             self.mark_phis_as_llvm_does(block);

@@ -5,6 +5,7 @@ use std::collections::BinaryHeap;
 
 use super::control::Control;
 use super::min_tree::MinTree;
+use super::record::Marker;
 use crate::graph::Hierarchy;
 use crate::table::{Lists, NONE, Table};
 use crate::{Block, Function, Inst, InstKind, Value};
@@ -91,6 +92,7 @@ impl<F: Function> Control<'_, F> {
         if self.has_marked_all_uses(cycle) {
             return;
         }
+        self.blame(Marker::Uses(cycle));
         let mut escapes = self
             .escapes
             .take()

@@ -4,10 +4,11 @@ use super::callers::{Callers, Passed};
 use super::levels::levels;
 use super::summary::{Summary, summarize};
 use super::{Declaration, Procedure, Program, Workers};
+use crate::explain::{Notebook, Notes, Tracer};
 use crate::sabotage::{Excess, allows};
 use crate::scopes::{PartialBlocks, Prepared, Run, View};
 use crate::table::{Lists, Table};
-use crate::{Block, Func, Function, Graph, Precision, Rule, Scope, Scopes};
+use crate::{Block, Explanations, Func, Function, Graph, Precision, Rule, Scope, Scopes};
 
 /// What an analysis of a program is asked for.
 #[derive(Clone, Copy)]
@@ -30,6 +31,8 @@ struct Driver<'a, P> {
     /// finds none.
     summaries: Table<Vec<Option<Summary>>>,
     callers: Table<Callers>,
+    /// Present if someone has asked for explanations.
+    notebook: Option<Notebook>,
 }
 
 /// What the job for one function found.
@@ -38,6 +41,7 @@ struct Outcome<T> {
     result: Option<T>,
     /// For the functions that it refers to and that follow their callers.
     sites: Vec<(Func, Callers)>,
+    notes: Option<Box<Notes>>,
 }
 
 /// Returns what `visit` makes of each definition, in their order, or the error of the first that
@@ -48,7 +52,19 @@ pub(crate) fn drive<P: Program, T: Send>(
     workers: &impl Workers,
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<Vec<T>, P::Error> {
+    Ok(drive_with(program, request, None, workers, visit)?.0)
+}
+
+/// Like [`drive`]. With a `notebook` it explains its verdicts too.
+pub(super) fn drive_with<P: Program, T: Send>(
+    program: &P,
+    request: Request<'_>,
+    notebook: Option<Notebook>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<(Vec<T>, Explanations), P::Error> {
     let (mut driver, levels) = Driver::new(program, request, workers);
+    driver.notebook = notebook;
     let mut results: Vec<_> = (0..program.num_functions()).map(|_| None).collect();
     let upward = levels.iter().map(|level| (level, true));
     for (level, is_upward) in upward.chain(levels.iter().rev().map(|level| (level, false))) {
@@ -66,7 +82,14 @@ pub(crate) fn drive<P: Program, T: Send>(
             }
         }
     }
-    results.into_iter().flatten().collect()
+    let results = results.into_iter().flatten().collect::<Result<_, _>>()?;
+    Ok((
+        results,
+        driver
+            .notebook
+            .map(|it| it.explanations)
+            .unwrap_or_default(),
+    ))
 }
 
 impl<'a, P: Program> Driver<'a, P> {
@@ -112,6 +135,7 @@ impl<'a, P: Program> Driver<'a, P> {
             is_referenced,
             summaries: (0..count).map(|_| Vec::new()).collect(),
             callers,
+            notebook: None,
         };
         (driver, levels)
     }
@@ -136,6 +160,9 @@ impl<'a, P: Program> Driver<'a, P> {
                 callers.add(site);
             }
         }
+        if let Some((notebook, notes)) = self.notebook.as_mut().zip(outcome.notes) {
+            notebook.add(*notes);
+        }
         outcome.result
     }
 
@@ -155,18 +182,24 @@ impl<'a, P: Program> Driver<'a, P> {
             summaries: Vec::new(),
             result: None,
             sites: Vec::new(),
+            notes: None,
         };
+        let mut tracer = self.notebook.as_ref().map(|it| Tracer::new(&prepared, it));
         if is_upward && self.needs_summary(id) {
             for (number, &scope) in self.request.scopes.iter().enumerate() {
                 let summary = summarize(&prepared, scope, || self.view(&prepared, number));
                 outcome.summaries.push(summary);
+                if let Some(tracer) = &mut tracer {
+                    tracer.trace_results(id, scope, self.view(&prepared, number));
+                }
             }
         }
         if !is_upward || !self.follows_callers(id.0) {
-            let scopes = self.analyze(id, &prepared);
+            let scopes = self.analyze(id, &prepared, tracer.as_mut());
             outcome.sites = self.sites(id, &function, &scopes);
             outcome.result = Some(visit(id, &function, &scopes));
         }
+        outcome.notes = tracer.map(|it| Box::new(it.notes));
         Ok(outcome)
     }
 
@@ -188,7 +221,12 @@ impl<'a, P: Program> Driver<'a, P> {
         view
     }
 
-    fn analyze<'f>(&self, id: Func, prepared: &Prepared<'f, P::Function>) -> Scopes<'f> {
+    fn analyze<'f>(
+        &self,
+        id: Func,
+        prepared: &Prepared<'f, P::Function>,
+        mut tracer: Option<&mut Tracer<'_, 'f, P::Function>>,
+    ) -> Scopes<'f> {
         let function = prepared.function;
         let is_entry_point = self.declarations[id.0].is_entry_point;
         let mut runs: Vec<Run<'f>> = Vec::with_capacity(self.request.scopes.len());
@@ -211,7 +249,11 @@ impl<'a, P: Program> Driver<'a, P> {
                 let calls = function.calls().map(|(call, _)| call);
                 prepared.inherit(&mut view, &subgroup.verdicts, calls);
             }
-            let verdicts = prepared.run(view, scope);
+            let verdicts = prepared.run_on(&mut view, scope);
+            if let Some(tracer) = &mut tracer {
+                let is_followed = |callee: Func| self.follows_callers(callee.0);
+                tracer.trace_own(id, scope, &mut view, passed.is_some(), is_followed);
+            }
             runs.push(Run {
                 scope,
                 is_entered_together: passed.map_or(is_entry_point, |it| it.is_together),

@@ -2,11 +2,13 @@
 
 mod callers;
 mod driver;
+mod explain;
 mod levels;
 mod summary;
 mod traits;
 
 use driver::{Request, drive};
+pub use explain::{explain_program, explain_program_within};
 #[cfg(feature = "rayon")]
 pub use traits::RayonPool;
 pub use traits::{Declaration, Procedure, Program, ThisThread, Workers};
@@ -35,17 +37,12 @@ pub fn analyze_program<P: Program, T: Send>(
         });
         return results.into_iter().collect();
     }
-    let request = Request {
-        scopes: match options.scope {
-            Scope::Quad => &[Scope::Subgroup, Scope::Quad],
-            _ => &[options.scope],
-        },
-        wants_blocks: false,
-        excess: None,
-    };
-    drive(program, request, workers, |id, function, scopes| {
-        visit(id, function, scopes.within(options.scope))
-    })
+    drive(
+        program,
+        Request::within(options.scope),
+        workers,
+        |id, function, scopes| visit(id, function, scopes.within(options.scope)),
+    )
 }
 
 /// Like [`analyze_program`] at [`Precision::Full`], but for every scope, and for blocks too.
@@ -63,15 +60,33 @@ pub(crate) fn analyze_every_scope<P: Program, T: Send>(
     workers: &impl Workers,
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<Vec<T>, P::Error> {
-    let request = Request {
-        scopes: &[
-            Scope::Dispatch,
-            Scope::Workgroup,
-            Scope::Subgroup,
-            Scope::Quad,
-        ],
-        wants_blocks: true,
-        excess,
-    };
-    drive(program, request, workers, visit)
+    drive(program, Request::every_scope(excess), workers, visit)
+}
+
+impl Request<'static> {
+    fn within(scope: Scope) -> Self {
+        Self {
+            scopes: match scope {
+                Scope::Quad => &[Scope::Subgroup, Scope::Quad],
+                Scope::Subgroup => &[Scope::Subgroup],
+                Scope::Workgroup => &[Scope::Workgroup],
+                Scope::Dispatch => &[Scope::Dispatch],
+            },
+            wants_blocks: false,
+            excess: None,
+        }
+    }
+
+    fn every_scope(excess: Option<Excess>) -> Self {
+        Self {
+            scopes: &[
+                Scope::Dispatch,
+                Scope::Workgroup,
+                Scope::Subgroup,
+                Scope::Quad,
+            ],
+            wants_blocks: true,
+            excess,
+        }
+    }
 }

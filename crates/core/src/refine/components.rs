@@ -9,7 +9,7 @@ use super::rewrite::{Cursor, Derivation, Rewrite, ScopeSet};
 use super::{Context, MAX_PARTS};
 use crate::sabotage::Excess;
 use crate::table::NONE;
-use crate::{Function, Inst, InstKind, Value};
+use crate::{Cause, Function, Inst, InstKind, Topic, Value};
 
 /// Splitting multiplies an instruction by its lanes. It stops when the lanes and their operands
 /// come to this many for each instruction, beyond a fixed number.
@@ -19,6 +19,7 @@ const FREE_LANES: usize = 1 << 18;
 /// A phi of one component of an original phi.
 struct Lane {
     phi: Inst,
+    output: Value,
     bits: Range<u32>,
     first_entry: u32,
 }
@@ -100,7 +101,11 @@ impl<'a, F: Function> Components<'a, F> {
             };
             if inherits || !uses_all() {
                 rewrite.redefine(&mut at, output, ScopeSet::ALL, &self.carriers);
+                rewrite.route(output, &self.result);
             }
+        }
+        if let Some(trail) = rewrite.trail().filter(|_| role != Role::Lanewise) {
+            trail.pass(&mut self.result, inst, Topic::Value(output), Cause::Operand);
         }
         rewrite.set_home(output, at);
         parts.set(output, &self.result);
@@ -122,6 +127,7 @@ impl<'a, F: Function> Components<'a, F> {
             self.result.push(Part::whole(lane, bits.clone()));
             self.unfilled.push(Lane {
                 phi,
+                output: lane,
                 bits,
                 first_entry,
             });
@@ -137,13 +143,18 @@ impl<'a, F: Function> Components<'a, F> {
         parts: &Parts,
     ) {
         let mut pieces = self.pieces.iter().peekable();
+        let mut routes = Vec::new();
         for bits in self.components.drain(..) {
             self.carriers.clear();
+            routes.clear();
             while let Some(&piece) = pieces.next_if(|piece| piece.at <= bits.start) {
                 if matches!(piece.source, Source::Value(_)) {
                     self.read.clear();
                     parts.append(rewrite, &mut self.read, piece);
                     self.carriers.extend(self.read.iter().map(|it| it.carrier));
+                    if rewrite.trail().is_some() {
+                        routes.extend(&self.read);
+                    }
                 }
             }
             if self.context.taken.is(Excess::FirstOperands) {
@@ -155,6 +166,7 @@ impl<'a, F: Function> Components<'a, F> {
                 }
                 _ => {
                     let lane = rewrite.compute(at, Derivation::PartOf(output), &self.carriers);
+                    rewrite.route(lane, &routes);
                     self.result.push(Part::whole(lane, bits));
                     std::mem::swap(&mut self.carriers, &mut self.previous_carriers);
                 }
@@ -168,7 +180,7 @@ impl<'a, F: Function> Components<'a, F> {
         for lane in self.unfilled {
             let entries = (function.operands(lane.phi)).zip(function.incoming_blocks(lane.phi));
             for ((value, block), entry) in entries.zip(lane.first_entry..) {
-                let slice = parts.slice(rewrite, value, lane.bits.clone());
+                let slice = parts.slice(rewrite, value, lane.bits.clone(), lane.output);
                 rewrite.additions.operands[entry] = (slice, block.0);
             }
         }

@@ -10,6 +10,7 @@ use super::bits::{Bits, apply};
 use super::meanings::{Arithmetic, Role, Source};
 use super::parts::Parts;
 use super::rewrite::{Cursor, Derivation, FOLLOWS, Rewrite, ScopeSet};
+use super::trail::Trail;
 use crate::sabotage::Excess;
 use crate::table::Table;
 use crate::{Function, Inst, InstKind, Scope, Value};
@@ -62,7 +63,10 @@ pub(super) fn refine<F: Function>(context: &Context<'_, F>, rewrite: &mut Rewrit
         }
     }
     if nodes.iter().any(|it| it.uniform_in != ScopeSet::default()) {
-        add_rests(context, &nodes, rewrite);
+        let rests = add_rests(context, &nodes, rewrite);
+        if let Some(trail) = rewrite.trail() {
+            route_rests(context.function, &nodes, &rests, parts, trail);
+        }
     }
 }
 
@@ -164,7 +168,12 @@ fn solve<F>(
     known
 }
 
-fn add_rests<F: Function>(context: &Context<'_, F>, nodes: &[Node], rewrite: &mut Rewrite) {
+/// Returns the rest of each value.
+fn add_rests<F: Function>(
+    context: &Context<'_, F>,
+    nodes: &[Node],
+    rewrite: &mut Rewrite,
+) -> Table<Value> {
     let mut rests: Table<Value> = (0..rewrite.num_values()).map(Value).collect();
     let mut unfilled = Vec::new();
     let mut operands = Vec::new();
@@ -199,6 +208,46 @@ fn add_rests<F: Function>(context: &Context<'_, F>, nodes: &[Node], rewrite: &mu
     for (entries, first) in unfilled {
         for (&(value, block), entry) in entries.iter().zip(first..) {
             rewrite.additions.operands[entry] = (rests[value.0], block);
+        }
+    }
+    rests
+}
+
+/// A rest passes the same stores and loads as its value.
+#[cold]
+fn route_rests(
+    function: &impl Function,
+    nodes: &[Node],
+    rests: &Table<Value>,
+    parts: &Parts,
+    trail: &mut Trail,
+) {
+    for node in nodes {
+        let rest = rests[node.output.0];
+        let mut routes = Vec::new();
+        match &node.form {
+            Form::Phi(entries) if node.output.index() >= function.num_values() => {
+                let via = |entry| Some((entry, *trail.routes.get(&(node.output, entry))?));
+                routes.extend(entries.iter().filter_map(|entry| via(entry.0)));
+                if let Some(&writer) = trail.writers.get(&node.output) {
+                    trail.writers.insert(rest, writer);
+                }
+            }
+            _ => {
+                let copies = function
+                    .operands(node.origin)
+                    .filter(|&it| parts.original(it) != it);
+                let copies = copies.filter_map(|it| parts.of(it)?.first());
+                routes.extend(copies.map(|part| (part.carrier, part.via)));
+            }
+        }
+        for (carrier, via) in routes {
+            if node.varies {
+                trail.route_rest(rest, rests[carrier.0], via);
+            }
+            if node.uniform_in != ScopeSet::default() {
+                trail.route_rest(node.output, rests[carrier.0], via);
+            }
         }
     }
 }

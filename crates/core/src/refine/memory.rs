@@ -11,7 +11,7 @@ use super::slots::{Place, Slots, ends};
 use crate::graph::DominatorTree;
 use crate::sabotage::Excess;
 use crate::table::Table;
-use crate::{Function, Inst, Rule, Value};
+use crate::{Cause, Function, Inst, Rule, Topic, Value};
 
 pub(super) struct Memory<'a, F> {
     context: &'a Context<'a, F>,
@@ -110,6 +110,10 @@ impl<'a, F: Function> Memory<'a, F> {
                 let value = parts.exactly(rewrite, part);
                 let entry = self.phis[phi].1 + self.filled[successor];
                 rewrite.additions.operands[entry] = (value, block);
+                if let Some(trail) = rewrite.trail() {
+                    let is_avoidable = |from| !self.dominators.strictly_dominates(from, successor);
+                    trail.enter_phi(self.phis[phi].0, value, part, is_avoidable);
+                }
             }
             self.filled[successor] += 1;
         }
@@ -142,6 +146,10 @@ impl<'a, F: Function> Memory<'a, F> {
             (Access::Load { .. }, Some(output), _) if read.is_some() => {
                 collect_carriers(&mut self.carriers, &self.moved);
                 rewrite.redefine(at, output, ScopeSet::ALL, &self.carriers);
+                rewrite.route(output, &self.moved);
+                if let Some(trail) = rewrite.trail() {
+                    trail.pass(&mut self.moved, inst, Topic::Value(output), Cause::Load);
+                }
                 parts.set(output, &self.moved);
             }
             (access, _, Some(place)) => {
@@ -231,15 +239,21 @@ impl<'a, F: Function> Memory<'a, F> {
         rewrite: &mut Rewrite,
     ) {
         let (slots, taken) = (self.slots, self.context.taken);
-        let change = place.is_dynamic().then(|| {
+        if place.is_dynamic() {
             let index = match ends(access) {
                 _ if taken.is(Excess::UniformIndices) => self.blank,
                 (_, Some(address), Some(_)) => self.indices[&address],
                 _ => self.compute_from_operands(inst, FOLLOWS, at, rewrite),
             };
             self.moved.push(Part::whole(index, 0..0));
-            Part::whole(mix(rewrite, at, &self.moved), 0..0)
-        });
+        }
+        if let Some(trail) = rewrite.trail()
+            && let Some(slot) = self.context.function.outputs(slots.origin(place)).next()
+        {
+            trail.stores.insert(inst, (slot, at.block));
+            trail.pass(&mut self.moved, inst, Topic::Contents(slot), Cause::Store);
+        }
+        let change = (place.is_dynamic()).then(|| Part::whole(mix(rewrite, at, &self.moved), 0..0));
         for cell in slots.cells(place) {
             if self.placement.fates[cell] != Fate::Tracked {
                 continue;

@@ -7,6 +7,7 @@
 mod bits;
 mod components;
 mod demand;
+mod flatten;
 mod ids;
 mod meanings;
 mod memory;
@@ -14,6 +15,7 @@ mod parts;
 mod placement;
 mod rewrite;
 mod slots;
+mod trail;
 mod view;
 
 use std::cmp::Reverse;
@@ -45,7 +47,7 @@ impl Refinement {
     pub fn new<F: Function>(function: &F, precision: Precision, excess: Option<Excess>) -> Self {
         let meanings = function.meanings().filter(|_| precision == Precision::Full);
         let context = meanings.and_then(|it| Context::new(function, it, Taken(excess)));
-        Self(context.and_then(Context::rewrite).map(Box::new))
+        Self(context.and_then(|it| it.rewrite(false)).map(Box::new))
     }
 
     /// `function` must have the structure that this was made from. Its rules may be others.
@@ -137,7 +139,7 @@ impl<'a, F: Function> Context<'a, F> {
         (self.order).sort_unstable_by_key(|&block| place[number[block]]);
     }
 
-    fn rewrite(mut self) -> Option<Additions> {
+    fn rewrite(mut self, leaves_trail: bool) -> Option<Additions> {
         let dominators = self.has_slots.then(|| DominatorTree::new(&self.cfg));
         if let Some(dominators) = &dominators {
             self.order_by_dominators(dominators);
@@ -149,6 +151,7 @@ impl<'a, F: Function> Context<'a, F> {
         }
         let function = self.function;
         let mut rewrite = Rewrite::new(function);
+        rewrite.additions.trail = leaves_trail.then(Box::default);
         let mut parts = Parts::new(function.num_values() as u32, self.taken);
         if let Some(needs) = needs {
             let mut memory =

@@ -23,6 +23,8 @@ pub(super) struct Part {
     pub offset: u32,
     /// How many bits the carrier has, or `NONE` if no part is all of it.
     pub extent: u32,
+    /// The last hop of its [trail](super::trail::Trail), or `NONE`.
+    pub via: u32,
 }
 
 impl Part {
@@ -34,6 +36,7 @@ impl Part {
             carrier,
             offset: 0,
             extent: size,
+            via: NONE,
         }
     }
 
@@ -158,15 +161,25 @@ impl Parts {
         })
     }
 
-    /// A value that is exactly some `bits` of an original `value`.
-    pub fn slice(&mut self, rewrite: &mut Rewrite, value: Value, bits: Range<u32>) -> Value {
+    /// A value that is exactly some `bits` of an original `value`, to enter `phi`.
+    pub fn slice(
+        &mut self,
+        rewrite: &mut Rewrite,
+        value: Value,
+        bits: Range<u32>,
+        phi: Value,
+    ) -> Value {
         let (start, size) = (bits.start, bits.end - bits.start);
         let mut parts = Vec::new();
         let piece = Piece::new(Source::Value(value), NONE, bits, 0);
         self.append(rewrite, &mut parts, piece);
         match (&parts[..], rewrite.home(value)) {
             ([], _) => self.undefined(rewrite),
-            (&[only], _) if only.size == size => self.exactly(rewrite, only),
+            (&[only], _) if only.size == size => {
+                let carrier = self.exactly(rewrite, only);
+                rewrite.route(phi, &[Part { carrier, ..only }]);
+                carrier
+            }
             (_, Some(mut home)) => {
                 let slice = self.slices.entry((value, start, size));
                 *slice.or_insert_with(|| mix(rewrite, &mut home, &parts))
@@ -180,5 +193,7 @@ impl Parts {
 pub(super) fn mix(rewrite: &mut Rewrite, at: &mut Cursor, parts: &[Part]) -> Value {
     let mut carriers = Vec::new();
     collect_carriers(&mut carriers, parts);
-    rewrite.compute(at, FOLLOWS, &carriers)
+    let mixed = rewrite.compute(at, FOLLOWS, &carriers);
+    rewrite.route(mixed, parts);
+    mixed
 }

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
+use super::parts::Part;
+use super::trail::Trail;
 use crate::table::{Lists, NONE, Table};
 use crate::{Block, Function, Inst, InstKind, Rule, Scope, Value};
 
@@ -59,6 +61,8 @@ pub(super) struct Additions {
     pub redefined: Table<ScopeSet>,
     /// All the instructions of each block.
     pub order: Lists,
+    /// Present if someone has asked for explanations.
+    pub trail: Option<Box<Trail>>,
 }
 
 impl Additions {
@@ -77,7 +81,7 @@ impl Additions {
 /// A place for new instructions: after `inst`, or at the start of `block` if that is `NONE`.
 #[derive(Clone, Copy)]
 pub(super) struct Cursor {
-    block: u32,
+    pub block: u32,
     inst: u32,
     origin: Inst,
     /// Only terminators can follow a terminator.
@@ -158,6 +162,19 @@ impl Rewrite {
         (0..self.first.count()).for_each(|block| order.push(self.insts(block).map(|inst| inst.0)));
         self.additions.order = order;
         Some(self.additions)
+    }
+
+    #[inline]
+    pub fn trail(&mut self) -> Option<&mut Trail> {
+        self.additions.trail.as_deref_mut()
+    }
+
+    /// Notes for explanations that `output` is made of `parts`.
+    #[inline]
+    pub fn route(&mut self, output: Value, parts: &[Part]) {
+        if let Some(trail) = self.trail() {
+            (parts.iter()).for_each(|part| trail.route(output, part.carrier, part.via));
+        }
     }
 
     pub fn input(&mut self, derivation: Derivation) -> Value {

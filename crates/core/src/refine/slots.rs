@@ -264,6 +264,11 @@ impl Slots {
         })
     }
 
+    /// The instruction that reserves the slot of `place`.
+    pub fn origin(&self, place: Place) -> Inst {
+        self.slots[place.slot].inst
+    }
+
     /// The bits of its slot that `cell` holds.
     pub fn bits(&self, cell: u32) -> Range<u32> {
         self.bounds.pool()[cell]..self.bounds.pool()[cell + 1]

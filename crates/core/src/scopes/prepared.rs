@@ -15,7 +15,7 @@ pub(crate) struct Prepared<'f, F> {
     pub excess: Option<Excess>,
     /// The values that are taken to be uniform, each with its widest scope.
     pub assumed: Vec<(Value, Scope)>,
-    precision: Precision,
+    pub precision: Precision,
     refinement: Refinement,
     exchanges: Vec<(Inst, Exchange)>,
 }
@@ -44,11 +44,15 @@ impl<'f, F: Function> Prepared<'f, F> {
 
     /// The verdicts that the function's own rules give.
     pub fn analyze(&self, scope: Scope) -> Uniformity<'f> {
+        self.run(self.own_view(scope), scope)
+    }
+
+    pub fn own_view(&self, scope: Scope) -> View<'f, F> {
         let mut view = self.view(scope);
         if scope == Scope::Quad && !self.exchanges.is_empty() {
             self.inherit(&mut view, &self.analyze(Scope::Subgroup), []);
         }
-        self.run(view, scope)
+        view
     }
 
     pub fn view(&self, scope: Scope) -> View<'f, F> {
@@ -99,6 +103,11 @@ impl<'f, F: Function> Prepared<'f, F> {
     }
 
     pub fn run(&self, mut view: View<'f, F>, scope: Scope) -> Uniformity<'f> {
+        self.run_on(&mut view, scope)
+    }
+
+    /// Leaves `view` with the rules of the last round.
+    pub fn run_on(&self, view: &mut View<'f, F>, scope: Scope) -> Uniformity<'f> {
         let options = Options {
             scope,
             ..self.precision.into()
@@ -123,7 +132,7 @@ impl<'f, F: Function> Prepared<'f, F> {
             waiting.retain(|&(block, inst, exchange)| {
                 let stays = partial.contains(block);
                 if !stays {
-                    self.follow_data(&mut view, scope, inst, exchange);
+                    self.follow_data(view, scope, inst, exchange);
                 }
                 stays
             });

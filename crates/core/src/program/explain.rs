@@ -1,0 +1,60 @@
+//! The analysis across calls, with the reasons for its verdicts.
+
+use super::driver::{Request, drive_with};
+use super::{Program, Workers};
+use crate::explain::{Notebook, Tracer};
+use crate::scopes::Prepared;
+use crate::{Explanations, Func, Options, Precision, Scopes, Uniformity};
+
+/// Like [`analyze_program_scopes`](crate::analyze_program_scopes), and also says why each thing is
+/// divergent within each scope.
+pub fn explain_program<P: Program, T: Send>(
+    program: &P,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<(Vec<T>, Explanations), P::Error> {
+    let notebook = Notebook::new(program, Precision::Full);
+    let request = Request::every_scope(None);
+    drive_with(program, request, Some(notebook), workers, visit)
+}
+
+/// Like [`analyze_program`](crate::analyze_program), and also says why each thing is divergent
+/// within the scope of `options`.
+pub fn explain_program_within<P: Program, T: Send>(
+    program: &P,
+    options: impl Into<Options>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Uniformity<'_>) -> T + Sync,
+) -> Result<(Vec<T>, Explanations), P::Error> {
+    let Options { precision, scope } = options.into();
+    let mut notebook = Notebook::new(program, precision);
+    if precision == Precision::Full {
+        let visit =
+            |id, function: &_, scopes: &Scopes<'_>| visit(id, function, scopes.within(scope));
+        return drive_with(
+            program,
+            Request::within(scope),
+            Some(notebook),
+            workers,
+            visit,
+        );
+    }
+    let functions = (0..program.num_functions()).map(Func::new);
+    let is_defined = |&function: &Func| program.declaration(function).has_body;
+    let outcomes = workers.map(&functions.filter(is_defined).collect::<Vec<_>>(), |id| {
+        let function = program.load(id)?;
+        let prepared = Prepared::new(&function, precision, None);
+        let mut view = prepared.own_view(scope);
+        let verdicts = prepared.run_on(&mut view, scope);
+        let mut tracer = Tracer::new(&prepared, &notebook);
+        tracer.trace_own(id, scope, &mut view, false, |_| false);
+        Ok((visit(id, &function, &verdicts), tracer.notes))
+    });
+    let mut results = Vec::new();
+    for outcome in outcomes {
+        let (result, notes) = outcome?;
+        results.push(result);
+        notebook.add(notes);
+    }
+    Ok((results, notebook.explanations))
+}

@@ -1,0 +1,177 @@
+//! The steps of a chain, in words.
+
+use std::collections::HashMap;
+
+use wavelens_core::{Basis, Block, Cause, Listing, Origin, Step, Topic, Value};
+
+/// Words the steps that lie in one function. Each text is meant as a label on the site of
+/// [`Step::inst`], or on the function's own where there is none.
+pub struct Wording<'f, F> {
+    function: &'f F,
+    variables: HashMap<Value, String>,
+    /// Whether the reader sees source code, in which the names of the IR mean nothing.
+    is_for_source: bool,
+}
+
+impl<'f, F: Listing> Wording<'f, F> {
+    /// Uses the names of the source if `function` has debug information, and else those of the IR.
+    pub fn new(function: &'f F) -> Self {
+        let mut variables = HashMap::new();
+        for (value, name) in function.variables() {
+            variables.entry(value).or_insert(name);
+        }
+        Self {
+            function,
+            variables,
+            is_for_source: function.own_place().is_some(),
+        }
+    }
+
+    /// Uses the names of the IR.
+    pub fn for_ir(function: &'f F) -> Self {
+        Self {
+            function,
+            variables: HashMap::new(),
+            is_for_source: false,
+        }
+    }
+
+    /// What `step` says, such as "`%sum` depends on it". "It" is the previous step's topic.
+    pub fn step(&self, step: &Step) -> String {
+        let mut text = self.without_basis(step);
+        text += match step.basis {
+            Basis::Llvm => ", by LLVM's rule",
+            Basis::Budget => " (perhaps only assumed: the search ran out of its budget)",
+            _ => "",
+        };
+        text
+    }
+
+    fn without_basis(&self, step: &Step) -> String {
+        let it = self.topic(step.topic);
+        let branch = (step.cause.branch()).map_or_else(String::new, |it| self.branch(it));
+        let cycle = |noun: &str| match step.cause.header() {
+            Some(header) if !self.is_for_source => format!("the {noun} at {}", self.block(header)),
+            _ => format!("the {noun}"),
+        };
+        match (step.cause, step.topic) {
+            (Cause::Source(origin), _) => source(&it, origin),
+            (Cause::Operand, Topic::Branch(_)) => "threads can go different ways here".into(),
+            (Cause::Operand, Topic::Return(_)) => "the function returns it".into(),
+            (Cause::Join { .. }, Topic::Contents(_)) => {
+                format!("{it} depends on which way a thread went at {branch}")
+            }
+            (Cause::Join { .. }, _) => {
+                format!(
+                    "threads that parted at {branch} meet again, with different values for {it}"
+                )
+            }
+            (Cause::HeaderJoin { .. }, _) => format!(
+                "threads that parted at {branch} start the next iteration with different values for {it}"
+            ),
+            (Cause::ExitJoin { .. }, _) => format!(
+                "{it} depends on when and where a thread leaves {}, which {branch} decides",
+                cycle("loop")
+            ),
+            (Cause::Temporal { .. }, _) => format!(
+                "threads leave {} in different iterations, so they see {it} from different ones",
+                cycle("loop")
+            ),
+            (Cause::Irreducible { .. }, _) => format!(
+                "{branch} sends threads to different entries of {}, so they can disagree on {it}",
+                cycle("irreducible cycle")
+            ),
+            (Cause::Store, _) => format!("it is stored in {it}"),
+            (Cause::Load, _) => format!("{it} is read here"),
+            (Cause::Argument { .. }, _) => "this call passes it".into(),
+            (Cause::Parameter { .. }, _) => format!("{it} gets that argument"),
+            (Cause::ReturnChoice { .. }, _) => {
+                format!("after {branch}, only some threads return here")
+            }
+            (Cause::Result { .. }, _) => format!("{it} gets what the callee returns"),
+            (Cause::Call { .. }, _) => format!("{it} depends on it, through the callee"),
+            _ => format!("{it} depends on it"),
+        }
+    }
+
+    /// What `topic` is called, such as "`%n`" or "this value".
+    pub fn topic(&self, topic: Topic) -> String {
+        match topic {
+            Topic::Value(value) => self.value(value).unwrap_or_else(|| "this value".into()),
+            Topic::Use(_, value) => self.value(value).unwrap_or_else(|| "an operand".into()),
+            Topic::Contents(slot) => match self.value(slot) {
+                Some(name) if self.variables.contains_key(&slot) => name,
+                Some(name) => format!("the slot {name}"),
+                None => "a temporary".into(),
+            },
+            Topic::Branch(_) if self.is_for_source => "this branch".into(),
+            Topic::Branch(block) => self.branch(block),
+            _ => "the result".into(),
+        }
+    }
+
+    fn value(&self, value: Value) -> Option<String> {
+        if let Some(variable) = self.variables.get(&value) {
+            return Some(format!("`{variable}`"));
+        }
+        let name = (self.function.value_name(value)).filter(|_| !self.is_for_source)?;
+        Some(format!("`{}`", String::from_utf8_lossy(&name)))
+    }
+
+    fn block(&self, block: Block) -> String {
+        let name = self.function.block_name(block);
+        format!("`{}`", String::from_utf8_lossy(&name))
+    }
+
+    fn branch(&self, block: Block) -> String {
+        if !self.is_for_source {
+            return format!("the branch of {}", self.block(block));
+        }
+        let terminator = self.function.insts(block).last();
+        let place = terminator.and_then(|it| self.function.places(it).into_iter().next());
+        match place {
+            Some(place) => format!("the branch on line {}", place.line),
+            None => "that branch".into(),
+        }
+    }
+}
+
+fn source(it: &str, origin: Origin) -> String {
+    let why = match origin {
+        Origin::Scope(scope) => {
+            return format!("{it} is uniform within a {} at most", scope.name());
+        }
+        Origin::ThreadId => "is a thread id",
+        Origin::Load => "is read from memory that may be each thread's own",
+        Origin::Parameter => "is a parameter, and callers may pass anything",
+        Origin::ThreadInput => "is an input that each thread has its own of",
+        Origin::UndefinedCallee => "comes from a function that may give each thread its own result",
+        Origin::ReplaceableCallee => "comes from a function that the linker may replace",
+        Origin::RecursiveCallee => "comes from a recursive call, which is not followed",
+        Origin::UnfollowedCallee => "comes from a call that is not followed",
+        Origin::Limit => "is held in a slot that costs too much to track",
+        _ => "can differ between threads on this target",
+    };
+    format!("{it} {why}")
+}
+
+/// The stable name of a step's kind, such as `operand` or `join`.
+pub fn cause_name(cause: Cause) -> &'static str {
+    match cause {
+        Cause::Source(_) => "source",
+        Cause::Operand => "operand",
+        Cause::Join { .. } => "join",
+        Cause::HeaderJoin { .. } => "header-join",
+        Cause::ExitJoin { .. } => "exit-join",
+        Cause::Temporal { .. } => "temporal",
+        Cause::Irreducible { .. } => "irreducible",
+        Cause::Store => "store",
+        Cause::Load => "load",
+        Cause::Argument { .. } => "argument",
+        Cause::Parameter { .. } => "parameter",
+        Cause::ReturnChoice { .. } => "return-choice",
+        Cause::Result { .. } => "result",
+        Cause::Call { .. } => "call",
+        _ => "other",
+    }
+}
