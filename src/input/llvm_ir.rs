@@ -24,7 +24,8 @@ pub fn run<T: Task>(
         }
     };
     let rules = Rules::new(&module, Some(&target), options);
-    let program = ModuleProgram::new(&module, &rules).whole(args.whole_program);
+    let program =
+        ModuleProgram::new(&module, &rules).whole(args.whole_program || source.is_compiled());
     task.run(source, &program)
 }
 

@@ -1,10 +1,12 @@
 //! From a path to a program, whatever its format.
 
 mod bitcode;
+mod clang;
 pub mod llvm_ir;
 pub mod machine_ir;
 mod selection;
 mod source;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +15,7 @@ pub use selection::Selection;
 pub use source::Source;
 use wavelens_core::{Listing, Options, Program, SyntaxError};
 
+use self::clang::{CompileArgs, Language};
 use crate::assume::AssumeArgs;
 
 /// What a command does with a program, in any IR.
@@ -36,6 +39,9 @@ pub struct InputArgs {
     /// Assume that only kernels and shaders are called from outside each file
     #[arg(long)]
     whole_program: bool,
+
+    #[command(flatten)]
+    compile: CompileArgs,
 }
 
 impl InputArgs {
@@ -44,9 +50,13 @@ impl InputArgs {
         Ok(paths.to_vec())
     }
 
-    /// Reads the file at `path`.
+    /// Reads the file at `path`, and compiles it if it is a source.
     pub fn open(&self, path: &Path) -> Result<Source> {
-        Source::open(path)
+        let source = Source::open(path)?;
+        match self.compile.language.or_else(|| Language::of(path)) {
+            Some(language) => (self.compile).compile(path, &source, language, &self.selection),
+            None => Ok(source),
+        }
     }
 
     /// Hands the program in `source` to `task`, which is to analyse it with `options`.

@@ -70,8 +70,13 @@ impl Selection {
     pub fn includes_name(&self, name: &[u8]) -> bool {
         self.functions.is_empty() || {
             self.seen().insert(name.to_vec());
-            self.functions.iter().any(|wanted| is_called(wanted, name))
+            self.names(name)
         }
+    }
+
+    /// Whether `--function` gives this name.
+    pub fn names(&self, name: &[u8]) -> bool {
+        self.functions.iter().any(|wanted| is_called(wanted, name))
     }
 
     /// Fails if a function that is wanted has not been asked about.
@@ -89,6 +94,9 @@ impl Selection {
     }
 }
 
+/// The name of a template stands for all its instances.
 fn is_called(wanted: &str, name: &[u8]) -> bool {
-    wanted.as_bytes() == name || wanted.as_bytes().strip_prefix(b"@") == Some(name)
+    let rest = name.strip_prefix(wanted.as_bytes());
+    matches!(rest, Some([] | [b'<', .., b'>']))
+        || wanted.as_bytes().strip_prefix(b"@") == Some(name)
 }

@@ -19,7 +19,7 @@ pub struct Source {
     name: String,
     bytes: Bytes,
     path: PathBuf,
-    /// What a compiler made the text from, if no file holds that.
+    /// What a compiler made the text from.
     compiled_from: Option<Vec<u8>>,
 }
 
@@ -52,16 +52,20 @@ impl Source {
         Ok(source)
     }
 
-    /// What a compiler made of the file at `path`. If that is `-`, `stdin` is what it was given,
-    /// which its places must call `<stdin>`.
-    #[allow(dead_code)]
-    pub fn compiled(path: &Path, output: Vec<u8>, stdin: Option<Vec<u8>>) -> Self {
+    /// What a compiler made of the file at `path`. `text` is what it was given, which its places
+    /// must call by that path or `<stdin>`.
+    pub fn compiled(path: &Path, output: Vec<u8>, text: Option<Vec<u8>>) -> Self {
         Self {
             name: format!("{} (compiled)", Self::name_of(path)),
             bytes: Bytes::Read(output),
             path: path.to_owned(),
-            compiled_from: stdin,
+            compiled_from: text,
         }
+    }
+
+    /// Whether it was compiled from a source, in which only kernels are entry points.
+    pub fn is_compiled(&self) -> bool {
+        self.compiled_from.is_some()
     }
 
     /// What reports on `program`, which was read from this text, point at.
@@ -71,7 +75,9 @@ impl Source {
             .with_program(program)
             .with_folder(self.path.parent().unwrap_or(Path::new("")));
         match &self.compiled_from {
-            Some(text) => sources.with_text("<stdin>", text),
+            Some(text) => sources
+                .with_text("<stdin>", text)
+                .with_text(&self.path, text),
             None => sources,
         }
     }

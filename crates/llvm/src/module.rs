@@ -225,6 +225,11 @@ impl<'m> Function<'m> {
         unquote(&self.module.text[self.data.name.range()][1..])
     }
 
+    /// Its name in the source: from debug information, or else by demangling.
+    pub fn source_name(self) -> Option<String> {
+        crate::debug::source_name(self)
+    }
+
     /// Where it stands in the module's text, body included.
     pub fn bytes(self) -> Range<usize> {
         self.data.span.range()

@@ -66,6 +66,11 @@ impl Target {
         self.arch
     }
 
+    /// The processor of the functions that name none. It may be empty.
+    pub fn cpu(&self) -> &str {
+        &self.cpu
+    }
+
     /// What is known of the function called `name`, or `None` if that is no intrinsic's name.
     ///
     /// This costs a few hash lookups, so keep the answer for each callee.

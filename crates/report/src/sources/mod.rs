@@ -30,7 +30,7 @@ pub struct Sources<'a> {
     input: &'a [u8],
     input_lines: OnceLock<Lines>,
     folder: Option<PathBuf>,
-    given: Vec<(&'a str, &'a [u8])>,
+    given: Vec<(PathBuf, &'a [u8])>,
     embedded: Option<Embedded<'a>>,
     files: Mutex<HashMap<FileKey, Found>>,
 }
@@ -65,8 +65,8 @@ impl<'a> Sources<'a> {
 
     /// Takes `text` for the source that places call `file`, as for one from standard input.
     #[must_use]
-    pub fn with_text(mut self, file: &'a str, text: &'a [u8]) -> Self {
-        self.given.push((file, text));
+    pub fn with_text(mut self, file: impl Into<PathBuf>, text: &'a [u8]) -> Self {
+        self.given.push((file.into(), text));
         self
     }
 
@@ -167,9 +167,11 @@ impl<'a> Sources<'a> {
             text: bytes.map(|bytes| Arc::new(SourceText::new(bytes))),
         };
         let recorded = place.path();
-        let given = self.given.iter().find(|(file, _)| **file == *place.file);
-        let in_memory = given.map(|(_, text)| text.to_vec());
-        if let Some(bytes) = in_memory.or_else(|| self.embedded.as_ref()?(&place.file)) {
+        let given = self.given.iter().find(|it| is_same_path(&it.0, &recorded));
+        if let Some((path, text)) = given {
+            return found(path, Some(text.to_vec()));
+        }
+        if let Some(bytes) = self.embedded.as_ref().and_then(|it| it(&place.file)) {
             return found(&recorded, Some(bytes));
         }
         let file = Path::new(&*place.file);
@@ -196,6 +198,11 @@ impl<'a> Sources<'a> {
         });
         texts.next().unwrap_or_else(|| found(&first, None))
     }
+}
+
+/// Compilers add a leading `./`, and drop one.
+fn is_same_path(a: &Path, b: &Path) -> bool {
+    a.strip_prefix(".").unwrap_or(a) == b.strip_prefix(".").unwrap_or(b)
 }
 
 /// Opening a pipe can block and a device can be endless, so only regular files are read.

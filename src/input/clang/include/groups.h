@@ -1,0 +1,97 @@
+// Cooperative groups: the grid, the block, tiles of a warp, and the lanes that happen to be active.
+#pragma once
+#pragma clang system_header
+
+namespace cooperative_groups {
+
+#define __WL_COUNTS(rank, count)                                                                   \
+  __WL_DEVICE uint thread_rank() const { return rank; }                                            \
+  __WL_DEVICE uint num_threads() const { return count; }                                           \
+  __WL_DEVICE uint size() const { return count; }
+#define __WL_RANK(id, sizes) ((id.z * sizes.y + id.y) * sizes.x + id.x)
+#define __WL_VOLUME(sizes) (sizes.x * sizes.y * sizes.z)
+
+struct thread_block {
+  __WL_COUNTS(__WL_RANK(threadIdx, blockDim), __WL_VOLUME(blockDim))
+  static __WL_DEVICE void sync() { __syncthreads(); }
+  static __WL_DEVICE dim3 group_index() { return {blockIdx.x, blockIdx.y, blockIdx.z}; }
+  static __WL_DEVICE dim3 thread_index() { return {threadIdx.x, threadIdx.y, threadIdx.z}; }
+  static __WL_DEVICE dim3 dim_threads() { return {blockDim.x, blockDim.y, blockDim.z}; }
+  static __WL_DEVICE dim3 group_dim() { return dim_threads(); }
+};
+__WL_DEVICE thread_block this_thread_block() { return {}; }
+
+struct grid_group {
+  __WL_COUNTS(block_rank() * __WL_VOLUME(blockDim) + __WL_RANK(threadIdx, blockDim),
+              num_blocks() * __WL_VOLUME(blockDim))
+  static __WL_DEVICE uint block_rank() { return __WL_RANK(blockIdx, gridDim); }
+  static __WL_DEVICE uint num_blocks() { return __WL_VOLUME(gridDim); }
+  static __WL_DEVICE bool is_valid() { return true; }
+  // Blocks wait for each other through memory, so they may see different values after this.
+  static __WL_DEVICE void sync() {
+    __device__ void __wl_wait_for_grid();
+    __wl_wait_for_grid();
+    __syncthreads();
+  }
+};
+__WL_DEVICE grid_group this_grid() { return {}; }
+
+#define __WL_COLLECTIVES(mask, width)                                                              \
+  __WL_DEVICE void sync() const { __syncwarp(mask); }                                              \
+  __WL_DEVICE int any(int holds) const { return __any_sync(mask, holds); }                         \
+  __WL_DEVICE int all(int holds) const { return __all_sync(mask, holds); }                         \
+  __WL_DEVICE __wl_mask ballot(int holds) const { return __ballot_sync(mask, holds); }             \
+  __WL_MEMBER(shfl, mask, width) __WL_MEMBER(shfl_up, mask, width)                                 \
+  __WL_MEMBER(shfl_down, mask, width) __WL_MEMBER(shfl_xor, mask, width)
+#define __WL_MEMBER(name, mask, width)                                                             \
+  template <class T> __WL_DEVICE T name(T value, int lane) const {                                 \
+    return width == warpSize ? __##name##_sync(mask, value, lane)                                  \
+                             : __##name##_sync(mask, value, lane, width);                          \
+  }
+
+template <uint Size, class Parent = void> struct thread_block_tile {
+  static constexpr __wl_mask __lanes = ~(__wl_mask)0 >> (8 * sizeof(__wl_mask) - Size);
+  __WL_COUNTS(__WL_RANK(threadIdx, blockDim) % Size, Size)
+  __WL_COLLECTIVES((Size == warpSize ? __lanes : __lanes << (__lane_id() & -Size)), Size)
+  static __WL_DEVICE uint meta_group_rank() { return __WL_RANK(threadIdx, blockDim) / Size; }
+  static __WL_DEVICE uint meta_group_size() { return (__WL_VOLUME(blockDim) + Size - 1) / Size; }
+  template <class Other> __WL_DEVICE operator thread_block_tile<Size, Other>() const { return {}; }
+};
+template <uint Size, class Parent>
+__WL_DEVICE thread_block_tile<Size> tiled_partition(const Parent &) { return {}; }
+
+struct coalesced_group {
+  __wl_mask __mask;
+  __WL_COUNTS(__popcll(__mask & ((1ull << __lane_id()) - 1)), __popcll(__mask))
+  __WL_COLLECTIVES(__mask, warpSize)
+};
+__WL_DEVICE coalesced_group coalesced_threads() { return {__activemask()}; }
+
+// A group of any kind. Which threads its `sync` waits for is not known, so that is not checked.
+struct thread_group {
+  uint __rank, __size;
+  __WL_DEVICE thread_group(uint rank, uint size) : __rank(rank), __size(size) {}
+  template <class Group>
+  __WL_DEVICE thread_group(const Group &group) : thread_group(group.thread_rank(), group.size()) {}
+  __WL_COUNTS(__rank, __size)
+  __WL_DEVICE void sync() const { __threadfence_block(); }
+};
+__WL_DEVICE thread_group tiled_partition(const thread_group &parent, uint size) {
+  return {parent.thread_rank() % size, size};
+}
+
+template <class Group> __WL_DEVICE void sync(const Group &group) { group.sync(); }
+
+#define __WL_OPERATION(name, result)                                                               \
+  template <class T> struct name { __WL_DEVICE T operator()(T a, T b) const { return result; } };
+__WL_OPERATION(plus, a + b) __WL_OPERATION(less, min(a, b)) __WL_OPERATION(greater, max(a, b))
+__WL_OPERATION(bit_and, a & b) __WL_OPERATION(bit_or, a | b) __WL_OPERATION(bit_xor, a ^ b)
+
+template <uint Size, class Parent, class T, class Operation>
+__WL_DEVICE T reduce(const thread_block_tile<Size, Parent> &tile, T value, Operation operation) {
+  for (uint distance = Size / 2; distance > 0; distance /= 2)
+    value = operation(value, tile.shfl_down(value, distance));
+  return tile.shfl(value, 0);
+}
+
+} // namespace cooperative_groups

@@ -1,0 +1,39 @@
+//! What several test files share.
+#![allow(dead_code)]
+
+use std::io::Write;
+use std::process::Command;
+
+/// Whether a clang is on PATH. See [`has_tool`].
+pub fn has_clang() -> bool {
+    has_tool("clang")
+}
+
+/// Whether `name` or `name-N` is on PATH. If not, this says that the test is left out, or fails
+/// where `WAVELENS_REQUIRE_TOOLS` is set.
+pub fn has_tool(name: &str) -> bool {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let entries = std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok());
+    let is_there = entries.flatten().flatten().any(|entry| {
+        let file_name = entry.file_name();
+        let suffix = file_name.to_str().and_then(|it| {
+            it.strip_prefix(name)?
+                .strip_suffix(std::env::consts::EXE_SUFFIX)
+        });
+        let is_version = |it: &str| it.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok());
+        suffix.is_some_and(|it| it.is_empty() || is_version(it))
+    });
+    if !is_there {
+        let is_required = std::env::var_os("WAVELENS_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty());
+        assert!(!is_required, "{name} is required, and is not on PATH");
+        // The harness hides what `eprintln!` prints in a test that passes.
+        let test = std::thread::current().name().unwrap_or("a test").to_owned();
+        let _ = writeln!(std::io::stderr(), "left out: {test} needs {name}");
+    }
+    is_there
+}
+
+/// The command under test.
+pub fn wavelens() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_wavelens"))
+}
