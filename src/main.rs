@@ -3,6 +3,7 @@
 mod analyze;
 mod assume;
 mod audit;
+mod check;
 mod common;
 mod failure;
 mod fuzz;
@@ -46,6 +47,8 @@ struct Cli {
 enum Command {
     /// Mark every value and branch as uniform or divergent
     Analyze(analyze::Args),
+    /// Find barriers, warp operations and derivatives that not all threads reach together
+    Check(check::Args),
     /// Run a file's functions, and list what is called uniform though it differed
     Audit(audit::Args),
     /// Audit generated kernels, and reduce those that fail
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
     }
     match Cli::parse_from(arguments).command {
         Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Check(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Completions(args) => {

@@ -23,7 +23,8 @@ pub fn run<T: Task>(
             return Err(error);
         }
     };
-    let rules = Rules::new(&module, Some(&target), options);
+    let rules =
+        Rules::new(&module, Some(&target), options).with_whole_rows(args.assumes_whole_rows);
     let program =
         ModuleProgram::new(&module, &rules).whole(args.whole_program || source.is_compiled());
     task.run(source, &program)

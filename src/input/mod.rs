@@ -42,6 +42,10 @@ pub struct InputArgs {
 
     #[command(flatten)]
     compile: CompileArgs,
+
+    /// See [`Rules::with_whole_rows`](wavelens_llvm::Rules::with_whole_rows).
+    #[arg(skip)]
+    pub assumes_whole_rows: bool,
 }
 
 impl InputArgs {

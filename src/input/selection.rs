@@ -57,6 +57,11 @@ impl Selection {
         self.cpu.as_deref()
     }
 
+    /// Whether only some functions are wanted.
+    pub fn is_partial(&self) -> bool {
+        !self.functions.is_empty()
+    }
+
     /// Whether `function` is wanted, by its name in the IR or in the source.
     pub fn includes(&self, function: &impl Listing) -> bool {
         self.functions.is_empty() || {

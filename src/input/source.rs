@@ -69,7 +69,6 @@ impl Source {
     }
 
     /// What reports on `program`, which was read from this text, point at.
-    #[allow(dead_code)]
     pub fn sources<'a>(&'a self, program: &'a impl Program) -> Sources<'a> {
         let sources = Sources::new(&self.name, self.text())
             .with_program(program)

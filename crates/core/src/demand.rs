@@ -10,6 +10,9 @@ pub enum Demand {
     Barrier(Scope),
     /// An operation that names every lane of the subgroup, so all must reach it together.
     FullMask,
+    /// An operation among the lanes that this operand names, with a bit for each. Where that is a
+    /// constant with every bit set, even one that a caller passes, it is a [`Self::FullMask`].
+    Members(Value),
     /// A derivative, or a sample that takes one: all the threads of a quad must reach it together.
     Derivative,
     /// It picks a descriptor from an array by this operand, which must be uniform.

@@ -114,6 +114,7 @@
 //! ```
 
 mod analysis;
+pub mod check;
 mod demand;
 mod explain;
 mod graph;

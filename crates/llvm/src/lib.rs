@@ -8,6 +8,7 @@ mod attribute;
 mod body;
 mod constant;
 mod debug;
+mod demands;
 pub mod edit;
 mod listing;
 mod meaning;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavelens_core::{Declaration, Func, Inst, Procedure, Program, SyntaxError, Value};
+use wavelens_core::{Declaration, Demand, Func, Inst, Procedure, Program, SyntaxError, Value};
 
 use crate::body::has_keyword;
 use crate::module::{Function, Global, Module};
@@ -151,8 +151,9 @@ impl<'m> Program for ModuleProgram<'m> {
         if declaration.has_body && self.rules.sees_through_calls() {
             declaration.is_entry_point = self.rules.is_entry_point(function);
             declaration.is_final = !self.is_replaceable(function);
-            declaration.is_private = (self.is_whole || function.has_local_linkage())
-                && !self.outside().is_named[id.index()];
+            declaration.is_named_elsewhere = self.outside().is_named[id.index()];
+            declaration.is_private =
+                (self.is_whole || function.has_local_linkage()) && !declaration.is_named_elsewhere;
         }
         declaration
     }
@@ -190,6 +191,19 @@ impl Procedure for Subject<'_> {
 
     fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
         self.body.instruction(call).arguments().map(|it| it.value())
+    }
+
+    fn constant_argument(&self, call: Inst, position: usize) -> Option<u64> {
+        let argument = self.body.instruction(call).arguments().nth(position)?;
+        argument.integer()?.try_into().ok()
+    }
+
+    fn is_discard(&self, terminator: Inst) -> bool {
+        crate::demands::ends_thread(&self.body, terminator)
+    }
+
+    fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
+        crate::demands::of(&self.body)
     }
 
     fn is_return(&self, terminator: Inst) -> bool {

@@ -8,6 +8,7 @@ mod chain;
 mod counts;
 mod diagnostic;
 mod document;
+pub mod findings;
 mod json;
 pub mod llvm;
 mod sources;

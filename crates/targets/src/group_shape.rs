@@ -38,6 +38,29 @@ impl Subtarget {
     }
 }
 
+impl Subtarget {
+    /// What holds of the id along `dimension` if each row of a group is a whole number of waves.
+    /// Beyond the subgroup this is true of any shape.
+    pub fn id_bits_in_whole_rows(self, dimension: Dimension, scope: Scope) -> IdBits {
+        let varying = match (scope, dimension) {
+            (Scope::Quad, Dimension::X) => 3,
+            (Scope::Subgroup, Dimension::X) => self.wave_size() - 1,
+            (Scope::Quad | Scope::Subgroup, _) => 0,
+            _ => MAX_THREADS - 1,
+        };
+        IdBits::new(varying.into(), (MAX_THREADS - 1).into())
+    }
+
+    /// Likewise for the length of a row, which must be the same in every group.
+    pub fn whole_row_length_bits(self, scope: Scope) -> IdBits {
+        let mut bits = IdBits::new(0, MAX_THREADS.into());
+        if scope <= Scope::Subgroup {
+            bits.zeros = (self.wave_size() - 1).into();
+        }
+        bits
+    }
+}
+
 impl GroupShape {
     /// What is known of the id along `dimension` among the threads of `scope`.
     ///

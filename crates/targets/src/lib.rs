@@ -31,7 +31,7 @@ mod target;
 pub use addition::Addition;
 pub use arguments::{ArgumentAttributes, CallingConvention};
 pub use asm::AsmType;
-pub use effects::{CallSite, Effect, Lanes, Reach};
+pub use effects::{CallSite, Effect, Lanes, Need, Reach};
 pub use group_shape::GroupShape;
 pub use intrinsics::{Behavior, Intrinsic};
 pub use subtarget::{Dimension, FunctionAttributes, Subtarget};

@@ -17,6 +17,13 @@ pub trait Procedure: Function {
     /// The arguments of one of those calls, in order. Each is an operand, or `None` for a constant.
     fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>>;
 
+    /// The bits of the argument of `call` at `position`, if that is an integer constant without a
+    /// value. Only the checks ask.
+    fn constant_argument(&self, call: Inst, position: usize) -> Option<u64> {
+        let _ = (call, position);
+        None
+    }
+
     /// Whether `terminator` goes back to the caller. Its operands are then the result.
     fn is_return(&self, terminator: Inst) -> bool;
 
@@ -45,6 +52,8 @@ pub struct Declaration {
     pub is_final: bool,
     /// Nothing can refer to it but the [references](Program::references) of the bodies.
     pub is_private: bool,
+    /// Something other than a body holds its address, such as a table of functions.
+    pub is_named_elsewhere: bool,
     /// All the threads of a launch start here. If a function calls it too, that is taken into
     /// account, but a call through its address is not.
     pub is_entry_point: bool,

@@ -49,7 +49,7 @@ impl Bits {
     }
 
     pub fn id(id: IdBits) -> Self {
-        Self::new(id.varying, u64::MAX, 0).at_most(id.max)
+        Self::new(id.varying, !id.zeros, 0).at_most(id.max)
     }
 
     fn new(varying: u64, possible: u64, ones: u64) -> Self {

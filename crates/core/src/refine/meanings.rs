@@ -233,11 +233,18 @@ pub struct IdBits {
     pub varying: u64,
     /// The greatest id of any thread.
     pub max: u64,
+    /// The bits that are zero for every thread.
+    pub zeros: u64,
 }
 
 impl IdBits {
     /// See the fields.
     pub fn new(varying: u64, max: u64) -> Self {
-        Self { varying, max }
+        let zeros = 0;
+        Self {
+            varying,
+            max,
+            zeros,
+        }
     }
 }

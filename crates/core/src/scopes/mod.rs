@@ -9,7 +9,7 @@ mod view;
 
 pub use exchange::{Copying, Exchange};
 pub(crate) use prepared::Prepared;
-pub(crate) use together::PartialBlocks;
+pub(crate) use together::{PartialBlocks, culprits};
 pub(crate) use view::View;
 
 use crate::{Block, Function, Precision, Scope, Uniformity, Value};

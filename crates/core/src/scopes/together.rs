@@ -49,6 +49,33 @@ impl PartialBlocks {
     }
 }
 
+/// For each partial block a divergent branch that makes it so, and `NONE` for the others. `graph`
+/// may lack edges of the one that was analysed, but none within a cycle that matters.
+pub(crate) fn culprits(graph: &impl Graph, verdicts: &Uniformity<'_>) -> Table<u32> {
+    let cfg = Cfg::new(graph);
+    let count = cfg.num_blocks();
+    let followers = followers(verdicts.cycles(), count);
+    let post_dominators = PostDominators::new(graph);
+    let mut marker = Marker {
+        tree: &post_dominators.tree,
+        skip: (0..=count).collect(),
+        pending: Vec::new(),
+    };
+    let mut culprits = Table::filled(count, NONE);
+    // A branch comes after those that enclose it, and the nearest says the most.
+    for &branch in cfg.search.preorder.iter().rev() {
+        if verdicts.is_divergent_branch(Block(branch)) && cfg.successors[branch].len() > 1 {
+            marker.mark_dependents(&cfg, branch);
+        }
+        while let Some(block) = marker.pending.pop() {
+            culprits[block] = branch;
+            marker.mark_dependents(&cfg, block);
+            followers[block].iter().for_each(|&next| marker.mark(next));
+        }
+    }
+    culprits
+}
+
 /// For each block, those that are partial if it is.
 ///
 /// Threads that pass a header apart are in different iterations of its cycle. In an irreducible

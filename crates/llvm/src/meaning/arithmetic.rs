@@ -3,7 +3,7 @@
 use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
 use wavelens_targets::{Arch, Dimension};
 
-use super::{Reader, bits, declared_callee, source};
+use super::{Reader, Setting, bits, declared_callee, source};
 use crate::body::Instruction;
 use crate::opcode::Opcode;
 use crate::types::{Shape, Type};
@@ -40,9 +40,22 @@ impl Reader<'_> {
     }
 
     pub(super) fn id_bits(self, call: Instruction<'_>, scope: Scope) -> Option<IdBits> {
-        let axis = self.id_axis(call)?;
-        let ids = self.setting.ids.get_or_init(|| self.ids().map(Box::new));
-        let mut known = ids.as_ref()?.0.get(axis)?.iter();
+        let Setting {
+            subtarget,
+            assumes_whole_rows,
+            ..
+        } = *self.setting;
+        let ids = || self.setting.ids.get_or_init(|| self.ids().map(Box::new));
+        let is_assumed = || assumes_whole_rows && ids().is_none();
+        let Some(axis) = self.id_axis(call) else {
+            let is_row_length =
+                is_assumed() && *declared_callee(call)? == *b"llvm.nvvm.read.ptx.sreg.ntid.x";
+            return is_row_length.then(|| subtarget.whole_row_length_bits(scope));
+        };
+        if is_assumed() {
+            return Some(subtarget.id_bits_in_whole_rows(*DIMENSIONS.get(axis)?, scope));
+        }
+        let mut known = ids().as_ref()?.0.get(axis)?.iter();
         Some(known.find(|entry| entry.0 == scope)?.1)
     }
 

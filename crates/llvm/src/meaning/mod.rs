@@ -31,14 +31,16 @@ pub(crate) struct SharedLayouts(Arc<OnceLock<Option<Layouts>>>);
 pub(crate) struct Setting {
     layouts: SharedLayouts,
     subtarget: Subtarget,
+    assumes_whole_rows: bool,
     ids: OnceLock<Option<Box<Ids>>>,
 }
 
 impl Setting {
-    pub fn new(layouts: &SharedLayouts, subtarget: Subtarget) -> Self {
+    pub fn new(layouts: &SharedLayouts, subtarget: Subtarget, assumes_whole_rows: bool) -> Self {
         Self {
             layouts: layouts.clone(),
             subtarget,
+            assumes_whole_rows,
             ids: OnceLock::new(),
         }
     }

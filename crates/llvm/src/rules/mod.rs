@@ -38,6 +38,7 @@ struct TargetRules {
     intrinsics: Vec<Option<Intrinsic>>,
     /// Likewise, but only at full precision.
     effects: Option<Vec<Option<Effect>>>,
+    assumes_whole_rows: bool,
 }
 
 /// What the rules say about one function.
@@ -82,8 +83,19 @@ impl Rules {
                 layouts: is_full.then(SharedLayouts::default),
                 intrinsics,
                 effects,
+                assumes_whole_rows: false,
             }
         }))
+    }
+
+    /// Whether to assume that the rows of a workgroup are whole numbers of waves, where a function
+    /// states no shape. `threadIdx.x / 32` is then uniform in a warp. By default it is not.
+    #[must_use]
+    pub fn with_whole_rows(mut self, are_assumed: bool) -> Self {
+        if let Some(rules) = &mut self.0 {
+            rules.assumes_whole_rows = are_assumed;
+        }
+        self
     }
 
     pub(crate) fn sees_through_calls(&self) -> bool {
@@ -128,8 +140,14 @@ impl Rules {
                 _ => Rule::Operands,
             }
         }));
-        let setting = (self.0.as_ref().and_then(|rules| rules.layouts.as_ref()))
-            .and_then(|layouts| Some(Setting::new(layouts, self.subtarget(body.function())?)));
+        let setting = self.0.as_ref().and_then(|rules| {
+            let (layouts, function) = (rules.layouts.as_ref()?, body.function());
+            Some(Setting::new(
+                layouts,
+                rules.subtarget(function),
+                rules.assumes_whole_rows,
+            ))
+        });
         Subject {
             body,
             classes,

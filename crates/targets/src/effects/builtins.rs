@@ -208,7 +208,7 @@ fn is_conversion(name: &str) -> bool {
 }
 
 /// Splits a name with its length in front from what follows it.
-fn source_name(mangled: &str) -> Option<(&str, &str)> {
+pub(super) fn source_name(mangled: &str) -> Option<(&str, &str)> {
     let rest = mangled.trim_start_matches(|it: char| it.is_ascii_digit());
     rest.split_at_checked(mangled[..mangled.len() - rest.len()].parse().ok()?)
 }

@@ -1,11 +1,13 @@
 //! What full precision knows beyond LLVM's rules: scopes, cross-lane operations and built-ins.
 
 mod builtins;
+mod demands;
 mod intrinsics;
 mod lanes;
 
 use wavelens_core::{Rule, Scope};
 
+pub use demands::Need;
 pub use lanes::{CallSite, Lanes};
 
 use crate::{Arch, CallingConvention, Dimension, Subtarget, Target};

@@ -1,0 +1,160 @@
+//! What the checks find.
+
+use crate::{Block, Demand, Func, Inst, Place, Scope, Step, Value};
+
+/// A kind of finding. Its [name](Self::name) never changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Lint {
+    /// A barrier that the threads of its scope may not reach together.
+    DivergentBarrier,
+    /// A barrier that is missed only by threads which have left the kernel.
+    BarrierAfterReturn,
+    /// An operation that names every lane, and that they may not reach together.
+    DivergentWarpSync,
+    /// Such an operation that is missed only by lanes which have left the kernel.
+    WarpSyncAfterReturn,
+    /// A derivative that the threads of a quad may not reach together.
+    DivergentDerivative,
+    /// A descriptor that is picked by a divergent index.
+    NonUniformIndex,
+    /// A program without a kernel or a shader. See [`Outcome::has_entry_point`].
+    NoEntryPoint,
+}
+
+impl Lint {
+    /// Every lint.
+    pub const ALL: &[Self] = &[
+        Self::DivergentBarrier,
+        Self::BarrierAfterReturn,
+        Self::DivergentWarpSync,
+        Self::WarpSyncAfterReturn,
+        Self::DivergentDerivative,
+        Self::NonUniformIndex,
+        Self::NoEntryPoint,
+    ];
+
+    /// Its name in flags, comments and reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::DivergentBarrier => "divergent-barrier",
+            Self::BarrierAfterReturn => "barrier-after-return",
+            Self::DivergentWarpSync => "divergent-warp-sync",
+            Self::WarpSyncAfterReturn => "warp-sync-after-return",
+            Self::DivergentDerivative => "divergent-derivative",
+            Self::NonUniformIndex => "non-uniform-index",
+            Self::NoEntryPoint => "no-entry-point",
+        }
+    }
+
+    /// The lint that this one is the milder form of.
+    pub fn graver(self) -> Option<Self> {
+        match self {
+            Self::BarrierAfterReturn => Some(Self::DivergentBarrier),
+            Self::WarpSyncAfterReturn => Some(Self::DivergentWarpSync),
+            _ => None,
+        }
+    }
+}
+
+/// An instruction of a program.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Point {
+    /// The function that it lies in.
+    pub function: Func,
+    /// The instruction.
+    pub inst: Inst,
+}
+
+/// A divergent branch that parts the threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Guard {
+    /// The terminator.
+    pub at: Point,
+    /// The block that it ends.
+    pub block: Block,
+    /// Whether one of its edges leaves a loop that it lies in.
+    pub leaves_loop: bool,
+}
+
+/// Why a demand may not be met.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// Some threads go another way at a branch.
+    Branch(Guard),
+    /// Some threads return after a branch.
+    #[non_exhaustive]
+    Return {
+        /// The branch.
+        guard: Guard,
+        /// The `return` statement, if the source shows it.
+        statement: Option<Place>,
+        /// Whether nothing is left for them to do, in any caller.
+        ends_thread: bool,
+    },
+    /// Some threads are ended after a branch.
+    #[non_exhaustive]
+    Discard {
+        /// The branch.
+        guard: Guard,
+        /// What ends them.
+        discard: Point,
+        /// The calls that lead to the branch and return to the survivors, outermost first.
+        calls: Vec<Point>,
+    },
+    /// The address of [`Finding::start`] is taken, so any threads may call it.
+    AddressTaken,
+    /// This operand is divergent.
+    Operand(Value),
+}
+
+impl Reason {
+    /// The branch that it rests on.
+    pub fn guard(&self) -> Option<Guard> {
+        match *self {
+            Self::Branch(guard) | Self::Return { guard, .. } | Self::Discard { guard, .. } => {
+                Some(guard)
+            }
+            Self::AddressTaken | Self::Operand(_) => None,
+        }
+    }
+}
+
+/// A demand that the threads may not meet.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub lint: Lint,
+    /// What is demanded.
+    pub demand: Demand,
+    /// The threads of which it is demanded.
+    pub scope: Scope,
+    /// The instruction that demands it.
+    pub at: Point,
+    /// The function that the threads started in.
+    pub start: Func,
+    /// The fewest calls that lead from there to the fault, outermost first.
+    pub calls: Vec<Point>,
+    /// Why they may not meet it.
+    pub reason: Reason,
+    /// The steps from a source of divergence to that reason's branch or operand, if it has one.
+    pub chain: Vec<Step>,
+}
+
+/// The result of checking a program.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// At most one for each demanding instruction, ordered by function and instruction. One that
+    /// lies in a built-in function has one for each call of that by the user's code.
+    pub findings: Vec<Finding>,
+    /// The functions that were checked as ones that all threads enter together.
+    pub starts: Vec<Func>,
+    /// Whether the program has a kernel or a shader. If not, each function that no other calls is
+    /// a start, and gets uniform arguments.
+    pub has_entry_point: bool,
+}

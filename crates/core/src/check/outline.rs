@@ -1,0 +1,222 @@
+//! A first look at every function, without analysis: what it demands and whom it calls.
+
+use super::{Class, Context};
+use crate::table::Lists;
+use crate::{Block, Demand, Func, Graph, Inst, Listing, Procedure, Program, Workers};
+
+pub(super) struct Outline {
+    pub functions: Vec<Sketch>,
+    /// Those that any function demands, in order.
+    pub classes: Vec<Class>,
+    /// Whether some demand depends on the value of a mask.
+    pub has_masks: bool,
+    pub has_entry_point: bool,
+    /// The functions that all threads enter together.
+    pub starts: Vec<Func>,
+    /// The functions that threads may enter in ways that we do not see.
+    pub address_taken: Vec<Func>,
+}
+
+#[derive(Default)]
+pub(super) struct Sketch {
+    /// The classes that it or a callee demands.
+    pub classes: Vec<Class>,
+    /// Whether it or a callee can end a thread.
+    pub can_discard: bool,
+    /// Whether it is part of a library or a header, and not the user's.
+    pub is_built_in: bool,
+    pub is_entry_point: bool,
+    /// Whether a thread that may meet a demand can run it.
+    pub is_reached: bool,
+    /// Whether a function that is reached names it.
+    pub is_referenced: bool,
+    has_place: bool,
+    has_masks: bool,
+    is_selected: bool,
+    callees: Vec<Func>,
+    /// The functions that it names other than by calling them.
+    taken: Vec<Func>,
+}
+
+impl Outline {
+    pub fn new<P: Program<Function: Listing>>(
+        program: &P,
+        context: &impl Context,
+        workers: &impl Workers,
+    ) -> Result<Self, P::Error> {
+        let all: Vec<_> = (0..program.num_functions()).map(Func::new).collect();
+        let sketches = workers.map(&all, |id| match program.declaration(id).has_body {
+            true => Sketch::new(program, id, context),
+            false => Ok(Sketch::default()),
+        });
+        let mut functions = sketches.into_iter().collect::<Result<Vec<_>, _>>()?;
+        // Debug information on some functions and not on others means a library was linked in.
+        if functions.iter().any(|it| it.has_place) {
+            (functions.iter_mut()).for_each(|it| it.is_built_in |= !it.has_place);
+        }
+        inherit_from_callees(&mut functions);
+        let mut classes: Vec<_> = functions.iter().flat_map(|it| it.classes.clone()).collect();
+        classes.sort_unstable();
+        classes.dedup();
+
+        let mut defined = all;
+        defined.retain(|&id| program.declaration(id).has_body);
+        let is_entry_point = |id: &Func| program.declaration(*id).is_entry_point;
+        let has_entry_point = defined.iter().any(is_entry_point);
+        let mut starts = defined.clone();
+        match (context.has_selection(), has_entry_point) {
+            (true, _) => starts.retain(|id| functions[id.index()].is_selected),
+            (false, true) => starts.retain(is_entry_point),
+            (false, false) => starts = outermost(&functions, &defined),
+        }
+        let mut outline = Self {
+            has_masks: functions.iter().any(|it| it.has_masks),
+            functions,
+            classes,
+            has_entry_point,
+            starts,
+            address_taken: Vec::new(),
+        };
+        defined.retain(|&id| program.declaration(id).is_named_elsewhere);
+        outline.mark_reached(defined, is_entry_point);
+        Ok(outline)
+    }
+
+    /// `taken` are the functions whose address stands outside any body.
+    fn mark_reached(&mut self, mut taken: Vec<Func>, is_entry_point: impl Fn(&Func) -> bool) {
+        // The host launches a kernel by its address.
+        taken.retain(|id| !is_entry_point(id));
+        let roots = || self.starts.iter().chain(&taken).copied();
+        let mut is_seen = vec![false; self.functions.len()];
+        let mut found = Vec::new();
+        flood(&self.functions, roots().collect(), &mut is_seen, |sketch| {
+            found.extend(sketch.taken.iter().filter(|id| !is_entry_point(id)));
+        });
+        // Where a pointer can reach a demand, any start may be the one that passes it on.
+        let demands = |id: &Func| !self.functions[id.index()].classes.is_empty();
+        let has_hidden_demands = found.iter().chain(&taken).any(demands);
+        let roots = roots().filter(|id| has_hidden_demands || demands(id));
+        let mut is_reached = vec![false; self.functions.len()];
+        let mut is_referenced = is_reached.clone();
+        flood(
+            &self.functions,
+            roots.collect(),
+            &mut is_reached,
+            |sketch| {
+                sketch
+                    .named()
+                    .for_each(|id| is_referenced[id.index()] = true);
+            },
+        );
+        for (index, sketch) in self.functions.iter_mut().enumerate() {
+            (sketch.is_reached, sketch.is_referenced) = (is_reached[index], is_referenced[index]);
+        }
+        taken.extend(found);
+        taken.sort_unstable();
+        taken.dedup();
+        self.address_taken = taken;
+    }
+}
+
+impl Sketch {
+    fn new<P: Program<Function: Listing>>(
+        program: &P,
+        id: Func,
+        context: &impl Context,
+    ) -> Result<Self, P::Error> {
+        let function = program.load(id)?;
+        let mut classes: Vec<_> = function.demands().map(|it| Class::of(it.1)).collect();
+        classes.sort_unstable();
+        classes.dedup();
+        let mut callees: Vec<_> = function.calls().map(|it| it.1).collect();
+        callees.sort_unstable();
+        let is_defined = |id: &Func| program.declaration(*id).has_body;
+        let mut named: Vec<_> = program.references(id).filter(is_defined).collect();
+        named.sort_unstable();
+        let count_calls =
+            |id| callees.partition_point(|&it| it <= id) - callees.partition_point(|&it| it < id);
+        let taken = named.chunk_by(|a, b| a == b);
+        let taken = taken.filter(|same| same.len() > count_calls(same[0]));
+        let taken = taken.map(|same| same[0]).collect();
+        callees.dedup();
+        let place = function.own_place();
+        let mut blocks = (0..function.num_blocks()).map(Block::new);
+        Ok(Self {
+            classes,
+            can_discard: blocks.any(|block| discard_of(&function, block).is_some()),
+            is_built_in: place.as_ref().is_some_and(|it| context.is_built_in(it)),
+            is_entry_point: program.declaration(id).is_entry_point,
+            has_place: place.is_some(),
+            has_masks: (function.demands()).any(|it| matches!(it.1, Demand::Members(_))),
+            is_selected: context.has_selection() && context.is_selected(&function),
+            callees,
+            taken,
+            ..Self::default()
+        })
+    }
+
+    fn named(&self) -> impl Iterator<Item = Func> {
+        self.callees.iter().chain(&self.taken).copied()
+    }
+}
+
+/// The terminator of `block`, if it ends the thread.
+pub(super) fn discard_of(function: &impl Procedure, block: Block) -> Option<Inst> {
+    let is_end = function.successors(block).next().is_none();
+    let last = is_end.then(|| function.insts(block).last()).flatten();
+    last.filter(|&last| function.is_discard(last))
+}
+
+fn inherit_from_callees(functions: &mut [Sketch]) {
+    let calls = functions.iter().zip(0..);
+    let calls =
+        calls.flat_map(|(sketch, caller)| sketch.callees.iter().map(move |it| (it.0, caller)));
+    let callers = Lists::group(functions.len() as u32, calls);
+    let mut pending: Vec<_> = (0..callers.num_keys()).collect();
+    while let Some(callee) = pending.pop() {
+        let callee_sketch = &functions[callee as usize];
+        let (classes, can_discard) = (callee_sketch.classes.clone(), callee_sketch.can_discard);
+        for &caller in &callers[callee] {
+            let sketch = &mut functions[caller as usize];
+            let before = (sketch.classes.len(), sketch.can_discard);
+            sketch.can_discard |= can_discard;
+            for class in &classes {
+                if !sketch.classes.contains(class) {
+                    sketch.classes.push(*class);
+                }
+            }
+            if before != (sketch.classes.len(), sketch.can_discard) {
+                pending.push(caller);
+            }
+        }
+    }
+}
+
+/// The functions that no other names, and then enough to reach those that name only each other.
+fn outermost(functions: &[Sketch], defined: &[Func]) -> Vec<Func> {
+    let mut is_named = vec![false; functions.len()];
+    (functions.iter().flat_map(Sketch::named)).for_each(|id| is_named[id.index()] = true);
+    let mut candidates = defined.to_vec();
+    candidates.sort_by_key(|id| is_named[id.index()]);
+    let mut is_seen = vec![false; functions.len()];
+    candidates.retain(|&id| {
+        let is_new = !is_seen[id.index()];
+        flood(functions, vec![id], &mut is_seen, |_| ());
+        is_new
+    });
+    candidates
+}
+
+fn flood(
+    functions: &[Sketch],
+    mut pending: Vec<Func>,
+    is_seen: &mut [bool],
+    mut visit: impl FnMut(&Sketch),
+) {
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_seen[id.index()], true) {
+            visit(&functions[id.index()]);
+            pending.extend(functions[id.index()].named());
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What the calls of a function demand of its threads.
+
+use wavelens_core::{Demand, Inst, Scope};
+use wavelens_targets::Need;
+
+use crate::body::{Body, Instruction, OperandKind};
+use crate::name::unquote;
+use crate::opcode::Opcode;
+
+pub(crate) fn of<'b>(body: &'b Body<'b>) -> impl Iterator<Item = (Inst, Demand)> {
+    let insts = (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)));
+    insts.filter_map(|inst| Some((inst.id(), demand(inst)?)))
+}
+
+/// Whether `terminator` is the `unreachable` after a call that ends the thread.
+pub(crate) fn ends_thread(body: &Body<'_>, terminator: Inst) -> bool {
+    let before = terminator.index().checked_sub(1).map(Inst::new);
+    body.instruction(terminator).opcode() == Opcode::Unreachable
+        && before.and_then(|it| need(body.instruction(it))) == Some(Need::Exit)
+}
+
+fn need(inst: Instruction<'_>) -> Option<Need> {
+    let callee = inst.operand(0).filter(|_| inst.opcode().is_call())?;
+    let name = match callee.kind() {
+        OperandKind::Function(function) if !function.is_definition() => function.name(),
+        OperandKind::UndeclaredIntrinsic(name) => name,
+        OperandKind::InlineAsm(_) => {
+            let text: &[u8] = callee.text();
+            let code = text.split(|&byte| byte == b'"').nth(1)?;
+            let quoted = [b"\"", code, b"\""].concat();
+            return Need::of_asm(&String::from_utf8_lossy(&unquote(&quoted)));
+        }
+        _ => return None,
+    };
+    // gfx12 splits a barrier in two. Number -1 is the workgroup's.
+    if *name == *b"llvm.amdgcn.s.barrier.wait" {
+        let is_whole = inst.arguments().next()?.integer() == Some(0xFFFF);
+        return is_whole.then_some(Need::Barrier(Scope::Workgroup));
+    }
+    Need::of(str::from_utf8(&name).ok()?)
+}
+
+fn demand(inst: Instruction<'_>) -> Option<Demand> {
+    match need(inst)? {
+        Need::Barrier(scope) => Some(Demand::Barrier(scope)),
+        Need::WholeWarp => Some(Demand::FullMask),
+        Need::Derivative => Some(Demand::Derivative),
+        Need::Members(position) => {
+            let mask = inst.arguments().nth(position)?;
+            let is_full = mask.integer() == Some(u32::MAX.into());
+            (mask.value().map(Demand::Members)).or(is_full.then_some(Demand::FullMask))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,214 @@
+//! `wavelens check`: the bugs that divergence causes.
+
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::ValueEnum;
+use rayon::prelude::*;
+use wavelens_core::check::{Context, Way, check};
+use wavelens_core::{Listing, Options, Place, Program, RayonPool, SyntaxError};
+use wavelens_report::findings::{Checked, Format, Level, Levels, Reader, Report, diagnose};
+
+use crate::common::Process;
+use crate::failure::{self, Located};
+use crate::input::{InputArgs, Selection, Source, Task};
+use crate::suggest::did_you_mean;
+
+/// The exit status after a finding that is an error.
+const FINDINGS: u8 = 1;
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  wavelens check kernel.cl
+  wavelens check kernel.cu --assume-uniform count --deny warnings
+  wavelens check kernel.cl --format sarif > findings.sarif
+
+Rules:
+  divergent-barrier, divergent-warp-sync, divergent-derivative, non-uniform-index  (errors)
+  barrier-after-return, warp-sync-after-return, no-entry-point  (warnings)
+  A comment on the line sets a level too: // wavelens: allow(divergent-barrier)
+
+The exit status is 2 after bad input, else 1 after an error, else 0.")]
+pub struct Args {
+    /// Kernels or shaders, as source or as IR; `-` is standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+
+    /// How to print the findings
+    #[arg(long, value_enum, default_value = "text")]
+    format: FormatArg,
+
+    /// Do not report this rule, or `warnings` or `all` (may be repeated)
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    allow: Vec<String>,
+
+    /// Report this rule as a warning (may be repeated)
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    warn: Vec<String>,
+
+    /// Report this rule as an error (may be repeated)
+    #[arg(long, value_name = "RULE", value_delimiter = ',')]
+    deny: Vec<String>,
+
+    /// Do not assume that a warp lies within one row of a workgroup whose shape is not stated
+    #[arg(long)]
+    any_group_shape: bool,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    process: Process,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormatArg {
+    /// Diagnostics for people
+    Text,
+    /// One JSON object
+    Json,
+    /// A log in SARIF 2.1.0
+    Sarif,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<ExitCode> {
+        let levels = self.levels()?;
+        let color = self.process.start()?;
+        self.input.assumes_whole_rows = !self.any_group_shape;
+        let files = self.input.files(&self.files)?;
+        self.input.assume.expect_files(files.len());
+        let results = files.par_iter().with_max_len(1);
+        let results: Vec<_> = results.map(|path| self.check_file(path, &levels)).collect();
+
+        let (mut report, mut errors) = (Report::default(), Vec::new());
+        for (path, result) in files.iter().zip(results) {
+            let first = errors.len();
+            let checked = result.unwrap_or_else(|error| {
+                errors.push(error);
+                Checked::default()
+            });
+            errors.extend(checked.unknown_rules().iter().map(|rule| {
+                let error = unknown_rule(&rule.name);
+                anyhow!("in the comment for {}: {error}", rule.site)
+            }));
+            report.add(&Source::name_of(path), checked);
+            for error in &errors[first..] {
+                let place = error.downcast_ref::<Located>().map(|it| it.line_and_column);
+                report.add_failure(&format!("{error:#}"), place);
+            }
+        }
+        // A file that could not be read may be the one that has the name.
+        if errors.is_empty() {
+            self.input.selection.check_found()?;
+            self.input.assume.check_found()?;
+        }
+        errors.iter().for_each(failure::report);
+        let format = match self.format {
+            FormatArg::Text => Format::Text,
+            FormatArg::Json => Format::Json,
+            FormatArg::Sarif => Format::Sarif,
+        };
+        match report.write(BufWriter::new(io::stdout().lock()), format, color) {
+            // A closed pipe is no error, but it must not hide a finding.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => {}
+            written => written?,
+        }
+        Ok(match (errors.is_empty(), report.count(Level::Deny)) {
+            (false, _) => failure::BAD_INPUT.into(),
+            (true, 0) => ExitCode::SUCCESS,
+            (true, _) => FINDINGS.into(),
+        })
+    }
+
+    fn levels(&self) -> Result<Levels> {
+        let lists = [
+            (Level::Allow, &self.allow),
+            (Level::Warn, &self.warn),
+            (Level::Deny, &self.deny),
+        ];
+        let mut levels = Levels::default();
+        for (level, names) in lists {
+            for name in names {
+                if !levels.set(name, level) {
+                    bail!(unknown_rule(name));
+                }
+                let count = lists.iter().filter(|it| it.1.contains(name)).count();
+                ensure!(count == 1, "`{name}` is given more than one level");
+            }
+        }
+        Ok(levels)
+    }
+
+    fn check_file(&self, path: &Path, levels: &Levels) -> Result<Checked> {
+        let source = self.input.open(path)?;
+        ensure!(
+            !wavelens_mir::is_machine_ir(source.text()),
+            "{} is Machine IR, which is not checked. Pass the LLVM IR that it was made from",
+            source.name()
+        );
+        let selection = &self.input.selection;
+        let job = Job { selection, levels };
+        self.input.run(&source, Options::default(), job)
+    }
+}
+
+fn unknown_rule(name: &str) -> String {
+    let mut hint = did_you_mean(name, Levels::names());
+    if hint.is_empty() {
+        hint = format!(
+            ". The rules are {}",
+            Vec::from_iter(Levels::names()).join(", ")
+        );
+    }
+    format!("there is no rule `{}`{hint}", name.escape_debug())
+}
+
+struct Job<'a> {
+    selection: &'a Selection,
+    levels: &'a Levels,
+}
+
+impl Task for Job<'_> {
+    type Output = Checked;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<Checked>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let sources = source.sources(program);
+        let context = Selected {
+            reader: Reader::new(&sources),
+            selection: self.selection,
+        };
+        let outcome = check(program, &context, &RayonPool);
+        let checked = outcome.and_then(|it| diagnose(program, &sources, &it, self.levels));
+        checked.map_err(|error| source.locate(error))
+    }
+}
+
+/// Starts from the functions that `--function` names, if it names any.
+struct Selected<'a> {
+    reader: Reader<'a>,
+    selection: &'a Selection,
+}
+
+impl Context for Selected<'_> {
+    fn has_selection(&self) -> bool {
+        self.selection.is_partial()
+    }
+
+    fn is_selected(&self, function: &impl Listing) -> bool {
+        self.selection.includes(function)
+    }
+
+    fn is_built_in(&self, place: &Place) -> bool {
+        self.reader.is_built_in(place)
+    }
+
+    fn other_way(&self, condition: &Place, onward: &[Place]) -> Way {
+        self.reader.other_way(condition, onward)
+    }
+}
