@@ -288,6 +288,10 @@ impl<F: Procedure> Procedure for WithPhis<F> {
         self.function.is_return(terminator)
     }
 
+    fn num_results(&self) -> usize {
+        self.function.num_results()
+    }
+
     fn is_discard(&self, terminator: Inst) -> bool {
         self.function.is_discard(terminator)
     }

@@ -203,11 +203,11 @@ fn write_inst_notes(
     };
     if function
         .outputs(inst)
-        .any(|output| verdicts.is_divergent(output))
+        .any(|output| verdicts.is_divergent(output) && function.is_named(output))
     {
         let uniform = function
             .outputs(inst)
-            .filter(|&output| !verdicts.is_divergent(output));
+            .filter(|&output| !verdicts.is_divergent(output) && function.is_named(output));
         uniform.for_each(|output| note(output, b" is uniform"));
     }
     let mut late: Vec<_> = function

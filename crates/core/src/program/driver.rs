@@ -212,10 +212,21 @@ impl<'a, P: Program> Driver<'a, P> {
         let mut view = prepared.view(self.request.scopes[number]);
         let ignored = usize::from(self.request.allows(Excess::FirstArgument));
         for (call, callee) in prepared.function.calls() {
-            if let Some(Some(Summary(needed))) = self.summaries[callee.0].get(number) {
+            let mut add_reason = |output, needed: &[bool]| {
                 let arguments = prepared.function.call_arguments(call).zip(needed);
                 let needed = arguments.skip(ignored).filter(|&(_, &is_needed)| is_needed);
-                view.add_reason(call, needed.filter_map(|(argument, _)| argument));
+                view.add_reason_for(call, output, needed.filter_map(|(argument, _)| argument));
+            };
+            match self.summaries[callee.0].get(number) {
+                Some(Some(Summary::Whole(needed))) => add_reason(None, needed),
+                Some(Some(Summary::Each(results))) => {
+                    for (output, needed) in prepared.function.outputs(call).zip(results) {
+                        needed
+                            .as_ref()
+                            .inspect(|needed| add_reason(Some(output), needed));
+                    }
+                }
+                _ => {}
             }
         }
         view

@@ -1,19 +1,26 @@
-//! How a function's result depends on its arguments.
+//! How a function's results depend on its arguments.
 
 use super::Procedure;
 use crate::sabotage::{Excess, allows};
 use crate::scopes::{PartialBlocks, Prepared, View};
-use crate::{Block, Function, Inst, InstKind, Rule, Scope, Uniformity, Value};
+use crate::{Block, Inst, InstKind, Rule, Scope, Uniformity, Value};
 
-/// The most parameters that get a run of their own, to see whether the result depends on them.
-const MAX_TRIALS: usize = 8;
+/// How many parameters get a run of their own, to see which results depend on them. Beyond the
+/// first few, those runs may together cover so many instructions.
+const TRIALS: std::ops::RangeInclusive<usize> = 8..=64;
+const TRIAL_INSTS: usize = 1 << 17;
 
-/// Within one scope: the result is uniform if the arguments that are marked here are.
-pub(super) struct Summary(pub Vec<bool>);
+/// Within one scope: a result is uniform if the arguments that are marked for it are.
+pub(super) enum Summary {
+    /// For all the outputs of a call.
+    Whole(Vec<bool>),
+    /// For each output by itself. `None` if it can be divergent whatever the arguments.
+    Each(Vec<Option<Vec<bool>>>),
+}
 
-/// `None` if the result can be divergent though all the arguments are uniform.
+/// `None` if no result is sure to be uniform though all the arguments are.
 ///
-/// Every summary is the outcome of a run with just the unmarked parameters divergent, so none
+/// Every list of marks is the outcome of a run with just the unmarked parameters divergent, so none
 /// rests on the guesses that pick them.
 pub(super) fn summarize<'f, F: Procedure>(
     prepared: &Prepared<'f, F>,
@@ -26,7 +33,7 @@ pub(super) fn summarize<'f, F: Procedure>(
     if returns.is_empty() {
         return None;
     }
-    let suffice = |uniform: &[bool]| {
+    let run = |uniform: &[bool]| {
         let mut view = new_view();
         for (parameter, &is_uniform) in function.parameters().zip(uniform) {
             let rule = match is_uniform {
@@ -35,11 +42,24 @@ pub(super) fn summarize<'f, F: Procedure>(
             };
             parameter.inspect(|&parameter| view.set_rule(parameter, rule));
         }
-        is_result_uniform(prepared, &returns, &prepared.run(view, scope))
+        uniform_results(prepared, &returns, &prepared.run(view, scope))
     };
+    let trials = (TRIAL_INSTS / function.num_insts().max(1)).clamp(*TRIALS.start(), *TRIALS.end());
+    if function.num_results() > 1 {
+        return summarize_each(function.parameters().count(), trials, run).map(Summary::Each);
+    }
     let likely = flow_into_result(function, &returns, scope);
+    summarize_whole(likely, trials, |uniform| run(uniform)[0]).map(Summary::Whole)
+}
+
+/// Starts from the parameters that are `likely` to be needed.
+fn summarize_whole(
+    likely: Vec<bool>,
+    trials: usize,
+    suffice: impl Fn(&[bool]) -> bool,
+) -> Option<Vec<bool>> {
     if suffice(&likely) {
-        return Some(Summary(likely));
+        return Some(likely);
     }
     let mut needed = vec![true; likely.len()];
     if needed == likely || !suffice(&needed) {
@@ -47,12 +67,47 @@ pub(super) fn summarize<'f, F: Procedure>(
     }
     let doubtful: Vec<_> = (0..likely.len()).filter(|&at| !likely[at]).collect();
     if doubtful.len() > 1 {
-        for &position in doubtful.iter().take(MAX_TRIALS) {
+        for &position in doubtful.iter().take(trials) {
             needed[position] = false;
             needed[position] = !suffice(&needed);
         }
     }
-    Some(Summary(needed))
+    Some(needed)
+}
+
+/// `run` says which results are uniform if the marked parameters are.
+fn summarize_each(
+    num_parameters: usize,
+    trials: usize,
+    run: impl Fn(&[bool]) -> Vec<bool>,
+) -> Option<Vec<Option<Vec<bool>>>> {
+    let mut uniform = vec![true; num_parameters];
+    let best = run(&uniform);
+    if !best.contains(&true) {
+        return None;
+    }
+    let mut guesses = vec![uniform.clone(); best.len()];
+    for position in 0..num_parameters.min(trials) {
+        uniform[position] = false;
+        for (guess, stays_uniform) in guesses.iter_mut().zip(run(&uniform)) {
+            guess[position] = !stays_uniform;
+        }
+        uniform[position] = true;
+    }
+    // A result that can do without either of two parameters may still need one of them, as that of
+    // a shuffle does.
+    let mut checked: Vec<(&[bool], Vec<bool>)> = Vec::new();
+    let mut summary = Vec::with_capacity(best.len());
+    for (result, guess) in guesses.iter().enumerate() {
+        let was_tried = guess.iter().filter(|&&is_needed| !is_needed).count() <= 1;
+        let is_new = !checked.iter().any(|it| it.0 == guess);
+        if best[result] && !was_tried && is_new && checked.len() < trials {
+            checked.push((guess, run(guess)));
+        }
+        let holds = was_tried || checked.iter().any(|it| it.0 == guess && it.1[result]);
+        summary.push(best[result].then(|| if holds { guess } else { &uniform }.clone()));
+    }
+    Some(summary)
 }
 
 fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
@@ -66,11 +121,11 @@ fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
 
 /// A return lies in no cycle, so the threads that reach one are converged there. If there are
 /// several, the threads must all take the same.
-fn is_result_uniform<F: Function>(
+fn uniform_results<F: Procedure>(
     prepared: &Prepared<'_, F>,
     returns: &[(Block, Inst)],
     verdicts: &Uniformity<'_>,
-) -> bool {
+) -> Vec<bool> {
     let Prepared {
         function, excess, ..
     } = *prepared;
@@ -78,15 +133,20 @@ fn is_result_uniform<F: Function>(
         true => verdicts.is_divergent(value),
         false => verdicts.is_divergent_use(inst, value),
     };
-    let has_divergent_operand =
-        |&(_, inst): &(Block, Inst)| function.operands(inst).any(|it| is_divergent(inst, it));
-    if returns.iter().any(has_divergent_operand) {
-        return false;
+    let last = function.num_results().saturating_sub(1);
+    let mut uniform = vec![true; last + 1];
+    for &(_, inst) in returns {
+        for (position, value) in function.operands(inst).enumerate() {
+            uniform[position.min(last)] &= !is_divergent(inst, value);
+        }
     }
-    returns.len() == 1 || allows(excess, Excess::SeveralReturns) || {
+    if uniform.contains(&true) && returns.len() > 1 && !allows(excess, Excess::SeveralReturns) {
         let partial = PartialBlocks::new(function, verdicts, excess);
-        !returns.iter().any(|&(block, _)| partial.contains(block))
+        if returns.iter().any(|&(block, _)| partial.contains(block)) {
+            uniform.fill(false);
+        }
     }
+    uniform
 }
 
 /// For each parameter, whether it reaches a return through arithmetic and phis. A run would almost

@@ -27,6 +27,13 @@ pub trait Procedure: Function {
     /// Whether `terminator` goes back to the caller. Its operands are then the result.
     fn is_return(&self, terminator: Inst) -> bool;
 
+    /// How many of its results get a verdict of their own. If that is more than one, each return has
+    /// exactly so many operands, and each call of it so many outputs, in the same order. Otherwise
+    /// all the outputs of a call depend on all the operands of a return.
+    fn num_results(&self) -> usize {
+        1
+    }
+
     /// Whether `terminator` ends the thread, as a shader's `discard` does, in a function at any
     /// depth of calls.
     fn is_discard(&self, terminator: Inst) -> bool {

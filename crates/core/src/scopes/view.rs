@@ -18,6 +18,8 @@ pub(crate) struct View<'f, F> {
 /// The outputs of `inst` are uniform if all of `operands` are.
 struct Reason {
     inst: Inst,
+    /// The only output that this speaks of, if not of all.
+    output: Option<Value>,
     /// In ascending order.
     operands: Vec<Value>,
 }
@@ -39,12 +41,23 @@ impl<'f, F: Function> View<'f, F> {
 
     /// Makes the outputs of `inst` uniform whenever `operands` are. Their own rules still hold too.
     pub fn add_reason(&mut self, inst: Inst, operands: impl Iterator<Item = Value>) {
+        self.add_reason_for(inst, None, operands);
+    }
+
+    /// Like [`Self::add_reason`], but `only` for one output, if that is given.
+    pub fn add_reason_for(
+        &mut self,
+        inst: Inst,
+        only: Option<Value>,
+        operands: impl Iterator<Item = Value>,
+    ) {
         let mut operands: Vec<_> = operands.collect();
         operands.sort_unstable();
         let is_listed = |value| operands.binary_search(&value).is_ok();
         let takes_all = self.function.operands(inst).all(is_listed)
             || self.function.operands(inst).count() > MAX_CUSTOM_OPERANDS;
-        for output in self.function.outputs(inst) {
+        for output in (self.function.outputs(inst)).filter(|&it| only.is_none_or(|only| only == it))
+        {
             let rule = &mut self.rules[output.index()];
             *rule = match *rule {
                 Rule::AlwaysUniform | Rule::Undefined => *rule,
@@ -53,7 +66,11 @@ impl<'f, F: Function> View<'f, F> {
                 _ => Rule::Custom,
             };
         }
-        self.reasons.push(Reason { inst, operands });
+        self.reasons.push(Reason {
+            inst,
+            output: only,
+            operands,
+        });
     }
 
     pub fn finish(&mut self) -> &Self {
@@ -137,7 +154,12 @@ impl<F: Function> Function for View<'_, F> {
             })
         };
         let first = self.reasons.partition_point(|reason| reason.inst < inst);
-        let reasons = self.reasons[first..].iter();
-        by_own_rule && reasons.take_while(|it| it.inst == inst).all(fails)
+        let reasons = self.reasons[first..]
+            .iter()
+            .take_while(|it| it.inst == inst);
+        by_own_rule
+            && reasons
+                .filter(|it| it.output.is_none() || it.output == output)
+                .all(fails)
     }
 }
