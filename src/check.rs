@@ -96,7 +96,9 @@ impl Args {
             }));
             report.add(&Source::name_of(path), checked);
             for error in &errors[first..] {
-                let place = error.downcast_ref::<Located>().map(|it| it.line_and_column);
+                let place = error
+                    .downcast_ref::<Located>()
+                    .and_then(|it| it.line_and_column);
                 report.add_failure(&format!("{error:#}"), place);
             }
         }

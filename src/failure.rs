@@ -17,29 +17,37 @@ pub const LLVM_ERROR: u8 = 1;
 #[error("{message}")]
 pub struct Located {
     pub message: String,
-    pub line_and_column: (usize, usize),
+    /// A binary input has neither.
+    pub line_and_column: Option<(usize, usize)>,
     rendered: String,
 }
 
 impl Source {
     /// Ties an error to this file.
     pub fn locate(&self, error: SyntaxError) -> anyhow::Error {
+        let (name, text) = (self.name(), self.text());
+        let is_binary = wavelens_spirv::is_spirv(text);
         anyhow::Error::new(Located {
             message: error.message().to_owned(),
-            line_and_column: error.line_and_column(self.text()),
-            rendered: wavelens_report::render_syntax_error(self.name(), self.text(), &error, true),
+            line_and_column: (!is_binary).then(|| error.line_and_column(text)),
+            rendered: match is_binary {
+                true => headline(format_args!("{name}: {error}")),
+                false => wavelens_report::render_syntax_error(name, text, &error, true),
+            },
         })
     }
+}
+
+fn headline(message: std::fmt::Arguments<'_>) -> String {
+    let style = anstyle::AnsiColor::BrightRed.on_default().bold();
+    format!("{style}error{style:#}: {message}")
 }
 
 /// Prints `error` to standard error, in colour if that is wanted there.
 pub fn report(error: &anyhow::Error) {
     let text = match error.downcast_ref::<Located>() {
         Some(located) => located.rendered.clone(),
-        None => {
-            let style = anstyle::AnsiColor::BrightRed.on_default().bold();
-            format!("{style}error{style:#}: {error:#}")
-        }
+        None => headline(format_args!("{error:#}")),
     };
     // With standard error gone, there is nowhere left to complain.
     let _ = writeln!(anstream::stderr(), "{text}");

@@ -91,7 +91,7 @@ impl Args {
                     failure::report(&error);
                     let place = error
                         .downcast_ref::<Located>()
-                        .map(|located| located.line_and_column);
+                        .and_then(|located| located.line_and_column);
                     document.failed_file(&name, &format!("{error:#}"), place)?;
                 }
             }

@@ -6,6 +6,7 @@ pub mod llvm_ir;
 pub mod machine_ir;
 mod selection;
 mod source;
+mod spirv;
 mod tools;
 
 use std::path::{Path, PathBuf};
@@ -66,7 +67,9 @@ impl InputArgs {
     /// Hands the program in `source` to `task`, which is to analyse it with `options`.
     pub fn run<T: Task>(&self, source: &Source, options: Options, task: T) -> Result<T::Output> {
         let task = self.assume.before(task, options)?;
-        if wavelens_mir::is_machine_ir(source.text()) {
+        if wavelens_spirv::is_spirv(source.text()) {
+            spirv::run(source, self, task)
+        } else if wavelens_mir::is_machine_ir(source.text()) {
             machine_ir::run(source, self, options, task)
         } else {
             llvm_ir::run(source, self, options, task)

@@ -1,0 +1,181 @@
+//! The blocks of a function and their edges.
+
+use rspirv::spirv::Op;
+use wavelens_core::{Block, Cycles, Dominators, Graph};
+
+use crate::grammar::Word;
+use crate::module::{Function, Kind, Module};
+use crate::rules::{Effect, Exit};
+use crate::words::Raw;
+use crate::{NONE, Result};
+
+#[derive(Default)]
+pub(crate) struct Flow {
+    pub blocks: Vec<BlockData>,
+    /// Those of each block end where it says. None is repeated.
+    successors: Vec<Block>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct BlockData {
+    /// The id of its label.
+    pub label: u32,
+    /// The offset of its last instruction.
+    pub terminator: u32,
+    /// The merge block, if it heads a loop.
+    loop_merge: Option<Block>,
+    successors_end: u32,
+}
+
+impl Graph for Flow {
+    fn num_blocks(&self) -> usize {
+        self.blocks.len()
+    }
+
+    #[inline]
+    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let before = block.index().checked_sub(1);
+        let start = before.map_or(0, |it| self.blocks[it].successors_end);
+        let end = self.blocks[block.index()].successors_end;
+        self.successors[start as usize..end as usize]
+            .iter()
+            .copied()
+    }
+}
+
+/// The block of `function` that `id` labels.
+pub(super) fn block_of(module: &Module, function: &Function, id: u32) -> Option<Block> {
+    let index = module.index(id).filter(|it| function.defs.contains(it))?;
+    let def = &module.defs[index as usize];
+    (def.kind == Kind::Label).then(|| Block::new(def.number as usize))
+}
+
+pub(super) fn expect_block(
+    module: &Module,
+    function: &Function,
+    raw: Raw<'_>,
+    id: u32,
+) -> Result<Block> {
+    let fault = || raw.error(format_args!("takes %{id} for a block of its function"));
+    block_of(module, function, id).ok_or_else(fault)
+}
+
+impl Flow {
+    pub(super) fn new(module: &Module, function: &Function) -> Result<Self> {
+        let mut flow = Self::default();
+        // The last instruction of the block that is open.
+        let mut last: Option<Raw<'_>> = None;
+        for raw in module
+            .raws(function.words.start..function.words.end + 1)
+            .skip(1)
+        {
+            let effect = module.effect(raw);
+            if raw.is(Op::Label) || raw.is(Op::FunctionEnd) {
+                // An instruction that we do not know may well be a terminator.
+                match (last.take(), flow.blocks.last_mut()) {
+                    (Some(last), Some(block)) if last.entry().is_none() => {
+                        block.terminator = last.at
+                    }
+                    (Some(_), _) => return Err(raw.error("follows a block without a terminator")),
+                    _ => {}
+                }
+                if raw.is(Op::Label) {
+                    last = Some(raw);
+                    flow.blocks.push(BlockData {
+                        label: raw.word(1),
+                        terminator: NONE,
+                        loop_merge: None,
+                        successors_end: 0,
+                    });
+                }
+            } else if let (Some(_), Some(block)) = (last, flow.blocks.last_mut()) {
+                match effect {
+                    Effect::Debug => {}
+                    Effect::Exit(_) => (last, block.terminator) = (None, raw.at),
+                    _ => last = Some(raw),
+                }
+                if raw.is(Op::LoopMerge) {
+                    block.loop_merge = Some(expect_block(module, function, raw, raw.word(1))?);
+                }
+            } else {
+                let is_remark = effect == Effect::Remark && module.set(raw).is_some();
+                if effect != Effect::Debug && !is_remark && !raw.is(Op::FunctionParameter) {
+                    return Err(raw.error("stands outside a block"));
+                }
+            }
+        }
+        flow.find_edges(module, function)?;
+        Ok(flow)
+    }
+
+    fn find_edges(&mut self, module: &Module, function: &Function) -> Result<()> {
+        let mut last_source = vec![usize::MAX; self.blocks.len()];
+        let mut targets = Vec::new();
+        for (source, block) in self.blocks.iter_mut().enumerate() {
+            let raw = module.raw(block.terminator);
+            let effect = module.effect(raw);
+            let first = if raw.is(Op::Branch) { 1 } else { 2 };
+            module.syntax(raw).walk(raw, |word, position| {
+                let id = raw.word(position);
+                targets.extend(match effect {
+                    Effect::Exit(Exit::Branch) => {
+                        (word == Word::Id && position >= first).then_some(id)
+                    }
+                    Effect::Unknown => block_of(module, function, id)
+                        .filter(|block| block.index() != 0)
+                        .map(|_| id),
+                    _ => None,
+                });
+            })?;
+            for id in targets.drain(..) {
+                let target = expect_block(module, function, raw, id)?;
+                if target.index() == 0 {
+                    return Err(raw.error("leads to the first block of its function"));
+                }
+                if std::mem::replace(&mut last_source[target.index()], source) != source {
+                    self.successors.push(target);
+                }
+            }
+            block.successors_end = self.successors.len() as u32;
+        }
+        Ok(())
+    }
+
+    /// For each block, the header of the innermost loop that holds it by the structure, though it
+    /// cannot lead back there: it lies on the way to a `break` or a `return`.
+    ///
+    /// Threads that come there in different iterations stay apart until the loop's merge block.
+    pub(super) fn left_loops(&self, dominators: &Dominators<'_>) -> Vec<Option<Block>> {
+        let count = self.blocks.len();
+        let mut left = vec![None; count];
+        if self.blocks.iter().all(|block| block.loop_merge.is_none()) {
+            return left;
+        }
+        let cycles = Cycles::new(self);
+        let mut merged = vec![None; count];
+        let (mut innermost, mut around) = (vec![None; count], vec![None; count]);
+        // A block follows its dominators in a valid module.
+        for block in (0..count).map(Block::new) {
+            let at = block.index();
+            around[at] = match merged[at] {
+                Some(header) => around[Block::index(header)],
+                None => (dominators.immediate(block)).and_then(|it| innermost[it.index()]),
+            };
+            innermost[at] = around[at];
+            if let Some(merge) = self.blocks[at].loop_merge {
+                merged[merge.index()] = Some(block);
+                innermost[at] = Some(block);
+            }
+            left[at] = around[at].and_then(|header: Block| {
+                let cycle = cycles
+                    .innermost(header)
+                    .filter(|&it| cycles.header(it) == header);
+                match cycle.is_some_and(|cycle| !cycles.contains(cycle, block)) {
+                    true => Some(header),
+                    false => left[header.index()],
+                }
+            });
+        }
+        left
+    }
+}

@@ -1,0 +1,167 @@
+//! Which entry points can reach each function.
+
+use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
+use rustc_hash::FxHashMap;
+
+use super::{Flags, Kind, Module};
+
+/// What holds for a set of entry points. The default is the empty set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Stages {
+    kinds: u8,
+    /// Whether any of them has derivatives.
+    pub has_derivatives: bool,
+    /// Along each axis, the size that all their workgroups state.
+    pub shape: [Option<u32>; 3],
+}
+
+impl Stages {
+    pub const FRAGMENT: u8 = 1;
+    /// Of Vulkan and OpenGL.
+    pub const COMPUTE: u8 = 1 << 1;
+    pub const KERNEL: u8 = 1 << 2;
+    pub const RAY: u8 = 1 << 3;
+    /// Those whose threads can read each other's outputs.
+    pub const SHARED_OUTPUTS: u8 = 1 << 4;
+    const OTHER: u8 = 1 << 5;
+
+    const ANY: Self = Self {
+        kinds: u8::MAX,
+        has_derivatives: true,
+        shape: [None; 3],
+    };
+
+    pub fn are_only(self, kinds: u8) -> bool {
+        self.kinds & !kinds == 0
+    }
+
+    pub fn include(self, kinds: u8) -> bool {
+        self.kinds & kinds != 0
+    }
+
+    fn add(&mut self, other: Self) {
+        if self.kinds == 0 {
+            *self = other;
+        } else if other.kinds != 0 {
+            self.kinds |= other.kinds;
+            self.has_derivatives |= other.has_derivatives;
+            for (own, other) in self.shape.iter_mut().zip(other.shape) {
+                *own = own.filter(|_| *own == other);
+            }
+        }
+    }
+
+    fn kind_of(model: u32) -> u8 {
+        use ExecutionModel::*;
+        match ExecutionModel::from_u32(model) {
+            Some(Fragment) => Self::FRAGMENT,
+            Some(GLCompute) => Self::COMPUTE,
+            Some(Kernel) => Self::KERNEL,
+            Some(
+                RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR
+                | CallableKHR,
+            ) => Self::RAY,
+            Some(TessellationControl | TaskNV | MeshNV | TaskEXT | MeshEXT) => Self::SHARED_OUTPUTS,
+            Some(Vertex | TessellationEvaluation | Geometry) => Self::OTHER,
+            None => u8::MAX,
+        }
+    }
+}
+
+impl Module {
+    /// The functions that lead to no recursion, each after those that it calls.
+    pub(super) fn callees_first(&self) -> Vec<u32> {
+        let mut waiting: Vec<_> = self.functions.iter().map(|it| it.calls.len()).collect();
+        let mut callers = vec![Vec::new(); waiting.len()];
+        for (function, number) in self.functions.iter().zip(0..) {
+            (function.calls.iter()).for_each(|&(_, callee)| callers[callee as usize].push(number));
+        }
+        let all = 0..waiting.len() as u32;
+        let mut order: Vec<_> = all.filter(|&it| waiting[it as usize] == 0).collect();
+        let mut next = 0;
+        while let Some(&callee) = order.get(next) {
+            next += 1;
+            for &caller in &callers[callee as usize] {
+                waiting[caller as usize] -= 1;
+                order.extend((waiting[caller as usize] == 0).then_some(caller));
+            }
+        }
+        order
+    }
+
+    /// Whether something other than the module's calls and entry points may start `function`.
+    pub(crate) fn is_open(&self, function: u32) -> bool {
+        let def = self.defs[self.functions[function as usize].defs.start as usize];
+        def.decorations.flags.has(Flags::LINKED | Flags::ESCAPES)
+    }
+
+    pub(super) fn find_stages(&mut self, order: &[u32]) {
+        let mut stages = vec![Stages::ANY; self.functions.len()];
+        let mut recursive = vec![true; self.functions.len()];
+        for &number in order {
+            recursive[number as usize] = false;
+            if !self.is_open(number) {
+                stages[number as usize] = Stages::default();
+            }
+        }
+        self.add_entry_points(&mut stages);
+        let unordered = (0..stages.len()).filter(|&it| recursive[it]);
+        for number in unordered.chain(order.iter().rev().map(|&it| it as usize)) {
+            let own = stages[number];
+            for &(_, callee) in &self.functions[number].calls {
+                stages[callee as usize].add(own);
+            }
+        }
+        for (function, stages) in self.functions.iter_mut().zip(stages) {
+            function.stages = if stages.kinds == 0 {
+                Stages::ANY
+            } else {
+                stages
+            };
+        }
+    }
+
+    fn add_entry_points(&self, stages: &mut [Stages]) {
+        let size = |id| self.constant(id).and_then(|it| u32::try_from(it).ok());
+        let mut modes = FxHashMap::<u32, Stages>::default();
+        for raw in self.outside() {
+            if raw.is(Op::ExecutionMode) || raw.is(Op::ExecutionModeId) {
+                let stages = modes.entry(raw.word(1)).or_default();
+                let sizes = [3, 4, 5].map(|position| raw.word(position));
+                match ExecutionMode::from_u32(raw.word(2)) {
+                    Some(ExecutionMode::LocalSize) => stages.shape = sizes.map(Some),
+                    Some(ExecutionMode::LocalSizeId) => stages.shape = sizes.map(size),
+                    Some(
+                        ExecutionMode::DerivativeGroupQuadsKHR
+                        | ExecutionMode::DerivativeGroupLinearKHR,
+                    ) => stages.has_derivatives = true,
+                    _ => {}
+                }
+            }
+        }
+        // A constant with this decoration overrides every execution mode.
+        let mut overriding = Stages::default();
+        for def in self.defs.iter().filter(|def| def.kind == Kind::Constant) {
+            if def.decorations.built_in == Some(BuiltIn::WorkgroupSize as u16) {
+                let raw = self.raw(def.at);
+                let lists = raw.is(Op::ConstantComposite) || raw.is(Op::SpecConstantComposite);
+                overriding.add(Stages {
+                    shape: [3, 4, 5].map(|it| size(raw.word(it)).filter(|_| lists)),
+                    ..Stages::ANY
+                });
+            }
+        }
+        for raw in self.outside().filter(|raw| raw.is(Op::EntryPoint)) {
+            let mut own = modes.get(&raw.word(2)).copied().unwrap_or_default();
+            own.kinds = Stages::kind_of(raw.word(1));
+            own.has_derivatives |= own.include(Stages::FRAGMENT);
+            if overriding.kinds != 0 {
+                own.shape = overriding.shape;
+            }
+            own.shape = own.shape.map(|size| size.filter(|&size| size != 0));
+            if let Some(def) = self.def(raw.word(2)) {
+                stages[def.number as usize].add(own);
+            }
+        }
+    }
+}

@@ -1,0 +1,337 @@
+//! A pass over the bodies: that their ids exist, whom they call, and which variables they name.
+
+use rspirv::spirv::{ImageOperands, MemoryAccess, Op, StorageClass};
+
+use super::annotations::undefined_id;
+use super::{Decorations, Flags, Kind, Module, Shape};
+use crate::grammar::{Word, memory_parameters};
+use crate::rules::{Effect, Exit, Reading, may_repack, reading};
+use crate::words::Raw;
+use crate::{NONE, Result};
+
+/// For each function, the variables outside it that it names, each with whether it writes there.
+pub(super) type Uses = Vec<Vec<(u32, bool)>>;
+
+/// What one body does.
+#[derive(Default)]
+struct Notes {
+    globals: Vec<(u32, bool)>,
+    calls: Vec<(u32, u32)>,
+    /// The results that make it take a lock, if they are used.
+    racy_reads: Vec<u32>,
+    num_returns: u32,
+    acquires: bool,
+    is_tangled: bool,
+    ends_unknown: bool,
+    /// The position and the definition of each id among the operands of one instruction.
+    operands: Vec<(usize, u32)>,
+}
+
+impl Module {
+    pub(super) fn find_uses(&mut self) -> Result<Uses> {
+        for index in 0..self.defs.len() {
+            if matches!(self.defs[index].kind, Kind::Global | Kind::Parameter) {
+                self.start_root(index as u32);
+            }
+        }
+        // The bodies are read from a copy, since the definitions change meanwhile.
+        let mut words = Vec::new();
+        let mut uses = Vec::with_capacity(self.functions.len());
+        for number in 0..self.functions.len() {
+            let range = self.functions[number].words.clone();
+            words.clear();
+            words.extend_from_slice(&self.words[range.start as usize..range.end as usize]);
+            let (mut notes, mut offset, mut follows_unknown) = (Notes::default(), 0, false);
+            let mut phis = Vec::new();
+            while offset < words.len() as u32 {
+                let raw = Raw::new(&words, offset);
+                let at = range.start + offset;
+                offset = raw.end();
+                notes.ends_unknown |= follows_unknown && raw.is(Op::Label);
+                if raw.is(Op::Phi) {
+                    phis.push(Raw { at, ..raw });
+                    follows_unknown = false;
+                } else if self.note(Raw { at, ..raw }, &mut notes)? != Effect::Debug {
+                    follows_unknown = raw.entry().is_none();
+                }
+            }
+            // Their operands may come after them.
+            for phi in phis {
+                self.note(phi, &mut notes)?;
+            }
+            let is_used = |&it: &u32| self.defs[it as usize].decorations.flags.has(Flags::USED);
+            let acquires = notes.acquires || notes.racy_reads.iter().any(is_used);
+            let function = &mut self.functions[number];
+            function.acquires = acquires || function.num_blocks == 0;
+            function.is_tangled = notes.is_tangled;
+            function.is_unsure |= notes.ends_unknown || follows_unknown;
+            (function.calls, function.num_returns) = (notes.calls, notes.num_returns);
+            uses.push(notes.globals);
+        }
+        Ok(uses)
+    }
+
+    /// Makes a variable or a parameter the root of the pointers and handles that come from it.
+    fn start_root(&mut self, index: u32) {
+        let def = self.defs[index as usize];
+        let ty = self.ty(def.ty);
+        let target = self.target(ty).flags;
+        let mut flags = Flags::EMPTY;
+        if def.kind == Kind::Global
+            && ty.class() == Some(StorageClass::Uniform)
+            && target.has(Flags::BLOCK)
+        {
+            flags.add(Flags::NON_WRITABLE);
+        }
+        if def.decorations.flags.has(Flags::LINKED) {
+            flags.add(Flags::ESCAPES);
+        }
+        let def = &mut self.defs[index as usize];
+        def.root = index;
+        def.decorations.flags.add(flags);
+    }
+
+    fn note(&mut self, raw: Raw<'_>, notes: &mut Notes) -> Result<Effect> {
+        let effect = self.effect(raw);
+        let is_remark = effect == Effect::Remark && self.set(raw).is_some();
+        if effect == Effect::Debug || is_remark || raw.is(Op::Label) {
+            return Ok(effect);
+        }
+        self.check_result_type(raw)?;
+        if raw.is(Op::Function) || raw.is(Op::FunctionParameter) {
+            return Ok(effect);
+        }
+        notes.operands.clear();
+        let mut undefined = None;
+        self.syntax(raw).walk(raw, |word, position| {
+            match (word, self.index(raw.word(position))) {
+                (Word::Id | Word::Unknown, Some(index)) => notes.operands.push((position, index)),
+                (Word::Id, None) => undefined = undefined.or(Some(raw.word(position))),
+                _ => {}
+            }
+        })?;
+        if let Some(id) = undefined {
+            return Err(undefined_id(raw, id));
+        }
+        let result = self.result(raw);
+        self.note_effect(raw, effect, result, notes)?;
+        notes.is_tangled |= result.is_some_and(|it| self.defs[it as usize].asserted.is_some());
+        for &(position, index) in &notes.operands {
+            self.defs[index as usize].decorations.flags.add(Flags::USED);
+            let def = self.defs[index as usize];
+            let root = match def.kind {
+                Kind::Function if effect != Effect::Call || position != 3 => index,
+                _ if def.root != NONE && self.ty(def.ty).is_pointer() => def.root,
+                _ => continue,
+            };
+            let flags = match def.kind {
+                Kind::Function => Flags::ESCAPES,
+                _ => self.use_of_pointer(raw, effect, position, root),
+            };
+            self.defs[root as usize].decorations.flags.add(flags);
+            if self.defs[root as usize].kind == Kind::Global
+                && flags.has(Flags::READ | Flags::WRITTEN)
+            {
+                notes.globals.push((root, flags.has(Flags::WRITTEN)));
+            }
+        }
+        Ok(effect)
+    }
+
+    fn note_effect(
+        &mut self,
+        raw: Raw<'_>,
+        effect: Effect,
+        result: Option<u32>,
+        notes: &mut Notes,
+    ) -> Result<()> {
+        match (effect, result) {
+            (Effect::Variable, Some(result)) => self.start_root(result),
+            (Effect::Chain { .. } | Effect::Cast | Effect::Handle, Some(result)) => {
+                self.derive(raw, effect, result);
+            }
+            (Effect::Load | Effect::ImageRead, Some(result)) => {
+                self.derive(raw, effect, result);
+                notes
+                    .racy_reads
+                    .extend(self.is_volatile(raw).then_some(result));
+                let class = self.type_of(raw.word(3)).class();
+                notes.is_tangled |= effect == Effect::ImageRead
+                    || (matches!(reading(class), Reading::Shared(_)) && !self.is_read_only(raw, 3));
+            }
+            (Effect::Atomic | Effect::AtomicLoad, Some(result)) => {
+                notes.racy_reads.push(result);
+                notes.is_tangled = true;
+            }
+            (Effect::Copy, _) => {
+                notes.acquires |= self.is_volatile(raw);
+                let class = self.type_of(raw.word(2)).class();
+                notes.is_tangled |= matches!(reading(class), Reading::Shared(_));
+            }
+            (Effect::Group(_) | Effect::LoadThrough(_), _) => notes.is_tangled = true,
+            (Effect::Exit(Exit::Return), _) => notes.num_returns += 1,
+            (Effect::Call, _) => notes.calls.push((raw.at, self.callee(raw)?)),
+            (Effect::Unknown, _) => {
+                notes.acquires = true;
+                self.may_repack |= raw.entry().is_none_or(|it| may_repack(it.syntax.opname));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn callee(&self, call: Raw<'_>) -> Result<u32> {
+        let id = call.word(3);
+        let def = self.def(id).filter(|def| def.kind == Kind::Function);
+        let def = def.ok_or_else(|| call.error(format_args!("takes %{id} for a function")))?;
+        let expected = self.functions[def.number as usize].num_parameters as usize;
+        let found = call.words_from(4).len();
+        if found != expected {
+            return Err(call.error(format_args!(
+                "has {found} arguments, but %{id} takes {expected}"
+            )));
+        }
+        match self.def(call.word(1)).is_some_and(|it| it.ty == def.ty) {
+            true => Ok(def.number),
+            false => Err(call.error(format_args!("has another type than %{id} returns"))),
+        }
+    }
+
+    /// A pointer or a handle keeps the root and the decorations of what it comes from.
+    fn derive(&mut self, raw: Raw<'_>, effect: Effect, result: u32) {
+        let Some(&from) = self.def(raw.word(3)) else {
+            return;
+        };
+        let (ty, from_type) = (self.type_of(raw.word(1)), self.ty(from.ty));
+        let keeps = match ty.shape {
+            Shape::Pointer { .. } => effect != Effect::Load && from_type.is_pointer(),
+            Shape::Handle { .. } => {
+                !from_type.is_pointer() || from_type.class() == Some(StorageClass::UniformConstant)
+            }
+            _ => false,
+        };
+        if !keeps {
+            return;
+        }
+        let mut decorations = from.decorations;
+        if let Effect::Chain { steps } = effect {
+            let mut ty = self.target(from_type);
+            for &index in raw.words_from(4 + usize::from(steps)) {
+                let number = self.constant(index).and_then(|it| it.try_into().ok());
+                let member = number.and_then(|it: usize| self.members(ty).get(it));
+                member.inspect(|member| decorations.inherit(member.decorations));
+                match member.map(|it| self.ty(it.ty)).or(self.element(ty)) {
+                    Some(inner) => ty = inner,
+                    None => break,
+                }
+            }
+        }
+        let def = &mut self.defs[result as usize];
+        def.root = from.root;
+        def.decorations.inherit(decorations);
+    }
+
+    /// What `raw` does to `root` by the pointer at `position`. Calls are left to the caller's plan.
+    fn use_of_pointer(&self, raw: Raw<'_>, effect: Effect, position: usize, root: u32) -> Flags {
+        // Only a variable's own function knows how far it reaches.
+        let may_leave_target = match self.defs[root as usize].kind {
+            Kind::Local => Flags::EMPTY,
+            _ => Flags::ESCAPES,
+        };
+        match (effect, position) {
+            (Effect::Load | Effect::Store | Effect::Copy, _) if self.is_volatile(raw) => {
+                Flags::ESCAPES
+            }
+            (Effect::Copy, _)
+                if raw.is(Op::CopyMemorySized) && may_leave_target != Flags::EMPTY =>
+            {
+                Flags::ESCAPES
+            }
+            (Effect::Load, 3) | (Effect::Copy, 2) => Flags::READ,
+            (Effect::Store | Effect::Copy, 1) => Flags::WRITTEN,
+            (Effect::TwoResults, _) if position == raw.words.len() - 1 => Flags::WRITTEN,
+            (Effect::Chain { steps: true }, 3) if self.constant(raw.word(4)) != Some(0) => {
+                may_leave_target
+            }
+            (Effect::Chain { .. }, 3) if self.type_of(raw.word(1)).is_pointer() => Flags::EMPTY,
+            (Effect::Cast, 3) if self.type_of(raw.word(1)).is_pointer() => {
+                match raw.is(Op::CopyObject) {
+                    true => Flags::EMPTY,
+                    false => may_leave_target,
+                }
+            }
+            (Effect::Call | Effect::Lifetime, _) => Flags::EMPTY,
+            _ => Flags::ESCAPES,
+        }
+    }
+
+    /// The decorations of all that `id` points to, or of the image that it is.
+    pub(crate) fn decorations_behind(&self, id: u32) -> Decorations {
+        let Some(def) = self.def(id) else {
+            return Decorations::default();
+        };
+        let ty = self.ty(def.ty);
+        let mut decorations = def.decorations;
+        decorations.flags.add(self.target(ty).flags);
+        let root = self.defs.get(def.root as usize);
+        let is_shared = !ty.is_pointer() || matches!(reading(ty.class()), Reading::Shared(_));
+        if is_shared && root.is_none_or(|root| root.kind != Kind::Global) {
+            // What it points into may be decorated, or be written by another name.
+            decorations.flags.add(Flags::ALIASED);
+            if self.has_volatile_memory {
+                decorations.flags.add(Flags::VOLATILE);
+            }
+        }
+        decorations
+    }
+
+    /// The masks of memory operands or of image operands that `raw` has, combined.
+    fn mask(&self, raw: Raw<'_>) -> u32 {
+        let copy_masks = |first: usize| {
+            let [literals, ids] = memory_parameters(raw.word(first));
+            raw.word(first) | raw.word(first + 1 + literals + ids)
+        };
+        match raw.op() {
+            Some(Op::Load) => raw.word(4),
+            Some(Op::Store) => raw.word(3),
+            Some(Op::CopyMemory) => copy_masks(3),
+            Some(Op::CopyMemorySized) => copy_masks(4),
+            Some(Op::ImageRead | Op::ImageSparseRead) => raw.word(5),
+            _ => 0,
+        }
+    }
+
+    /// Whether a load, a store, a copy or a read of an image may race with other threads.
+    pub(crate) fn is_volatile(&self, raw: Raw<'_>) -> bool {
+        let mask = self.mask(raw);
+        let is_marked = |position| {
+            let flags = self.decorations_behind(raw.word(position)).flags;
+            flags.has(Flags::VOLATILE) && !flags.has(Flags::BUILT_IN)
+        };
+        let by_mask =
+            || MemoryAccess::from_bits(mask).is_none_or(|it| it.contains(MemoryAccess::VOLATILE));
+        match raw.op() {
+            Some(Op::Store) => by_mask(),
+            Some(Op::Load) => by_mask() || is_marked(3),
+            Some(Op::CopyMemory | Op::CopyMemorySized) => by_mask() || is_marked(2),
+            Some(Op::ImageRead | Op::ImageSparseRead) => {
+                let mask = ImageOperands::from_bits(mask);
+                mask.is_none_or(|it| it.contains(ImageOperands::VOLATILE_TEXEL)) || is_marked(3)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `raw` can see no write by the pointer or image at `position`: none may go through
+    /// that variable, and it asks for none from elsewhere.
+    pub(crate) fn is_read_only(&self, raw: Raw<'_>, position: usize) -> bool {
+        let flags = self.decorations_behind(raw.word(position)).flags;
+        let non_private = match self.effect(raw) {
+            Effect::ImageRead => ImageOperands::NON_PRIVATE_TEXEL.bits(),
+            _ => MemoryAccess::NON_PRIVATE_POINTER.bits(),
+        };
+        flags.has(Flags::NON_WRITABLE)
+            && !flags.has(Flags::ALIASED | Flags::VOLATILE)
+            && self.mask(raw) & non_private == 0
+    }
+}

@@ -1,0 +1,114 @@
+//! The sets of extended instructions.
+
+use rspirv::grammar::{ExtendedInstruction, ext_inst_table};
+use rspirv::spirv::{GlslStd450Op, OpenclStd100Op};
+
+use super::{Effect, Group};
+
+/// A set that a module imports.
+pub(crate) struct Set {
+    kind: Kind,
+    /// Ordered by number.
+    instructions: Vec<(u32, &'static ExtendedInstruction<'static>)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Glsl,
+    OpenCl,
+    AmdBallot,
+    AmdMinMax,
+    AmdGcn,
+    ShaderDebug,
+    OpenClDebug,
+    /// The forerunner of that, whose operands lie elsewhere.
+    OlderDebug,
+    NonSemantic,
+    Unknown,
+}
+
+impl Set {
+    pub fn new(name: &str) -> Self {
+        let kind = match name {
+            "GLSL.std.450" => Kind::Glsl,
+            "OpenCL.std" => Kind::OpenCl,
+            "SPV_AMD_shader_ballot" => Kind::AmdBallot,
+            "SPV_AMD_shader_trinary_minmax" => Kind::AmdMinMax,
+            "SPV_AMD_gcn_shader" => Kind::AmdGcn,
+            "OpenCL.DebugInfo.100" => Kind::OpenClDebug,
+            "DebugInfo" | "SPIRV.debug" => Kind::OlderDebug,
+            _ if name.starts_with("NonSemantic.Shader.DebugInfo.") => Kind::ShaderDebug,
+            _ if name.starts_with("NonSemantic.") => Kind::NonSemantic,
+            _ => Kind::Unknown,
+        };
+        let table = ext_inst_table(name).into_iter().flat_map(|it| it.iter());
+        let mut instructions: Vec<_> = table.map(|it| (it.opcode.into(), it)).collect();
+        instructions.sort_unstable_by_key(|it| it.0);
+        Self { kind, instructions }
+    }
+
+    pub fn syntax(&self, number: u32) -> Option<&'static ExtendedInstruction<'static>> {
+        let position = self.instructions.binary_search_by_key(&number, |it| it.0);
+        Some(self.instructions[position.ok()?].1)
+    }
+
+    /// For debug information that can be read, whether its numbers are the ids of constants.
+    pub fn debug_numbers_are_ids(&self) -> Option<bool> {
+        match self.kind {
+            Kind::ShaderDebug => Some(true),
+            Kind::OpenClDebug => Some(false),
+            _ => None,
+        }
+    }
+
+    pub fn effect(&self, number: u32) -> Effect {
+        match (self.kind, number) {
+            (Kind::Glsl, _) => GlslStd450Op::from_u32(number).map_or(Effect::Unknown, glsl),
+            (Kind::OpenCl, _) => OpenclStd100Op::from_u32(number).map_or(Effect::Unknown, opencl),
+            (Kind::AmdBallot, 1..=4) => Effect::Group(Group::PER_LANE),
+            (Kind::AmdMinMax, 1..=9) => Effect::Lanewise,
+            (Kind::AmdGcn, 1..=2) => Effect::Pure,
+            (Kind::ShaderDebug | Kind::OpenClDebug | Kind::OlderDebug, _) => Effect::Debug,
+            (Kind::NonSemantic, _) => Effect::Remark,
+            _ => Effect::Unknown,
+        }
+    }
+}
+
+#[rustfmt::skip]
+fn glsl(op: GlslStd450Op) -> Effect {
+    use GlslStd450Op::*;
+    match op {
+        Round | RoundEven | Trunc | FAbs | SAbs | FSign | SSign | Floor | Ceil | Fract
+        | Radians | Degrees | Sin | Cos | Tan | Asin | Acos | Atan | Sinh | Cosh | Tanh
+        | Asinh | Acosh | Atanh | Atan2 | Pow | Exp | Log | Exp2 | Log2 | Sqrt | InverseSqrt
+        | FMin | UMin | SMin | NMin | FMax | UMax | SMax | NMax | FClamp | UClamp | SClamp | NClamp
+        | FMix | IMix | Step | SmoothStep | Fma | Ldexp
+        | FindILsb | FindSMsb | FindUMsb => Effect::Lanewise,
+
+        Determinant | MatrixInverse | ModfStruct | FrexpStruct
+        | PackSnorm4x8 | PackUnorm4x8 | PackSnorm2x16 | PackUnorm2x16 | PackHalf2x16
+        | UnpackSnorm4x8 | UnpackUnorm4x8 | UnpackSnorm2x16 | UnpackUnorm2x16 | UnpackHalf2x16
+        | PackDouble2x32 | UnpackDouble2x32
+        | Length | Distance | Cross | Normalize | FaceForward | Reflect | Refract => Effect::Pure,
+
+        Modf | Frexp => Effect::TwoResults,
+        InterpolateAtCentroid | InterpolateAtSample | InterpolateAtOffset => Effect::PerThread,
+    }
+}
+
+#[rustfmt::skip]
+fn opencl(op: OpenclStd100Op) -> Effect {
+    use OpenclStd100Op::*;
+    match op {
+        fract | frexp | lgamma_r | modf | remquo | sincos => Effect::TwoResults,
+        vloadn | vload_half | vload_halfn | vloada_halfn => Effect::LoadThrough(6),
+        vstoren | vstore_half | vstore_half_r | vstore_halfn | vstore_halfn_r
+        | vstorea_halfn | vstorea_halfn_r | printf | prefetch => Effect::PerThread,
+        cross | distance | length | normalize | fast_distance | fast_length | fast_normalize
+        | shuffle | shuffle2 => Effect::Pure,
+        // The maths, common, integer and relational functions.
+        _ if matches!(op as u32, 0..=103 | 141..=170 | 186..=187 | 201..=204) => Effect::Lanewise,
+        _ => Effect::Unknown,
+    }
+}
