@@ -5,6 +5,7 @@ mod assume;
 mod audit;
 mod check;
 mod common;
+mod explain;
 mod failure;
 mod fuzz;
 mod input;
@@ -49,6 +50,8 @@ enum Command {
     Analyze(analyze::Args),
     /// Find barriers, warp operations and derivatives that not all threads reach together
     Check(check::Args),
+    /// Say why a line, a variable, a value or a branch is divergent
+    Explain(explain::Args),
     /// Run a file's functions, and list what is called uniform though it differed
     Audit(audit::Args),
     /// Audit generated kernels, and reduce those that fail
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
     match Cli::parse_from(arguments).command {
         Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Check(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Explain(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Completions(args) => {

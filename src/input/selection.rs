@@ -8,6 +8,7 @@ use wavelens_core::Listing;
 use wavelens_llvm::Target;
 
 use super::Source;
+use crate::suggest::did_you_mean;
 
 /// The options that pick a module's target and functions.
 #[derive(clap::Args)]
@@ -89,7 +90,17 @@ impl Selection {
         let seen = self.seen();
         let is_missing = |wanted: &&String| !seen.iter().any(|name| is_called(wanted, name));
         match self.functions.iter().find(is_missing) {
-            Some(missing) => bail!("no function named {missing:?} is defined"),
+            Some(missing) => {
+                let names: Vec<_> = seen
+                    .iter()
+                    .map(|name| String::from_utf8_lossy(name).escape_debug().to_string())
+                    .collect();
+                let hint = did_you_mean(
+                    missing.strip_prefix('@').unwrap_or(missing),
+                    names.iter().map(String::as_str),
+                );
+                bail!("no function named {missing:?} is defined{hint}")
+            }
             None => Ok(()),
         }
     }

@@ -1,6 +1,6 @@
 //! The traits through which the analysis sees a compiler's IR.
 
-use crate::{Block, Exchange, Inst, Meanings, Scope, Value};
+use crate::{Block, Exchange, Inst, Meanings, Origin, Scope, Value};
 
 /// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
 /// unreachable blocks, self-loops and repeated edges.
@@ -89,6 +89,12 @@ pub trait Function: Graph {
     /// What the instructions do with private memory, components and thread ids. Only full
     /// precision asks.
     fn meanings(&self) -> Option<&dyn Meanings> {
+        None
+    }
+
+    /// What sort of source of divergence `value` is, given that it is one. Only explanations ask.
+    fn origin(&self, value: Value) -> Option<Origin> {
+        let _ = value;
         None
     }
 

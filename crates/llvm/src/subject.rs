@@ -1,6 +1,6 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
-use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Rule, Scope, Value};
+use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Rule, Scope, Value};
 use wavelens_targets::Reach;
 
 use crate::body::Body;
@@ -133,6 +133,10 @@ impl wavelens_core::Function for Subject<'_> {
             Scope::Quad | Scope::Subgroup => self.branch_rule(terminator),
             _ => self.rule_within(self.body.instruction(terminator).value(), scope),
         }
+    }
+
+    fn origin(&self, value: Value) -> Option<Origin> {
+        crate::meaning::origin::origin(self.body.instruction(self.body.defining_inst(value)?))
     }
 
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {

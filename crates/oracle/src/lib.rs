@@ -27,6 +27,7 @@
 //! ```
 
 mod campaign;
+mod chains;
 mod claims;
 mod device;
 mod execute;
@@ -44,6 +45,7 @@ mod truth;
 mod witness;
 
 pub use campaign::{Campaign, Trial};
+pub use chains::{ChainTally, check_chains};
 pub use claims::{Analysis, Claim, External};
 pub use device::Entries;
 pub use execute::{Fate, Launch, Run, Store};

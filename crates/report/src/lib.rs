@@ -14,7 +14,7 @@ pub mod llvm;
 mod sources;
 mod text;
 
-pub use chain::{Wording, cause_name};
+pub use chain::{Answer, ShownStep, Wording, cause_name};
 pub use counts::Counts;
 pub use diagnostic::render_syntax_error;
 pub use document::{Document, Format, Rendered, Style};

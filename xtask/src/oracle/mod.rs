@@ -1,5 +1,6 @@
 //! `cargo xtask oracle`: the long soundness run, and precision beside LLVM's.
 
+mod chains;
 mod precision;
 mod programs;
 
@@ -23,6 +24,10 @@ pub struct Options {
     /// Programs in the soundness run at every scope.
     #[arg(long, default_value_t = 1_000_000)]
     programs: u64,
+    /// Kernels, and as many programs, whose chains of causes are checked [default: a tenth of
+    /// the programs].
+    #[arg(long)]
+    chains: Option<u64>,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
     #[arg(long, default_value_t = 12_000)]
     sample: u64,
@@ -36,6 +41,7 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let failures = soundness(options)? + programs::run(options)?;
+    chains::run(options)?;
     if options.sample > 0 {
         precision::run(options)?;
     }

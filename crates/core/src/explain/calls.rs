@@ -138,9 +138,9 @@ impl<'a, 'f, F: Function> Tracer<'a, 'f, F> {
             (_, Some(terminator)) => function.branch_rule_within(terminator, scope),
             _ => Rule::NeverUniform,
         };
-        let known = match topic {
-            Topic::Value(value) => around.starts.get(&value).copied(),
-            _ => None,
+        let (known, stated) = match topic {
+            Topic::Value(value) => (around.starts.get(&value).copied(), function.origin(value)),
+            _ => (None, None),
         };
         let can_be_uniform = |&narrower: &Scope| {
             narrower < scope && !matches!(rule(narrower), Rule::NeverUniform | Rule::Custom)
@@ -153,8 +153,10 @@ impl<'a, 'f, F: Function> Tracer<'a, 'f, F> {
                 _ => None,
             }
         });
-        let origin = match (known, narrower.map(Origin::Scope).or(meaning)) {
+        let origin = match (known, narrower.map(Origin::Scope).or(stated).or(meaning)) {
             (Some(start @ (Link::Step(_), _)), _) | (Some(start), None) => return start,
+            // The program knows better why.
+            (Some(start), Some(Origin::UnfollowedCallee)) => return start,
             (_, Some(origin)) => origin,
             (None, None) => Origin::Target,
         };

@@ -122,6 +122,8 @@ pub enum Origin {
     Scope(Scope),
     /// It is read from memory that may be each thread's own, and is not tracked.
     Load,
+    /// It is the result of an atomic operation, which threads run one after another.
+    Atomic,
     /// It is a parameter, and the callers are not all known or not looked at.
     Parameter,
     /// It is an input of a kernel or a shader that each thread has its own of.

@@ -5,6 +5,7 @@ mod components;
 mod data_layout;
 mod layout;
 mod memory;
+pub(crate) mod origin;
 
 use std::borrow::Cow;
 use std::ops::Range;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use wavelens_core::{Basis, Block, Cause, Listing, Origin, Step, Topic, Value};
+use wavelens_core::{Basis, Block, Cause, Listing, Origin, Rule, Scope, Step, Topic, Value};
 
 /// Words the steps that lie in one function. Each text is meant as a label on the site of
 /// [`Step::inst`], or on the function's own where there is none.
@@ -39,12 +39,36 @@ impl<'f, F: Listing> Wording<'f, F> {
     /// What `step` says, such as "`%sum` depends on it". "It" is the previous step's topic.
     pub fn step(&self, step: &Step) -> String {
         let mut text = self.without_basis(step);
+        if let Some(scope) = self.narrower_scope(step) {
+            text += &format!(", and is sure to be uniform only within a {}", scope.name());
+        }
         text += match step.basis {
             Basis::Llvm => ", by LLVM's rule",
             Basis::Budget => " (perhaps only assumed: the search ran out of its budget)",
             _ => "",
         };
         text
+    }
+
+    /// The widest scope within which the step's value is uniform whatever its operands are.
+    fn narrower_scope(&self, step: &Step) -> Option<Scope> {
+        let (Cause::Operand, Topic::Value(value)) = (step.cause, step.topic) else {
+            return None;
+        };
+        let is_uniform =
+            |&scope: &Scope| self.function.rule_within(value, scope) == Rule::AlwaysUniform;
+        Scope::ALL.iter().copied().rfind(is_uniform)
+    }
+
+    /// Whether `step` tells more than that one nameless value follows from another.
+    pub(super) fn is_telling(&self, step: &Step) -> bool {
+        match (step.cause, step.topic) {
+            (
+                Cause::Operand | Cause::Load | Cause::Store,
+                Topic::Value(it) | Topic::Contents(it),
+            ) => self.variables.contains_key(&it) || self.narrower_scope(step).is_some(),
+            _ => true,
+        }
     }
 
     fn without_basis(&self, step: &Step) -> String {
@@ -55,7 +79,10 @@ impl<'f, F: Listing> Wording<'f, F> {
             _ => format!("the {noun}"),
         };
         match (step.cause, step.topic) {
-            (Cause::Source(origin), _) => source(&it, origin),
+            (Cause::Source(origin), _) => match self.callee(step) {
+                Some(callee) => source(&format!("the result of `{callee}`"), origin),
+                None => source(&it, origin),
+            },
             (Cause::Operand, Topic::Branch(_)) => "threads can go different ways here".into(),
             (Cause::Operand, Topic::Return(_)) => "the function returns it".into(),
             (Cause::Join { .. }, Topic::Contents(_)) => {
@@ -118,6 +145,18 @@ impl<'f, F: Listing> Wording<'f, F> {
         Some(format!("`{}`", String::from_utf8_lossy(&name)))
     }
 
+    /// The function that the step's instruction calls, if the reader sees no better name for it.
+    fn callee(&self, step: &Step) -> Option<String> {
+        let Topic::Value(value) = step.topic else {
+            return None;
+        };
+        let name = self
+            .function
+            .callee_name(step.inst?)
+            .filter(|_| self.value(value).is_none())?;
+        Some(unmangled(&String::from_utf8_lossy(&name)).to_owned())
+    }
+
     fn block(&self, block: Block) -> String {
         let name = self.function.block_name(block);
         format!("`{}`", String::from_utf8_lossy(&name))
@@ -136,6 +175,15 @@ impl<'f, F: Listing> Wording<'f, F> {
     }
 }
 
+/// The name in the source of a C++ or OpenCL function outside any namespace.
+fn unmangled(name: &str) -> &str {
+    let plain = name.strip_prefix("_Z").and_then(|rest| {
+        let (length, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
+        rest.get(..length.parse().ok()?)
+    });
+    plain.unwrap_or(name)
+}
+
 fn source(it: &str, origin: Origin) -> String {
     let why = match origin {
         Origin::Scope(scope) => {
@@ -143,12 +191,15 @@ fn source(it: &str, origin: Origin) -> String {
         }
         Origin::ThreadId => "is a thread id",
         Origin::Load => "is read from memory that may be each thread's own",
+        Origin::Atomic => "is atomic, so each thread sees what the one before it left",
         Origin::Parameter => "is a parameter, and callers may pass anything",
         Origin::ThreadInput => "is an input that each thread has its own of",
-        Origin::UndefinedCallee => "comes from a function that may give each thread its own result",
-        Origin::ReplaceableCallee => "comes from a function that the linker may replace",
-        Origin::RecursiveCallee => "comes from a recursive call, which is not followed",
-        Origin::UnfollowedCallee => "comes from a call that is not followed",
+        Origin::UndefinedCallee => "may differ between threads: its function is not defined here",
+        Origin::ReplaceableCallee => {
+            "may differ between threads: the linker can replace its function"
+        }
+        Origin::RecursiveCallee => "may differ between threads: a recursive call is not followed",
+        Origin::UnfollowedCallee => "may differ between threads: this call is not followed",
         Origin::Limit => "is held in a slot that costs too much to track",
         _ => "can differ between threads on this target",
     };

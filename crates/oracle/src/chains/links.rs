@@ -1,0 +1,233 @@
+//! What must hold of each kind of step.
+
+use std::collections::BTreeMap;
+
+use wavelens_core::{
+    Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Inst, InstKind,
+    Options, Origin, Precision, Procedure, Rule, Step, Topic, Value,
+};
+use wavelens_llvm::Subject;
+
+use super::paths::Paths;
+
+pub(super) struct Links<'a, 'm> {
+    pub declaration: &'a dyn Fn(Func) -> Declaration,
+    pub references: &'a dyn Fn(Func) -> Vec<Func>,
+    pub bodies: &'a BTreeMap<Func, (Paths, Subject<'m>)>,
+    pub verdicts: BTreeMap<Func, BTreeMap<Topic, bool>>,
+    pub explanations: &'a Explanations,
+    pub options: Options,
+}
+
+type Check = Result<(), &'static str>;
+
+fn require(holds: bool, otherwise: &'static str) -> Check {
+    holds.then_some(()).ok_or(otherwise)
+}
+
+impl Links<'_, '_> {
+    pub fn check(&self, step: &Step, previous: Option<&Step>) -> Check {
+        let (paths, function) = &self.bodies[&step.function];
+        let verdict = self.verdicts[&step.function].get(&step.topic);
+        let is_inner = matches!(step.topic, Topic::Contents(_) | Topic::Return(_));
+        require(is_inner || verdict == Some(&true), "it is not divergent")?;
+        let is_placed = match (step.topic, step.inst) {
+            (Topic::Value(value), inst) => paths.definition(value) == inst,
+            (Topic::Branch(block), inst) => function.insts(block).last() == inst,
+            (Topic::Use(user, _), inst) => Some(user) == inst,
+            (Topic::Return(it), inst) => Some(it) == inst && function.is_return(it),
+            (_, inst) => inst.is_some(),
+        };
+        require(is_placed, "it points at another instruction")?;
+        require(
+            step.length == previous.map_or(1, |it| it.length + 1),
+            "its length is wrong",
+        )?;
+        let is_full = self.options.precision == Precision::Full;
+        require(
+            !is_full || step.basis != Basis::Llvm,
+            "LLVM's rules are off",
+        )?;
+
+        let Some(previous) = previous else {
+            let Cause::Source(origin) = step.cause else {
+                return Err("it has no cause");
+            };
+            return require(self.is_source(step, origin), "it is no such source");
+        };
+        let home = match step.cause {
+            Cause::Parameter { caller: other } | Cause::Result { callee: other } => other,
+            _ => step.function,
+        };
+        require(previous.function == home, "its cause lies elsewhere")?;
+        match step.cause.branch() {
+            Some(branch) => {
+                require(
+                    previous.topic == Topic::Branch(branch),
+                    "it blames another branch",
+                )?;
+                require(
+                    self.follows_from_branch(step, branch),
+                    "the branch does not cause it",
+                )
+            }
+            None => require(
+                self.follows_from_data(step, previous),
+                "no such data flows there",
+            ),
+        }
+    }
+
+    fn is_source(&self, step: &Step, origin: Origin) -> bool {
+        let (paths, function) = &self.bodies[&step.function];
+        let scope = self.options.scope;
+        let rule = |scope| match step.topic {
+            Topic::Value(value) => Some(function.rule_within(value, scope)),
+            Topic::Branch(_) => Some(function.branch_rule_within(step.inst?, scope)),
+            _ => None,
+        };
+        let callee = function.calls().find(|it| Some(it.0) == step.inst);
+        let callee = callee.map(|it| (self.declaration)(it.1));
+        match (step.topic, origin) {
+            (Topic::Contents(_), _) => matches!(
+                step.inst.and_then(|it| access(function, it)),
+                Some(Access::Copy { shared_in, .. }) if shared_in < Some(scope)
+            ),
+            _ if rule(scope) != Some(Rule::NeverUniform) => false,
+            (_, Origin::Scope(narrower)) => {
+                narrower < scope && rule(narrower) != Some(Rule::NeverUniform)
+            }
+            (Topic::Value(value), Origin::Parameter | Origin::ThreadInput) => {
+                paths.definition(value).is_none()
+            }
+            (_, Origin::UndefinedCallee) => callee.is_none_or(|it| !it.has_body),
+            (_, Origin::ReplaceableCallee) => callee.is_some_and(|it| !it.is_final),
+            (_, Origin::RecursiveCallee) => self.is_recursive(step),
+            (_, Origin::UnfollowedCallee) => true,
+            _ => callee.is_none_or(|it| !it.has_body),
+        }
+    }
+
+    /// Whether the callee leads back to the caller, by calls or by naming a function otherwise.
+    fn is_recursive(&self, step: &Step) -> bool {
+        let calls = self.bodies[&step.function].1.calls();
+        let own = calls.filter(|it| Some(it.0) == step.inst);
+        let mut reached: Vec<Func> = own.map(|it| it.1).collect();
+        let mut next = 0;
+        while let Some(&id) = reached.get(next) {
+            let named = (self.references)(id).into_iter();
+            let new: Vec<_> = named.filter(|it| !reached.contains(it)).collect();
+            reached.extend(new);
+            next += 1;
+        }
+        reached.contains(&step.function)
+    }
+
+    fn follows_from_data(&self, step: &Step, previous: &Step) -> bool {
+        let (paths, function) = &self.bodies[&step.function];
+        let Some(inst) = step.inst else {
+            return matches!(step.cause, Cause::Parameter { .. }) && self.is_passed(step, previous);
+        };
+        let read = match previous.topic {
+            Topic::Value(value) => Some(value),
+            Topic::Use(user, value) if user == inst => Some(value),
+            _ => None,
+        };
+        let is_operand = function.operands(inst).any(|it| Some(it) == read);
+        let calls = |callee| function.calls().any(|it| it == (inst, callee));
+        let (from, to) = match access(function, inst) {
+            Some(Access::Load { address, .. }) => (Some(address), None),
+            Some(Access::Store { address, .. } | Access::Fill { address, .. }) => {
+                (None, Some(address))
+            }
+            Some(Access::Copy { to, from, .. }) => (from, to),
+            _ => (None, None),
+        };
+        let contents =
+            |address: Option<Value>| Some(Topic::Contents(slot(paths, function, address?)));
+        let reads_slot = contents(from) == Some(previous.topic);
+        match step.cause {
+            Cause::Operand => is_operand,
+            Cause::Load => reads_slot,
+            Cause::Store => contents(to) == Some(step.topic) && (is_operand || reads_slot),
+            Cause::Argument { callee } | Cause::Call { callee } => {
+                calls(callee) && is_operand && function.call_arguments(inst).any(|it| it == read)
+            }
+            Cause::Result { callee } => {
+                let steps =
+                    std::iter::successors(Some(*previous), |it| self.explanations.previous(it));
+                let is_parameter = |it: Step| it.inst.is_none();
+                calls(callee)
+                    && matches!(previous.topic, Topic::Return(_))
+                    && !steps.into_iter().any(is_parameter)
+            }
+            _ => false,
+        }
+    }
+
+    fn is_passed(&self, parameter: &Step, argument: &Step) -> bool {
+        let (caller, callee) = (&self.bodies[&argument.function].1, parameter.function);
+        let Topic::Use(call, passed) = argument.topic else {
+            return false;
+        };
+        let mut pairs = caller
+            .call_arguments(call)
+            .zip(self.bodies[&callee].1.parameters());
+        argument.cause == Cause::Argument { callee }
+            && pairs.any(|(it, own)| {
+                it == Some(passed) && own.map(Topic::Value) == Some(parameter.topic)
+            })
+    }
+
+    fn follows_from_branch(&self, step: &Step, branch: Block) -> bool {
+        let (paths, function) = &self.bodies[&step.function];
+        let Some(inst) = step.inst else { return false };
+        let block = paths.block_of(inst);
+        let is_exact = step.basis == Basis::Exact;
+        let is_phi = matches!(step.topic, Topic::Value(_)) && function.kind(inst) == InstKind::Phi;
+        // The step of a slot's phi points at a store, so its own block is not known.
+        let is_slot = matches!(step.topic, Topic::Contents(_));
+        let meets = |is_join: &dyn Fn(Block) -> bool| match is_slot {
+            true => paths.blocks().any(is_join),
+            false => is_phi && is_join(block),
+        };
+        let is_after = |it| paths.reaches(branch, it);
+        let is_cycle = |header| is_after(header) && paths.reaches(header, header);
+        match step.cause {
+            Cause::Join { .. } | Cause::HeaderJoin { .. } if !is_exact => meets(&is_after),
+            Cause::Join { .. } => meets(&|it| paths.joins(branch, it)),
+            Cause::HeaderJoin { .. } => meets(&|it| paths.joins(branch, it) && is_cycle(it)),
+            Cause::ExitJoin { header, .. } => {
+                is_cycle(header) && meets(&|it| paths.reaches(header, it))
+            }
+            Cause::Temporal { header, .. } => {
+                let is_from_cycle = match step.topic {
+                    Topic::Use(_, value) => (paths.definition(value))
+                        .is_some_and(|it| paths.share_a_cycle(header, paths.block_of(it))),
+                    _ => self.options.precision == Precision::Full,
+                };
+                is_cycle(header) && is_from_cycle && (is_slot || !is_exact || is_after(block))
+            }
+            Cause::Irreducible { header, .. } => {
+                is_cycle(header)
+                    && paths.lies_in_irreducible_cycle(header)
+                    && (is_slot || paths.share_a_cycle(header, block))
+            }
+            Cause::ReturnChoice { .. } => is_after(block),
+            _ => false,
+        }
+    }
+}
+
+fn access(function: &Subject<'_>, inst: Inst) -> Option<Access> {
+    function.meanings()?.access(inst)
+}
+
+/// What `address` is an offset from.
+fn slot(paths: &Paths, function: &Subject<'_>, mut address: Value) -> Value {
+    let access = |address| access(function, paths.definition(address)?);
+    while let Some(Access::Offset { base, .. }) = access(address) {
+        address = base;
+    }
+    address
+}
