@@ -128,8 +128,32 @@ impl External {
 impl Analysis for External {
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
         let output = self.output(module.text())?;
+        Printed::new(&self.words[0], &output).claims(module, bodies)
+    }
+}
+
+/// What a program has already printed, in the format of LLVM's `print<uniformity>`.
+#[derive(Clone, Copy, Debug)]
+pub struct Printed<'t> {
+    program: &'t str,
+    text: &'t str,
+}
+
+impl<'t> Printed<'t> {
+    /// `program` is the name that errors blame.
+    pub fn new(program: &'t str, text: &'t str) -> Self {
+        Self { program, text }
+    }
+
+    fn error(&self, problem: impl std::fmt::Display) -> Error {
+        Error::Analysis(format!("`{}` {problem}", self.program))
+    }
+}
+
+impl Analysis for Printed<'_> {
+    fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
         let mut printouts: FxHashMap<_, Vec<Printout>> = FxHashMap::default();
-        for printout in printout::parse(&output) {
+        for printout in printout::parse(self.text) {
             printouts
                 .entry(printout.function)
                 .or_default()

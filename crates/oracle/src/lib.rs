@@ -46,7 +46,7 @@ mod witness;
 
 pub use campaign::{Campaign, Trial};
 pub use chains::{ChainTally, check_chains};
-pub use claims::{Analysis, Claim, External};
+pub use claims::{Analysis, Claim, External, Printed};
 pub use device::Entries;
 pub use execute::{Fate, Launch, Run, Store};
 pub use kernel::{Family, Kernel, module_text, reduce};

@@ -1,0 +1,75 @@
+//! LLVM IR, from its text through the analysis and the passes back to text.
+
+use wavelens_core::Precision;
+use wavelens_llvm::edit::Retargeting;
+use wavelens_llvm::{Module, ModuleProgram, Rules, Target, without_comments};
+use wavelens_passes::llvm::{
+    self, ConditionalDiscard, RewriteUndefForPhi, Setup, UnifyDivergentExitNodes,
+};
+use wavelens_passes::{Pipeline, Settings, VerifyCycles};
+
+use super::program::{accepted, at_every_scope, counts};
+
+/// Checks `text` as LLVM IR.
+pub fn llvm_ir(text: &[u8]) -> bool {
+    let Some(module) = accepted(text, Module::parse(text)) else {
+        return false;
+    };
+    let stated = module.triple().and_then(|it| Target::from_triple(&it));
+    let target = stated.unwrap_or_else(|| Target::from_triple("amdgcn").unwrap());
+    // The length stands in for the command line, so that one input does not pay for every flag.
+    let flag = |bit: usize| text.len() >> bit & 1 == 1;
+
+    let rules = Rules::new(&module, Some(&target), Precision::Full.into());
+    let program = ModuleProgram::new(&module, &rules).whole(flag(0));
+    let Some(full) = counts(text, &program, Precision::Full) else {
+        return false;
+    };
+    at_every_scope(&program, &full);
+
+    let as_llvm = |text: &[u8]| {
+        let module = Module::parse(text).unwrap();
+        let rules = Rules::new(&module, Some(&target), Precision::Llvm.into());
+        counts(text, &ModuleProgram::new(&module, &rules), Precision::Llvm).unwrap()
+    };
+    assert_eq!(as_llvm(text).len(), full.len());
+    let precision = [Precision::Llvm, Precision::Full][usize::from(flag(1))];
+    let revised = transform(&module, &target, precision, flag(2));
+    let revised = Module::parse(revised.as_deref().unwrap_or(text)).unwrap();
+    let mut retargeting = Retargeting::default();
+    retargeting.triple = flag(3).then(|| "amdgcn".to_owned());
+    retargeting.cpu = flag(3).then(|| "gfx900".to_owned());
+    retargeting.features = flag(4).then(|| "+wavefrontsize64".to_owned());
+    let written = without_comments(&revised.retargeted(&retargeting));
+    assert_eq!(as_llvm(&written).len(), full.len());
+
+    if let Some(function) = module.functions().filter(|it| it.is_definition()).last() {
+        let bytes = function.bytes();
+        let first_cut = bytes.start + 1;
+        let cut = first_cut + text.len() * 31 % (bytes.end - first_cut);
+        let rest = Module::parse(&text[..cut]);
+        assert!(rest.is_err(), "a cut at byte {cut} went unnoticed");
+    }
+    true
+}
+
+fn transform(
+    module: &Module<'_>,
+    target: &Target,
+    precision: Precision,
+    demotes: bool,
+) -> Option<Vec<u8>> {
+    let mut settings = Settings::default();
+    settings.options = precision.into();
+    settings.verifies_each = true;
+    let mut discard = ConditionalDiscard::default();
+    (discard.is_enabled, discard.demotes) = (true, demotes);
+    let mut pipeline = Pipeline::new(settings);
+    pipeline.add(discard).unwrap();
+    pipeline.add(UnifyDivergentExitNodes).unwrap();
+    pipeline.add(VerifyCycles).unwrap();
+    pipeline.add(RewriteUndefForPhi).unwrap();
+    let mut setup = Setup::default();
+    setup.target = Some(target.clone());
+    llvm::run(&pipeline, module, &setup).unwrap().revised
+}
