@@ -53,6 +53,12 @@ pub fn report(error: &anyhow::Error) {
     let _ = writeln!(anstream::stderr(), "{text}");
 }
 
+/// Prints a warning to standard error.
+pub fn warn(message: impl std::fmt::Display) {
+    let style = anstyle::AnsiColor::Yellow.on_default().bold();
+    let _ = writeln!(anstream::stderr(), "{style}warning{style:#}: {message}");
+}
+
 /// Reports an error, if there was one, and then ends with `on_error`. A closed pipe is no error:
 /// the reader has seen all that it wanted.
 pub fn exit_status(result: anyhow::Result<ExitCode>, on_error: u8) -> ExitCode {

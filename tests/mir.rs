@@ -113,7 +113,7 @@ fn what_is_not_understood_is_divergent() {
       %2:vgpr_32 = V_NOVEL_B32_e32 0
       %3:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.not.yet.invented)
       %4:_(s32) = G_ADD %5, %5
-      %5:_(s32) = G_LOAD undef %6:_(p1)";
+      %5:_(s32) = G_LOAD undef %6:_(p1)\n...";
     let divergent: Vec<_> = verdicts(file, "full").iter().map(|it| it.2).collect();
     assert_eq!(divergent, [true; 6]);
 }
@@ -173,7 +173,7 @@ END BLOCK
     );
     assert_eq!((text(&new.stderr), text(&new.stdout)), (expected, ""));
     assert_eq!(
-        text(&run(&["analyze", "--format=llvm", "-"], LOOP).stdout),
+        text(&run(&["analyze", "--format=llvm", "-"], &format!("{LOOP}...")).stdout),
         expected
     );
 }

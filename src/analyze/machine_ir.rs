@@ -2,13 +2,13 @@
 
 use anyhow::{Result, ensure};
 use wavelens_core::{Scope, analyze};
-use wavelens_mir::{Module, Rules, Spelling};
+use wavelens_mir::{Rules, Spelling};
 use wavelens_report::llvm::Dialect;
 use wavelens_report::{Format, Rendered};
 
 use super::Job;
 use crate::input::Source;
-use crate::input::machine_ir::{amdgpu_only, map_bodies, triple_of};
+use crate::input::machine_ir::{amdgpu_only, map_bodies, parse, triple_of};
 
 pub fn analyze_file(source: &Source, job: Job<'_>) -> Result<Vec<Rendered>> {
     let Job {
@@ -26,7 +26,7 @@ pub fn analyze_file(source: &Source, job: Job<'_>) -> Result<Vec<Rendered>> {
         Format::Llvm if !style.summary => Spelling::Debug,
         _ => Spelling::AsWritten,
     };
-    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let module = parse(source)?;
     let target = selection.target(source, Some(triple_of(&module)));
     let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
     let results = map_bodies(source, &module, |body| {

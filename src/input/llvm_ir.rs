@@ -1,11 +1,12 @@
 //! From a module of LLVM IR to its functions, ready for the analysis.
 
-use anyhow::Result;
+use anyhow::{Result, anyhow, ensure};
 use rayon::prelude::*;
 use wavelens_core::{Options, SyntaxError};
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules};
 
-use super::{InputArgs, Source, Task};
+use super::{InputArgs, Source, Task, foreign};
+use crate::failure;
 
 pub fn run<T: Task>(
     source: &Source,
@@ -13,8 +14,12 @@ pub fn run<T: Task>(
     options: Options,
     task: T,
 ) -> Result<T::Output> {
-    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-    let target = match args.selection.target(source, module.triple()) {
+    let mut module = parse(source)?;
+    let mut triple = module.triple();
+    if args.selection.triple(triple.as_deref()).is_none() {
+        triple = module.infer_triple().map(str::to_owned);
+    }
+    let target = match args.selection.target(source, triple) {
         Ok(target) => target,
         Err(error) => {
             // A fault in the file says more than its lack of a target.
@@ -23,11 +28,29 @@ pub fn run<T: Task>(
             return Err(error);
         }
     };
+    if module.is_excerpt() {
+        failure::warn(format_args!(
+            "{} is not a whole module. What it lacks is taken to be divergent",
+            source.name()
+        ));
+    }
     let rules =
         Rules::new(&module, Some(&target), options).with_whole_rows(args.assumes_whole_rows);
     let program =
         ModuleProgram::new(&module, &rules).whole(args.whole_program || source.is_compiled());
     task.run(source, &program)
+}
+
+fn parse(source: &Source) -> Result<Module<'_>> {
+    let (name, text) = (source.name(), source.text());
+    let module = Module::parse_excerpt(text).map_err(|error| match foreign::textual(text) {
+        Some(format) => anyhow!("{name} is {format}"),
+        None => source.locate(error),
+    })?;
+    ensure!(!text.trim_ascii().is_empty(), "{name} is empty");
+    let has_content = module.functions().len() > 0 || module.triple().is_some();
+    ensure!(has_content, "{name} has no function");
+    Ok(module)
 }
 
 /// Runs `job` on each definition in parallel. The results are in the order of the text, and so is

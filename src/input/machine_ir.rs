@@ -1,6 +1,6 @@
 //! From a file of Machine IR to its functions.
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use wavelens_core::Options;
 use wavelens_mir::{Arch, Body, Module, ModuleProgram, Rules, Target};
@@ -13,10 +13,19 @@ pub fn run<T: Task>(
     options: Options,
     task: T,
 ) -> Result<T::Output> {
-    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let module = parse(source)?;
     let target = args.selection.target(source, Some(triple_of(&module)));
     let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
     task.run(source, &ModuleProgram::new(&module, &rules))
+}
+
+/// Unlike `llc`, refuses a file that may have been cut off.
+pub fn parse(source: &Source) -> Result<Module<'_>> {
+    let module = Module::parse(source.text()).and_then(|it| it.check_end().map(|()| it));
+    let module = module.map_err(|error| source.locate(error))?;
+    let has_functions = module.functions().len() > 0;
+    ensure!(has_functions, "{} has no machine function", source.name());
+    Ok(module)
 }
 
 /// Tests seldom state a triple. The reader refuses the register classes of other targets.

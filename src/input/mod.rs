@@ -2,12 +2,14 @@
 
 mod bitcode;
 mod clang;
+mod foreign;
 pub mod llvm_ir;
 pub mod machine_ir;
 mod selection;
 mod source;
 mod spirv;
 mod tools;
+mod text;
 
 use std::path::{Path, PathBuf};
 

@@ -4,15 +4,19 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use memmap2::Mmap;
 use wavelens_core::Program;
 use wavelens_report::Sources;
 
-use super::bitcode;
+use super::{bitcode, foreign, text};
 
 /// Below this size, reading a file is as fast as mapping it.
 const MAP_FROM: u64 = 1 << 20;
+/// Positions in a file have 32 bits.
+const FILE_LIMIT: u64 = 1 << 32;
+/// Unlike a mapped file, a stream takes memory, and for a moment twice its size.
+const STREAM_LIMIT: u64 = 1 << 29;
 
 /// An input file, as text.
 pub struct Source {
@@ -21,6 +25,7 @@ pub struct Source {
     path: PathBuf,
     /// What a compiler made the text from.
     compiled_from: Option<Vec<u8>>,
+    is_as_saved: bool,
 }
 
 enum Bytes {
@@ -29,27 +34,44 @@ enum Bytes {
 }
 
 impl Source {
-    /// Reads `path`, or standard input if that is `-`. Bitcode is disassembled and UTF-16 decoded.
+    /// Reads `path`, or standard input if that is `-`. Bitcode is disassembled, and text is cleaned
+    /// of what editors and shells do to it.
     pub fn open(path: &Path) -> Result<Self> {
         let name = Self::name_of(path);
-        let bytes = read(path).with_context(|| format!("cannot read {name}"))?;
+        let (bytes, is_file) = read(path).with_context(|| format!("cannot read {name}"))?;
         let mut source = Self {
             name,
             bytes,
             path: path.to_owned(),
             compiled_from: None,
+            is_as_saved: is_file,
         };
+        if let Some(format) = foreign::binary(source.text()) {
+            bail!("{} is {format}", source.name);
+        }
         if bitcode::is_bitcode(source.text()) {
             let text = bitcode::disassemble(source.text())
                 .with_context(|| format!("{} is LLVM bitcode", source.name))?;
             source.name += " (disassembled)";
-            source.bytes = Bytes::Read(text);
-        } else if let Some((encoding, _)) = encoding_rs::Encoding::for_bom(source.text())
-            && encoding != encoding_rs::UTF_8
-        {
-            source.bytes = Bytes::Read(encoding.decode(source.text()).0.into_owned().into_bytes());
+            source.replace(Some(text));
+        } else {
+            source.replace(text::cleaned(source.text()));
+            if wavelens_mir::is_machine_ir(source.text()) {
+                source.replace(text::reindented(source.text()));
+            }
         }
         Ok(source)
+    }
+
+    fn replace(&mut self, text: Option<Vec<u8>>) {
+        if let Some(text) = text {
+            (self.bytes, self.is_as_saved) = (Bytes::Read(text), false);
+        }
+    }
+
+    /// Whether another program that opens the path finds this text there.
+    pub fn is_as_saved(&self) -> bool {
+        self.is_as_saved
     }
 
     /// What a compiler made of the file at `path`. `text` is what it was given, which its places
@@ -60,6 +82,7 @@ impl Source {
             bytes: Bytes::Read(output),
             path: path.to_owned(),
             compiled_from: text,
+            is_as_saved: false,
         }
     }
 
@@ -103,20 +126,42 @@ impl Source {
     }
 }
 
-fn read(path: &Path) -> io::Result<Bytes> {
-    let mut bytes = Vec::new();
+/// The bytes at `path`, and whether they come from a regular file.
+fn read(path: &Path) -> Result<(Bytes, bool)> {
     if path == Path::new("-") {
-        io::stdin().read_to_end(&mut bytes)?;
-        return Ok(Bytes::Read(bytes));
+        return Ok((Bytes::Read(read_stream(io::stdin().lock())?), false));
     }
+    ensure!(!path.is_dir(), "it is a folder");
     let mut file = File::open(path)?;
-    if file.metadata()?.len() >= MAP_FROM
+    let metadata = file.metadata()?;
+    if !metadata.is_file() {
+        return Ok((Bytes::Read(read_stream(file)?), false));
+    }
+    ensure!(metadata.len() < FILE_LIMIT, "the limit on a file is 4 GiB");
+    if metadata.len() >= MAP_FROM
         && let Ok(map) = map(&file)
     {
-        return Ok(Bytes::Mapped(map));
+        return Ok((Bytes::Mapped(map), true));
     }
+    let mut bytes = Vec::new();
     file.read_to_end(&mut bytes)?;
-    Ok(Bytes::Read(bytes))
+    Ok((Bytes::Read(bytes), true))
+}
+
+/// Reads a pipe or a device, which may never end. Of one in a foreign format, the start will do.
+fn read_stream(mut stream: impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    (stream.by_ref().take(text::HEAD as u64)).read_to_end(&mut bytes)?;
+    // A terminal would wait for a second end of input.
+    if bytes.len() == text::HEAD && foreign::binary(&bytes).is_none() {
+        let room = STREAM_LIMIT - bytes.len() as u64;
+        let length = stream.take(room).read_to_end(&mut bytes)?;
+        ensure!(
+            (length as u64) < room,
+            "the limit on a pipe is 512 MiB. Pass a file"
+        );
+    }
+    Ok(bytes)
 }
 
 /// Copying a large module takes about a tenth as long as reading and analysing it on one thread.

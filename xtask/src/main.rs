@@ -7,6 +7,7 @@ mod corpus;
 mod files;
 mod intrinsics;
 mod mir;
+mod mutate;
 mod oracle;
 mod passes;
 mod product;
@@ -30,6 +31,8 @@ enum Task {
     Bench(bench::Options),
     /// Check the target rules against opt-22.
     Intrinsics(product::Options),
+    /// Give wavelens truncated and mutated files, within limits on time and memory.
+    Mutate(mutate::Options),
     /// Judge the analysis on generated kernels, for soundness and precision.
     Oracle(oracle::Options),
     /// Check the transforms on LLVM's tests, the corpora and generated shaders.
@@ -42,6 +45,7 @@ fn main() -> ExitCode {
         Task::Corpus => corpus::run(),
         Task::Compare(options) => compare::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
+        Task::Mutate(options) => mutate::run(&options),
         Task::Bench(options) => bench::run(&options),
         Task::Passes(options) => passes::run(&options),
         Task::Oracle(options) => oracle::run(&options),

@@ -63,6 +63,13 @@ impl<'m> Attributes<'m> {
         entries(text, self.span).map(move |(key, _)| &text[key.range()])
     }
 
+    /// Whether there may have been more than the text still has.
+    pub(crate) fn may_be_incomplete(self) -> bool {
+        let groups = &self.module.attribute_groups;
+        let mut numbers = (self.written_keys()).filter_map(|key| decimal(key.strip_prefix(b"#")?));
+        (self.module.is_excerpt && groups.is_empty()) || numbers.any(|it| !groups.contains_key(&it))
+    }
+
     /// Whether the keyword attribute `keyword` is among them.
     pub fn has(self, keyword: &str) -> bool {
         self.iter()

@@ -29,6 +29,8 @@ pub struct Module<'t> {
     pub(crate) attribute_groups: FxHashMap<u64, Vec<Span>>,
     pub(crate) metadata: FxHashMap<u64, Span>,
     pub(crate) named_metadata: Vec<(&'t [u8], Span)>,
+    /// See [`Self::is_excerpt`].
+    pub(crate) is_excerpt: bool,
     /// For each function, the names of the blocks in a `blockaddress`. Found on the first edit.
     pub(crate) addressed_blocks: OnceLock<FxHashMap<u32, Vec<Span>>>,
 }
@@ -64,6 +66,34 @@ impl<'t> Module<'t> {
         read::read_module(text.as_ref())
     }
 
+    /// Like [`Self::parse`], but also takes a part of a module: what Compiler Explorer's filters
+    /// leave, or what `-print-after` dumps. Do not edit or write one that [is](Self::is_excerpt)
+    /// a part.
+    ///
+    /// ```
+    /// let text = "define void @f() #0 { call void @g(), !dbg !7  ret void }";
+    /// let module = wavelens_llvm::Module::parse_excerpt(text)?;
+    /// assert!(module.is_excerpt() && module.function("f").unwrap().body().is_ok());
+    /// # Ok::<(), wavelens_llvm::SyntaxError>(())
+    /// ```
+    pub fn parse_excerpt(text: &'t (impl AsRef<[u8]> + ?Sized)) -> Result<Self, SyntaxError> {
+        read::read_excerpt(text.as_ref())
+    }
+
+    /// Whether parts of the module are missing. Then its functions may name globals, types and
+    /// metadata that are not defined, and the rules assume the worst of all that is missing.
+    pub fn is_excerpt(&self) -> bool {
+        self.is_excerpt
+    }
+
+    /// For a module that has lost its triple, the architecture that its intrinsics and calling
+    /// conventions leave. If there is one, the module is an [excerpt](Self::is_excerpt) from now on.
+    pub fn infer_triple(&mut self) -> Option<&'static str> {
+        let triple = read::implied_triple(self);
+        self.is_excerpt |= triple.is_some();
+        triple
+    }
+
     pub(crate) fn empty(text: &'t [u8]) -> Self {
         Self {
             text,
@@ -76,6 +106,7 @@ impl<'t> Module<'t> {
             attribute_groups: FxHashMap::default(),
             metadata: FxHashMap::default(),
             named_metadata: Vec::new(),
+            is_excerpt: false,
             addressed_blocks: OnceLock::new(),
         }
     }
@@ -168,10 +199,12 @@ impl<'t> Module<'t> {
     #[inline]
     pub(crate) fn check_metadata(&self, node: Span) -> Result<(), SyntaxError> {
         match decimal(&self.text[node.range()][1..]) {
-            Some(number) if !self.metadata.contains_key(&number) => Err(SyntaxError::new(
-                format!("`!{number}` is not defined. Is the end of the file missing?"),
-                node.range(),
-            )),
+            Some(number) if !self.is_excerpt && !self.metadata.contains_key(&number) => {
+                Err(SyntaxError::new(
+                    format!("`!{number}` is not defined. Is the end of the file missing?"),
+                    node.range(),
+                ))
+            }
             _ => Ok(()),
         }
     }
@@ -183,6 +216,8 @@ impl<'t> Module<'t> {
         match (self.globals.get(&key), key.name) {
             (Some(&global), _) => Ok(Some(global)),
             (None, Name::Text(text)) if text.starts_with(b"llvm.") => Ok(None),
+            // It may be a function with any body, so nothing is known of it but its address.
+            (None, _) if self.is_excerpt => Ok(Some(Global::Variable)),
             (None, _) => {
                 let message = format!("`{}` is neither defined nor declared", span.of(self.text));
                 Err(SyntaxError::new(message, span.range()))

@@ -92,7 +92,9 @@ impl Outside {
             .flatten();
         Self {
             is_named,
-            has_semantic_interposition: elements.any(|it| it.contains_str("SemanticInterposition")),
+            // An excerpt may have lost that flag.
+            has_semantic_interposition: module.is_excerpt
+                || elements.any(|it| it.contains_str("SemanticInterposition")),
         }
     }
 }
@@ -152,8 +154,9 @@ impl<'m> Program for ModuleProgram<'m> {
             declaration.is_entry_point = self.rules.is_entry_point(function);
             declaration.is_final = !self.is_replaceable(function);
             declaration.is_named_elsewhere = self.outside().is_named[id.index()];
-            declaration.is_private =
-                (self.is_whole || function.has_local_linkage()) && !declaration.is_named_elsewhere;
+            // An excerpt may lack some of the callers.
+            let is_local = function.has_local_linkage() && !self.module.is_excerpt;
+            declaration.is_private = (self.is_whole || is_local) && !declaration.is_named_elsewhere;
         }
         declaration
     }

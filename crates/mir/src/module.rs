@@ -1,6 +1,7 @@
 //! A file of Machine IR: YAML documents, of which the first may be a module of LLVM IR.
 
 use wavelens_core::SyntaxError;
+use wavelens_targets::machine::Role;
 
 use crate::body::Body;
 use crate::read::{self, yaml};
@@ -47,6 +48,41 @@ impl<'t> Module<'t> {
             ir,
             documents,
         })
+    }
+
+    /// Fails if the text may have been cut off inside its last function.
+    ///
+    /// YAML needs no `...` at the end, but `llc` always writes one. In a file that a person wrote,
+    /// a whole line with a branch or a return will do.
+    pub fn check_end(&self) -> Result<(), SyntaxError> {
+        let Some(&document) = self.documents.last() else {
+            return Ok(());
+        };
+        let last = document.of(self.text);
+        let has = |line: &[u8]| memchr::memmem::rfind(last, line).is_some();
+        if has(b"\n...") || (document.end as usize) < self.text.len() {
+            return Ok(());
+        }
+        let end = self.text.trim_ascii_end().len();
+        if !has(b"\nframeInfo:") && self.text[end..].contains(&b'\n') {
+            let body = Function {
+                module: self,
+                document,
+            }
+            .body()?;
+            let insts = body
+                .blocks
+                .last()
+                .map_or(&[][..], |it| it.insts.of(&body.insts));
+            if insts
+                .last()
+                .is_some_and(|it| it.opcode.role == Role::Barrier)
+            {
+                return Ok(());
+            }
+        }
+        let message = "the file ends inside a function. If nothing is missing, add a line `...`";
+        Err(SyntaxError::new(message, end..end))
     }
 
     /// The target triple, if there is an embedded module and it states one.

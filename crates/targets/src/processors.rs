@@ -16,7 +16,7 @@ pub(crate) struct Processor {
 }
 
 /// A processor that is newer than the table gets the cautious answer to each question.
-const UNKNOWN: Processor = Processor {
+pub(crate) const UNKNOWN: Processor = Processor {
     wave_size: 64,
     permutes_by_halves: true,
     has_global_scratch: true,

@@ -22,6 +22,8 @@ pub struct FunctionAttributes<'a> {
     pub flat_group_size: Option<&'a str>,
     /// The three sizes in `!reqd_work_group_size`.
     pub required_group_size: Option<[u32; 3]>,
+    /// Some attributes may have been lost, and with them a processor or a wave size.
+    pub may_be_incomplete: bool,
 }
 
 /// An axis of a work-group. Threads fill waves along X first.
@@ -72,7 +74,13 @@ impl Subtarget {
         if arch != Arch::Amdgcn {
             return this;
         }
-        let processor = processors::find(cpu);
+        let mut processor = processors::find(cpu);
+        if attributes.may_be_incomplete {
+            processor.wave_size = processors::UNKNOWN.wave_size;
+            if cpu.is_empty() {
+                processor = processors::UNKNOWN;
+            }
+        }
         let is_on = |name| feature(features, name);
         this.wave_size = if is_on("wavefrontsize64") == Some(true) {
             64

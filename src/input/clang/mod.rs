@@ -93,7 +93,7 @@ impl CompileArgs {
                 platform: Platform::new(language, selection)?,
                 path,
                 text: source.text(),
-                is_as_saved: path.is_file(),
+                is_as_saved: source.is_as_saved(),
                 folder: headers::unpack().context("cannot write to the temporary folder")?,
             };
             compilation.inline(compilation.translate()?, selection)

@@ -106,6 +106,8 @@ impl Layouts {
     pub fn new(module: &Module<'_>, arch: Arch) -> Option<Self> {
         let data = match module.data_layout() {
             Some(text) => DataLayout::parse(&text),
+            // The layout that is missing may have had short pointers.
+            None if module.is_excerpt && arch == Arch::Nvptx => None,
             None => DataLayout::parse(implied(arch, &module.triple().unwrap_or_default())),
         }?;
         let mut spans: Vec<_> = module.types.values().map(|span| span.range()).collect();

@@ -195,7 +195,7 @@ impl<'m> BodyReader<'m> {
 
     #[inline(never)]
     fn any_type(&mut self) -> Result<Span> {
-        if self.cursor.peek() == b'%' {
+        if self.cursor.peek() == b'%' && !self.body.function.module.is_excerpt {
             let name = self.cursor.clone().name()?;
             if !self
                 .body

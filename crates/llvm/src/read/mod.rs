@@ -5,6 +5,8 @@ mod body;
 mod calls;
 mod constants;
 mod cursor;
+mod dumps;
+mod excerpt;
 mod header;
 mod instructions;
 mod keywords;
@@ -18,6 +20,7 @@ mod verify;
 pub(crate) use attributes::next_attribute;
 pub(crate) use body::read_body;
 pub(crate) use cursor::Cursor;
+pub(crate) use excerpt::{implied_triple, read_excerpt};
 pub(crate) use pieces::read_module;
 pub(crate) use verify::verify_uses;
 

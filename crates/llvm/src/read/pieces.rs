@@ -18,9 +18,21 @@ const SMALLEST_PIECE: usize = 1 << 18;
 const MOST_PIECES: usize = 32;
 
 pub(crate) fn read_module(text: &[u8]) -> Result<Module<'_>> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(SyntaxError::new("the file is larger than 4 GiB", 0..0));
+    check_size(text)?;
+    let mut pieces = read_pieces(text)?;
+    let module = assemble(text, &mut pieces)?;
+    check_references(&module, &pieces)?;
+    Ok(module)
+}
+
+pub(super) fn check_size(text: &[u8]) -> Result<()> {
+    match u32::try_from(text.len()) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(SyntaxError::new("the file is larger than 4 GiB", 0..0)),
     }
+}
+
+pub(super) fn read_pieces(text: &[u8]) -> Result<Vec<Piece<'_>>> {
     let mut position = if text.starts_with(BYTE_ORDER_MARK) {
         BYTE_ORDER_MARK.len()
     } else {
@@ -39,7 +51,7 @@ pub(crate) fn read_module(text: &[u8]) -> Result<Module<'_>> {
         }
     }
     pieces.push(Piece::read(text, position, text.len())?);
-    assemble(text, pieces)
+    Ok(pieces)
 }
 
 /// Each with the place where it starts.
@@ -72,7 +84,7 @@ fn guess_pieces(text: &[u8], first: usize) -> Vec<(usize, Result<Piece<'_>>)> {
         .collect()
 }
 
-fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>> {
+pub(super) fn assemble<'t>(text: &'t [u8], pieces: &mut [Piece<'t>]) -> Result<Module<'t>> {
     let mut module = Module::empty(text);
     let name_at = |span: Span| Name::new(&text[span.range()][1..]);
     let total = |count: fn(&Piece<'_>) -> usize| pieces.iter().map(count).sum();
@@ -84,7 +96,7 @@ fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>
         .reserve(total(|piece| piece.parameters.len()));
     module.globals.reserve(total(|piece| piece.globals.len()));
     module.metadata.reserve(total(|piece| piece.metadata.len()));
-    for piece in &mut pieces {
+    for piece in pieces {
         let (functions_before, parameters_before) = (
             module.functions.len() as u32,
             module.parameters.len() as u32,
@@ -121,6 +133,12 @@ fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>
         module.triple = piece.triple.unwrap_or(module.triple);
         module.data_layout = piece.data_layout.unwrap_or(module.data_layout);
     }
+    Ok(module)
+}
+
+/// Fails if an initialiser or named metadata refers to something that is not defined.
+pub(super) fn check_references(module: &Module<'_>, pieces: &[Piece<'_>]) -> Result<()> {
+    let text = module.text;
     for &name in pieces.iter().flat_map(|piece| &piece.mentioned_globals) {
         module.resolve_global(name)?;
     }
@@ -136,5 +154,5 @@ fn assemble<'t>(text: &'t [u8], mut pieces: Vec<Piece<'t>>) -> Result<Module<'t>
             module.check_metadata(Span::new(start, start + element.len()))?;
         }
     }
-    Ok(module)
+    Ok(())
 }

@@ -24,10 +24,12 @@ pub(super) struct AttributeIndex {
     no_source_groups: FxHashSet<u64>,
     /// The functions that `!nvvm.annotations` marks as kernels.
     annotated_kernels: FxHashSet<usize>,
+    /// To LLVM, an attribute group that is not defined is empty. At full precision it is unknown.
+    is_full: bool,
 }
 
 impl AttributeIndex {
-    pub fn new(module: &Module<'_>, target: &Target) -> Self {
+    pub fn new(module: &Module<'_>, target: &Target, is_full: bool) -> Self {
         let mut subtargets = FxHashMap::default();
         for function in module
             .functions()
@@ -37,7 +39,7 @@ impl AttributeIndex {
             if !subtargets.contains_key(attributes.text()) {
                 subtargets.insert(
                     attributes.text().into(),
-                    subtarget(target, attributes, None),
+                    subtarget(target, attributes, None, is_full),
                 );
             }
         }
@@ -48,6 +50,7 @@ impl AttributeIndex {
         });
         Self {
             subtargets,
+            is_full,
             no_source_groups: no_source_groups.map(|(&number, _)| number).collect(),
             annotated_kernels: match target.arch() {
                 Arch::Nvptx => annotated_kernels(module),
@@ -63,7 +66,7 @@ impl AttributeIndex {
             self.subtargets.get(attributes.text()),
         ) {
             (None, Some(&known)) => known,
-            (size, _) => subtarget(target, attributes, size),
+            (size, _) => subtarget(target, attributes, size, self.is_full),
         }
     }
 
@@ -116,6 +119,7 @@ fn subtarget(
     target: &Target,
     attributes: Attributes<'_>,
     required_group_size: Option<[u32; 3]>,
+    is_full: bool,
 ) -> Subtarget {
     let (mut cpu, mut features, mut flat_group_size) = (None, None, None);
     for attribute in attributes.iter().filter(|attribute| attribute.is_string) {
@@ -133,6 +137,7 @@ fn subtarget(
     known.features = features.as_deref().unwrap_or_default();
     known.flat_group_size = flat_group_size.as_deref();
     known.required_group_size = required_group_size;
+    known.may_be_incomplete = is_full && attributes.may_be_incomplete();
     target.for_function(&known)
 }
 

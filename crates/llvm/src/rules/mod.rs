@@ -65,7 +65,7 @@ impl Rules {
             indices.map(|index| module.function_at(index))
         };
         Self(target.map(|target| {
-            let attributes = || AttributeIndex::new(module, target);
+            let attributes = || AttributeIndex::new(module, target, is_full);
             let callees = || {
                 let intrinsics =
                     functions().map(|function| calls::intrinsic(target, &function.name()));
@@ -163,7 +163,8 @@ impl TargetRules {
         let subtarget = self.attributes.subtarget(function, &self.target);
         subtarget.with_partial_groups(|| {
             let are_uniform = || function.attributes().string("uniform-work-group-size");
-            self.effects.is_some() && are_uniform().is_some_and(|value| *value == *b"false")
+            let are_unknown = || function.attributes().may_be_incomplete();
+            self.effects.is_some() && are_uniform().map_or_else(are_unknown, |it| *it == *b"false")
         })
     }
 
