@@ -10,13 +10,19 @@ pub fn is_bitcode(bytes: &[u8]) -> bool {
     bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B")
 }
 
-/// Tries each `llvm-dis` in turn, since none reads the bitcode of a later release.
+/// Tries the newest `llvm-dis-N`, since none reads the bitcode of a later release, and then
+/// `llvm-dis`, whose age is unknown.
 pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
     let mut first_complaint = None;
-    for (_, tool) in tools::releases_of("llvm-dis") {
+    let mut releases = tools::releases_of("llvm-dis");
+    releases.dedup_by_key(|(version, _)| version.is_some());
+    for (_, tool) in releases {
         let mut command = Command::new(&tool);
         let complaint = match tools::run_with_input(command.args(["-", "-o", "-"]), bitcode) {
             Ok(output) if output.status.success() => return Ok(output.stdout),
+            Ok(output) if output.status.code().is_none() => {
+                "it crashed, so the file is damaged".to_owned()
+            }
             Ok(output) => String::from_utf8_lossy(&output.stderr)
                 .lines()
                 .next()

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use wavelens_core::{Options, SyntaxError};
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules};
 
-use super::{InputArgs, Source, Task, foreign};
+use super::{InputArgs, Source, Task, foreign, recognise};
 use crate::failure;
 
 pub fn run<T: Task>(
@@ -45,7 +45,8 @@ fn parse(source: &Source) -> Result<Module<'_>> {
     let (name, text) = (source.name(), source.text());
     let module = Module::parse_excerpt(text).map_err(|error| match foreign::textual(text) {
         Some(format) => anyhow!("{name} is {format}"),
-        None => source.locate(error),
+        None if recognise::has_ir(text) => source.locate(error),
+        None => anyhow!("{name} is no IR. If it is source code, say which with `--language`"),
     })?;
     ensure!(!text.trim_ascii().is_empty(), "{name} is empty");
     let has_content = module.functions().len() > 0 || module.triple().is_some();

@@ -5,15 +5,17 @@ mod clang;
 mod foreign;
 pub mod llvm_ir;
 pub mod machine_ir;
+mod recognise;
 mod selection;
 mod source;
 mod spirv;
-mod tools;
 mod text;
+mod tools;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use clap::ValueEnum;
 pub use selection::Selection;
 pub use source::Source;
 use wavelens_core::{Listing, Options, Program, SyntaxError};
@@ -60,10 +62,18 @@ impl InputArgs {
     /// Reads the file at `path`, and compiles it if it is a source.
     pub fn open(&self, path: &Path) -> Result<Source> {
         let source = Source::open(path)?;
-        match self.compile.language.or_else(|| Language::of(path)) {
+        match self.language(path, source.text()) {
             Some(language) => (self.compile).compile(path, &source, language, &self.selection),
             None => Ok(source),
         }
+    }
+
+    /// The language of a file that is no IR: by the flag, its extension or its content.
+    fn language(&self, path: &Path, text: &[u8]) -> Option<Language> {
+        let by_content = || Language::from_str(recognise::language(text)?, true).ok();
+        let language =
+            || (self.compile.language.or_else(|| Language::of(path))).or_else(by_content);
+        (!recognise::is_ir(text)).then(language)?
     }
 
     /// Hands the program in `source` to `task`, which is to analyse it with `options`.

@@ -20,11 +20,15 @@ pub fn has_tool(name: &str) -> bool {
             it.strip_prefix(name)?
                 .strip_suffix(std::env::consts::EXE_SUFFIX)
         });
-        let is_version = |it: &str| it.strip_prefix('-').is_some_and(|it| it.parse::<u32>().is_ok());
+        let is_version = |it: &str| {
+            it.strip_prefix('-')
+                .is_some_and(|it| it.parse::<u32>().is_ok())
+        };
         suffix.is_some_and(|it| it.is_empty() || is_version(it))
     });
     if !is_there {
-        let is_required = std::env::var_os("WAVELENS_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty());
+        let is_required =
+            std::env::var_os("WAVELENS_REQUIRE_TOOLS").is_some_and(|it| !it.is_empty());
         assert!(!is_required, "{name} is required, and is not on PATH");
         // The harness hides what `eprintln!` prints in a test that passes.
         let test = std::thread::current().name().unwrap_or("a test").to_owned();

@@ -1,5 +1,7 @@
 //! Files as they reach the command: saved, pasted, dumped, foreign or too large.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod excerpts;
 mod refused;
 mod saved;

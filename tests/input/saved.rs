@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use crate::common::has_tool;
 use crate::{analyze, run};
 
 fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
@@ -73,11 +74,60 @@ fn the_name_of_an_ir_file_means_nothing() {
     let folder = tempfile::tempdir().unwrap();
     for original in ["examples/row_sums.ll", "tests/mir/selected.mir"] {
         let clean = run(&["analyze", "--format=llvm", original], "").result();
-        for name in ["A.LL", "A.MIR", "a.bc", "plain", "a b.txt", "ядро 核.ll"] {
+        for name in [
+            "A.LL",
+            "A.MIR",
+            "a.bc",
+            "a.cl",
+            "plain",
+            "a b.txt",
+            "ядро 核.ll",
+        ] {
             let path = folder.path().join(name);
             fs::copy(original, &path).unwrap();
             let arguments = ["analyze", "--format=llvm", path.to_str().unwrap()];
             assert_eq!(run(&arguments, "").result(), clean, "{name}");
         }
+    }
+}
+
+/// The compiler, the extension and the text. `SEVEN` comes from a header.
+const SOURCES: [(&str, &str, &str); 2] = [
+    (
+        "clang",
+        "cl",
+        "kernel void k(global int *p) {\n  p[get_local_id(0)] = SEVEN;\n}\n",
+    ),
+    (
+        "clang",
+        "cu",
+        "__global__ void k(int *p) {\n  p[threadIdx.x] = SEVEN;\n}\n",
+    ),
+];
+
+#[test]
+fn a_source_reads_the_same_however_it_was_saved() {
+    let folder = tempfile::Builder::new().prefix("a ü ").tempdir().unwrap();
+    fs::write(folder.path().join("ü.h"), "#define SEVEN 7\n").unwrap();
+    let analyze_as = |name: &str, bytes: &[u8]| {
+        let path = folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        run(&["analyze", "--format=llvm", path.to_str().unwrap()], "")
+    };
+    for (_, extension, body) in SOURCES.iter().filter(|it| has_tool(it.0)) {
+        let name = format!("核 k.{extension}");
+        let text = format!("#include \"ü.h\"\n{body}");
+        let clean = analyze_as(&name, text.as_bytes()).result();
+        assert!(clean.contains("DIVERGENT"));
+        // The others reach the compiler in the same ways as these.
+        let is_tried = |it: &(&str, _)| matches!(it.0, "CR" | "UTF-16LE" | "Latin-1");
+        for (variant, bytes) in variants(&text, " //").into_iter().filter(is_tried) {
+            assert_eq!(analyze_as(&name, &bytes).result(), clean, "{variant}");
+        }
+        for name in [&name.to_uppercase(), "plain"] {
+            assert_eq!(analyze_as(name, text.as_bytes()).result(), clean, "{name}");
+        }
+        let broken = utf16(&text.replace("SEVEN", "EIGHT"), u16::to_le_bytes);
+        analyze_as(&name, &broken).is_refused_for(&format!("{name}:3:"));
     }
 }
