@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use clap::{ColorChoice, ValueEnum};
 use wavelens_core::{Options, Precision, Scope};
 
@@ -74,7 +74,8 @@ impl Process {
         rayon::ThreadPoolBuilder::new()
             .num_threads(jobs)
             .use_current_thread()
-            .build_global()?;
+            .build_global()
+            .map_err(|error| anyhow!("cannot start threads: {error}. Try `--jobs 1`"))?;
         match self.color {
             ColorChoice::Auto => anstream::ColorChoice::Auto,
             ColorChoice::Always => anstream::ColorChoice::Always,

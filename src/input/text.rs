@@ -2,11 +2,15 @@
 
 use std::borrow::Cow;
 
+use anstream::adapter::strip_bytes;
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
 
 /// How much of a file is looked at to see what it is.
 pub const HEAD: usize = 1 << 16;
+
+const NO_BREAK_SPACE: &str = "\u{A0}";
+const COLOUR: &str = "\x1B[";
 
 /// In Machine IR, the keys that belong to a register in a list and never to a function.
 const REGISTER_KEYS: [&str; 4] = ["id:", "class:", "reg:", "virtual-reg:"];
@@ -16,24 +20,47 @@ pub fn head(bytes: &[u8]) -> &[u8] {
     &bytes[..bytes.len().min(HEAD)]
 }
 
-/// `bytes` without a byte-order mark, decoded if that says UTF-16, and with lines that end in LF or
-/// CRLF. Nothing if they are that already. Other encodings stay: they agree with ASCII on all that
-/// has a meaning.
+/// `bytes` without a byte-order mark, decoded if that says UTF-16, with lines that end in LF or
+/// CRLF, and without the marks of a paste. Nothing if they are that already. Other encodings stay:
+/// they agree with ASCII on all that has a meaning.
 pub fn cleaned(bytes: &[u8]) -> Option<Vec<u8>> {
-    let text = match Encoding::for_bom(bytes) {
+    let mut text = match Encoding::for_bom(bytes) {
+        None if head(bytes).contains(&0) => return None,
         None => Cow::Borrowed(bytes),
         Some((encoding, mark)) if encoding == encoding_rs::UTF_8 => bytes[mark..].to_vec().into(),
         Some((encoding, _)) => encoding.decode(bytes).0.into_owned().into_bytes().into(),
     };
-    let start = head(&text);
     // A tool may have added one LF at the very end.
-    if start.contains(&b'\r') && !start.trim_ascii_end().contains(&b'\n') && !start.contains(&0) {
-        return Some(text.replace("\r\n", "\n").replace("\r", "\n"));
+    if !head(&text).trim_ascii_end().contains(&b'\n') && head(&text).contains(&b'\r') {
+        text = text.replace("\r\n", "\n").replace("\r", "\n").into();
+    }
+    if [NO_BREAK_SPACE, COLOUR]
+        .iter()
+        .any(|it| head(&text).contains_str(it))
+    {
+        text = unpasted(&text).into();
     }
     match text {
         Cow::Borrowed(_) => None,
         Cow::Owned(text) => Some(text),
     }
+}
+
+/// Outside strings, mends the spaces of a web page and drops the colours of a terminal.
+fn unpasted(text: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(text.len());
+    for line in text.lines_with_terminator() {
+        for (index, part) in line.split_inclusive(|&byte| byte == b'"').enumerate() {
+            if index % 2 == 1 {
+                plain.extend_from_slice(part);
+            } else if part.contains_str(COLOUR) {
+                plain.extend(strip_bytes(part).into_vec().replace(NO_BREAK_SPACE, " "));
+            } else {
+                part.replace_into(NO_BREAK_SPACE, " ", &mut plain);
+            }
+        }
+    }
+    plain
 }
 
 /// Machine IR with the indentation that YAML needs, if all its lines have lost theirs or gained some.

@@ -38,7 +38,7 @@ impl Run {
     }
 
     #[track_caller]
-    fn is_refused_for(self, cause: &str) {
+    fn is_refused_for(&self, cause: &str) {
         let is_named = self.status == Some(2) && self.stderr.contains(cause);
         assert!(is_named, "expected {cause:?} in {self:?}");
     }

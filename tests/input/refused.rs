@@ -72,3 +72,15 @@ fn machine_ir_that_ends_inside_a_function_is_refused() {
     analyze(from_llc.clone()).is_refused_for("ends inside a function");
     analyze(from_llc + "...").result();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn many_threads_fit_under_a_cap_on_address_space() {
+    let output = std::process::Command::new("sh")
+        .args(["-c", "ulimit -v 1953125 && exec \"$@\"", "sh"])
+        .arg(env!("CARGO_BIN_EXE_wavelens"))
+        .args(["analyze", "--jobs=256", "examples/row_sums.ll"])
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
