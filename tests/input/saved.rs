@@ -41,7 +41,12 @@ fn variants(text: &str, comment: &str) -> Vec<(&'static str, Vec<u8>)> {
             "trailing spaces",
             each_line(|it| format!("{it}  \n")).into(),
         ),
-        ("no-break spaces", text.replace(' ', "\u{A0}").into()),
+        (
+            "no-break spaces",
+            text.replace("  ", "\u{A0} ")
+                .replace(" =", "\u{A0}=")
+                .into(),
+        ),
         (
             "colours",
             each_line(|it| format!("\x1B[32m{it}\x1B[0m\n")).into(),
