@@ -114,7 +114,7 @@ pub fn binary(bytes: &[u8]) -> Option<String> {
     }
     match start {
         _ if super::bitcode::is_bitcode(start) => None,
-        [0x03, 0x02, 0x23, 0x07, ..] | [0x07, 0x23, 0x02, 0x03, ..] => None,
+        _ if wavelens_spirv::is_spirv(start) => None,
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => None,
         [1..128, 0, 1..128, 0, ..] | [0, 1..128, 0, 1..128, ..] if start.is_ascii() => {
             Some(format!("UTF-16 without a byte-order mark. {SAVE_AGAIN}"))

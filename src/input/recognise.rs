@@ -39,6 +39,7 @@ pub fn is_ir(text: &[u8]) -> bool {
     is_global
         || IR_STARTS.iter().any(|it| start.starts_with_str(it))
         || wavelens_mir::is_machine_ir(text)
+        || wavelens_spirv::is_spirv(text)
 }
 
 /// Whether `text` has IR in it, if only after a comment or a compiler's warnings.
