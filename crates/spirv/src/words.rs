@@ -12,6 +12,7 @@ use crate::grammar::{self, Entry};
 pub(crate) const HEADER_WORDS: u32 = 5;
 /// Keeps every offset, and every count that grows with the module, within 32 bits.
 const MAX_BYTES: usize = 1 << 30;
+const MAX_NAME_WORDS: usize = 256;
 
 /// Whether `bytes` start with SPIR-V's magic number, in either byte order.
 pub fn is_spirv(bytes: &[u8]) -> bool {
@@ -126,8 +127,10 @@ impl<'m> Raw<'m> {
         bytes.take_while(|&byte| byte != 0).collect()
     }
 
+    /// The name that starts at word `index`, cut short if need be: it is copied for each use.
     pub fn text(self, index: usize) -> String {
-        String::from_utf8_lossy(&self.string(index)).into_owned()
+        let words = &self.words[..self.words.len().min(index + MAX_NAME_WORDS)];
+        String::from_utf8_lossy(&Self { words, ..self }.string(index)).into_owned()
     }
 
     /// What messages and listings call it.

@@ -101,8 +101,8 @@ impl Module {
         let mut is_open = vec![false; count];
         for &number in &order {
             let at = number as usize;
-            let is_entered = self.functions[at].entry_point.is_some() && callers[at] > 0;
-            is_open[at] = is_entered || !is_ordered[at] || self.is_open(number);
+            let takes_no_copies = self.functions[at].entry_point.is_some() || !is_ordered[at];
+            is_open[at] = (takes_no_copies && callers[at] > 0) || self.is_open(number);
             is_open[at] |= self.functions[at].is_unsure || self.functions[at].num_blocks == 0;
             self.follow_calls(at, &is_ordered, &mut classes, &mut uses[at]);
         }
