@@ -30,7 +30,7 @@ impl Listing for Body<'_> {
 
     fn value_name(&self, value: Value) -> Option<Cow<'_, [u8]>> {
         let name = match self.values[value.index()].name {
-            Name::None => return None,
+            Name::None | Name::Axis(_) => return None,
             Name::Id(id) => format!("%{}", self.module.name(id)),
             Name::Contents(id, None) => format!("*%{}", self.module.name(id)),
             Name::Contents(id, Some(member)) => {
@@ -45,7 +45,7 @@ impl Listing for Body<'_> {
     }
 
     fn is_named(&self, value: Value) -> bool {
-        !matches!(self.values[value.index()].name, Name::None)
+        !matches!(self.values[value.index()].name, Name::None | Name::Axis(_))
     }
 
     fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
@@ -109,6 +109,12 @@ impl Listing for Body<'_> {
             };
             let name = name_of(def).or_else(loaded_from);
             variables.extend(name.map(|name| (value, name)));
+        }
+        for (index, data) in self.values.iter().enumerate() {
+            if let Name::Axis(id) = data.name {
+                let name = module.def(id).and_then(name_of);
+                variables.extend(name.map(|name| (Value::new(index), name)));
+            }
         }
         variables.sort();
         variables.dedup();

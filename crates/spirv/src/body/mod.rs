@@ -3,6 +3,7 @@
 mod demands;
 mod listing;
 mod meanings;
+mod sources;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{
@@ -84,6 +85,8 @@ pub(crate) struct ValueData {
 pub(crate) enum Name {
     None,
     Id(u32),
+    /// One component of the thread id in this variable. No operand can name it.
+    Axis(u32),
     /// What an id points to on entry, or the member of that with this `OpMemberName`.
     Contents(u32, Option<u32>),
 }
@@ -245,6 +248,10 @@ impl Function for Body<'_> {
 
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
         self.exchanges.iter().copied()
+    }
+
+    fn origin(&self, value: Value) -> Option<wavelens_core::Origin> {
+        self.kind_of_source(value)
     }
 
     fn meanings(&self) -> Option<&dyn Meanings> {

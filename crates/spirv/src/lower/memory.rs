@@ -5,7 +5,7 @@ use wavelens_core::{Access, IdBits, InstKind, Scope, Value};
 
 use super::{Event, Lowering};
 use crate::Result;
-use crate::body::Detail;
+use crate::body::{Detail, Name};
 use crate::module::{Flags, Kind, Shape, Stages};
 use crate::rules::{Effect, Reach, Reading, built_in_scope, reading};
 
@@ -301,6 +301,7 @@ impl Lowering<'_, '_> {
                 let axes = shape.map(|size| {
                     let (reach, detail) = self.id(is_global, size);
                     let axis = self.extra_output(reach);
+                    self.body.values[axis.index()].name = Name::Axis(pointer.id);
                     self.emit(InstKind::Pure, detail, false);
                     axis
                 });

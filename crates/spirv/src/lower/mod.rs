@@ -1,19 +1,20 @@
 //! From the words of a function to a [`Body`].
 
 mod calls;
+mod control;
 mod flow;
 mod locks;
 mod memory;
+mod values;
 
 pub(crate) use flow::Flow;
 use locks::Event;
 use rspirv::spirv::Op;
-use wavelens_core::{Block, Dominators, Graph, Inst, InstKind, Role, Scope, Value};
+use wavelens_core::{Block, Dominators, Graph, Inst, InstKind, Scope, Value};
 
-use crate::body::{Body, Detail, Name, Node, ValueData};
-use crate::grammar::Word;
-use crate::module::{Flags, Function, Kind, Module, Origin, Shape, Stages};
-use crate::rules::{Effect, Exit, Reach, barrier_scope};
+use crate::body::{Body, Detail, Node};
+use crate::module::{Flags, Function, Module, Origin, Shape, Stages};
+use crate::rules::{Effect, Reach, barrier_scope};
 use crate::words::Raw;
 use crate::{NONE, Result};
 
@@ -137,42 +138,6 @@ impl<'m> Lowering<'m, '_> {
         Ok(())
     }
 
-    fn start_block(&mut self) -> Result<()> {
-        self.block = Block::new(self.body.block_starts.len());
-        self.body.block_starts.push(self.body.nodes.len() as u32);
-        if self.block.index() == 0 {
-            return self.enter();
-        }
-        let first = self.edges.partition_point(|edge| edge.0 < self.block);
-        let count = self.num_predecessors[self.block.index()] as usize;
-        for &(_, from) in &self.edges[first..][..count] {
-            self.leads_to[from.index()] = self.block.index() as u32;
-        }
-        Ok(())
-    }
-
-    /// Threads that leave a loop in different iterations disagree on any value from inside it.
-    fn count_iteration(&mut self) {
-        if let Some(iteration) = self.iterations[self.block.index()] {
-            self.body.operands.extend(self.iteration());
-            self.body.outputs.push(iteration);
-            let node = self.emit(InstKind::Opaque, Detail::None, false);
-            let terminator = self.flow.blocks[self.block.index()].terminator;
-            self.body.nodes[node.index()].at = terminator;
-        }
-    }
-
-    /// In a block that has left a loop, what tells the threads of different iterations apart.
-    fn iteration(&self) -> Option<Value> {
-        self.iterations[self.left_loops[self.block.index()]?.index()]
-    }
-
-    fn new_value(&mut self, reach: Reach) -> Value {
-        let name = Name::None;
-        self.body.values.push(ValueData { reach, name });
-        Value::new(self.body.values.len() - 1)
-    }
-
     /// Makes an instruction of the operands and outputs that were added since the last.
     fn emit(&mut self, kind: InstKind, detail: Detail, is_listed: bool) -> Inst {
         let body = &mut self.body;
@@ -186,139 +151,6 @@ impl<'m> Lowering<'m, '_> {
             is_listed,
         });
         Inst::new(body.nodes.len() - 1)
-    }
-
-    /// Adds an output that no id names.
-    fn extra_output(&mut self, reach: Reach) -> Value {
-        let value = self.new_value(self.limit(reach));
-        self.body.outputs.push(value);
-        value
-    }
-
-    fn limit(&self, reach: Reach) -> Reach {
-        if self.may_repack {
-            reach.when_repacked()
-        } else {
-            reach
-        }
-    }
-
-    /// Adds the instruction's result as an output, if it has one.
-    fn output(&mut self, mut reach: Reach) -> Option<Value> {
-        let index = self.module.result(self.raw)?;
-        let def = &self.module.defs[index as usize];
-        if self.module.ty(def.ty).shape == Shape::Void {
-            return None;
-        }
-        if self.iteration().is_none() {
-            reach.always = reach.always.max(def.asserted);
-        }
-        let value = self.body.local(index);
-        self.body.values[value.index()] = ValueData {
-            reach: self.limit(reach),
-            name: Name::Id(def.id),
-        };
-        self.body.outputs.push(value);
-        Some(value)
-    }
-
-    fn check_dominance(&self, index: u32, user: Block) -> Result<()> {
-        let home = self.homes[(index - self.function.defs.start) as usize];
-        let dominates = |tree: &Dominators<'_>| {
-            tree.dominates(Block::new(home as usize), user) || !tree.dominates(user, user)
-        };
-        if home != NONE && self.dominators.as_ref().is_none_or(dominates) {
-            return Ok(());
-        }
-        let id = self.module.defs[index as usize].id;
-        Err((self.raw).error(format_args!(
-            "uses %{id} where its definition does not dominate"
-        )))
-    }
-
-    /// The value of a definition, wherever in the function that stands.
-    fn value_at(&mut self, index: u32) -> Result<Value> {
-        let def = &self.module.defs[index as usize];
-        let reach = match def.kind {
-            Kind::Parameter | Kind::Local if !self.function.defs.contains(&index) => {
-                let fault = format_args!("uses %{} of another function", def.id).to_string();
-                return Err(self.raw.error(fault));
-            }
-            Kind::Local => return Ok(self.body.local(index)),
-            Kind::Parameter => {
-                let copy = self.body.inputs.get(&index).copied();
-                return Ok(copy.unwrap_or(self.body.local(index)));
-            }
-            Kind::Constant => Reach::OPERANDS,
-            Kind::Undefined => Reach::UNDEFINED,
-            Kind::Global => self.address_reach(index),
-            Kind::Foreign => Reach::DIVERGENT,
-            _ => {
-                return Err(self
-                    .raw
-                    .error(format_args!("takes %{} for a value", def.id)));
-            }
-        };
-        let values = &mut self.body.values;
-        Ok(*self.body.inputs.entry(index).or_insert_with(|| {
-            let name = Name::Id(def.id);
-            values.push(ValueData { reach, name });
-            Value::new(values.len() - 1)
-        }))
-    }
-
-    fn index_at(&self, position: usize) -> Result<u32> {
-        let index = self.module.index(self.raw.word(position));
-        index.ok_or_else(|| self.raw.error("lacks an operand"))
-    }
-
-    /// The value that the word at `position` names.
-    fn value(&mut self, position: usize) -> Result<Value> {
-        let index = self.index_at(position)?;
-        let value = self.value_at(index)?;
-        if self.module.defs[index as usize].kind == Kind::Local {
-            self.check_dominance(index, self.block)?;
-        }
-        Ok(value)
-    }
-
-    fn operand(&mut self, position: usize) -> Result<Value> {
-        let value = self.value(position)?;
-        self.body.operands.push(value);
-        Ok(value)
-    }
-
-    /// Adds the operands that stand before word `end`. Says whether the grammar knows all the words.
-    fn operands_before(&mut self, end: usize, effect: Effect) -> Result<bool> {
-        let (module, raw) = (self.module, self.raw);
-        let takes_types = matches!(
-            effect,
-            Effect::Pure | Effect::Group(_) | Effect::PerThread | Effect::Unknown
-        );
-        let (mut outcome, mut is_known) = (Ok(()), true);
-        module.syntax(raw).walk(raw, |word, position| {
-            let is_value = || {
-                let kind = module.def(raw.word(position)).map(|def| def.kind);
-                !matches!(kind, Some(Kind::Type | Kind::Function | Kind::Other))
-            };
-            match word {
-                _ if position >= end || outcome.is_err() => {}
-                Word::Id if !takes_types || is_value() => {
-                    outcome = self.operand(position).map(drop)
-                }
-                // If it can be an operand, it is taken for one.
-                Word::Unknown => {
-                    is_known = false;
-                    self.operand(position).ok();
-                }
-                _ => {}
-            }
-        })?;
-        outcome.map(|()| is_known)
-    }
-
-    fn operands(&mut self, effect: Effect) -> Result<bool> {
-        self.operands_before(usize::MAX, effect)
     }
 
     fn instruction(&mut self, effect: Effect) -> Result<()> {
@@ -424,60 +256,5 @@ impl<'m> Lowering<'m, '_> {
             self.emit(InstKind::Opaque, Detail::None, false);
         }
         inst
-    }
-
-    fn phi(&mut self) -> Result<()> {
-        let (module, raw) = (self.module, self.raw);
-        let first = self.body.incoming.len();
-        for position in (3..raw.words.len()).step_by(2) {
-            let id = raw.word(position + 1);
-            let parent = flow::expect_block(module, self.function, raw, id)?;
-            if self.leads_to[parent.index()] != self.block.index() as u32 {
-                return Err(raw.error(format_args!("names %{id}, which is no predecessor")));
-            }
-            if std::mem::replace(&mut self.named_by[parent.index()], raw.at) == raw.at {
-                return Err(raw.error(format_args!("names %{id} twice")));
-            }
-            let index = self.index_at(position)?;
-            let value = self.value_at(index)?;
-            if module.defs[index as usize].kind == Kind::Local {
-                self.pending.push((raw, index, parent));
-            }
-            self.body.operands.push(value);
-            self.body.incoming.push(parent);
-        }
-        if self.body.incoming.len() - first != self.num_predecessors[self.block.index()] as usize {
-            return Err(raw.error("lacks a value for a predecessor"));
-        }
-        if self.output(Reach::OPERANDS).is_none() {
-            self.extra_output(Reach::OPERANDS);
-        }
-        let role = match module.type_of(raw.word(1)).is_composite() {
-            true => Role::Lanewise,
-            false => Role::Other,
-        };
-        let first = first as u32;
-        self.emit(InstKind::Phi, Detail::Phi { first, role }, true);
-        Ok(())
-    }
-
-    fn terminator(&mut self, effect: Effect) -> Result<()> {
-        let exit = match effect {
-            Effect::Exit(exit) => Some(exit),
-            _ => None,
-        };
-        match exit {
-            Some(Exit::Return) => self.leave()?,
-            Some(Exit::Branch) if self.raw.is(Op::Branch) => {}
-            Some(Exit::Branch) => drop(self.operand(1)?),
-            _ => drop(self.operands(effect)?),
-        }
-        if exit.is_none() {
-            self.note(Event::Acquire);
-            self.output(Reach::DIVERGENT);
-        }
-        self.emit(InstKind::Terminator, Detail::Exit(exit), true);
-        self.module.end_origin_with_block(&mut self.origin);
-        Ok(())
     }
 }

@@ -103,7 +103,7 @@ impl<'m> Info<'m> {
 }
 
 /// glslang appends the types of the parameters, and marks the entry point of HLSL.
-fn plain_name(name: &str) -> &str {
+pub(super) fn plain_name(name: &str) -> &str {
     let name = name.strip_prefix('@').unwrap_or(name);
     name.split_once('(').map_or(name, |parts| parts.0)
 }

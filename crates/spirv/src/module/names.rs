@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rspirv::spirv::{BuiltIn, Decoration, Op};
 use rustc_hash::FxHashMap;
 
+use super::debug::plain_name;
 use super::{Def, Kind, Module, Shape};
 use crate::NONE;
 use crate::words::Raw;
@@ -45,7 +46,7 @@ impl Names {
             let def = &module.defs[function.defs.start as usize];
             let as_entry = || Some(module.raw(function.entry_point?).text(3));
             if let Some(name) = module.stated_name(def).or_else(as_entry) {
-                names.add(def.id, &name, &mut taken);
+                names.add(def.id, plain_name(&name), &mut taken);
             }
         }
         for raw in module.outside() {

@@ -1,6 +1,6 @@
 //! Names, text and places in the source.
 
-use wavelens_core::{Func, Listing, Place, Program};
+use wavelens_core::{Func, Function, Listing, Origin, Place, Program};
 use wavelens_spirv::{Body, Module, ModuleProgram};
 
 use crate::assemble::assemble;
@@ -142,7 +142,7 @@ fn a_line_lasts_to_the_end_of_its_block() {
     let body = program.load(Func::new(0)).unwrap();
     assert_eq!(places(&body), ["", "a.frag:4:2 ?", "", "a.frag:5:0 ?", ""]);
     assert_eq!(show(&body.own_place().unwrap()), "a.frag:3:12 shade");
-    assert_eq!(&*body.name(), b"shade_vf4_");
+    assert_eq!(&*body.name(), b"shade");
     assert_eq!(variables(&body), ["colour", "colour"]);
     assert_eq!(&*program.embedded_source("a.frag").unwrap(), b"one\ntwo\n");
     assert_eq!(program.embedded_source("b.frag"), None);
@@ -187,4 +187,32 @@ fn circles_in_debug_information_end() {
     let module = parse(&text);
     let body = ModuleProgram::new(&module).load(Func::new(0)).unwrap();
     assert!(places(&body)[1].starts_with("b.hlsl:4:9 ? < b.hlsl:12:0 outer < "));
+}
+
+#[test]
+fn each_source_of_divergence_says_what_it_is() {
+    let module = parse(
+        "OpDecorate %id BuiltIn LocalInvocationIndex
+        %id = OpVariable %Input.uint Input
+        %input = OpVariable %Input.uint Input
+        %payload = OpVariable %RayPayloadKHR.uint RayPayloadKHR
+        entry GLCompute %main
+        %a = OpLoad %uint %id
+        %b = OpLoad %uint %input
+        %c = OpLoad %uint %payload
+        %d = OpAtomicIIncrement %uint %payload %uint_1 %uint_0
+        %e = Op9999 %uint
+        end",
+    );
+    let body = ModuleProgram::new(&module).load(Func::new(0)).unwrap();
+    let values = insts(&body).flat_map(|inst| body.outputs(inst));
+    let origins: Vec<_> = values.map(|value| body.origin(value)).collect();
+    let known = [
+        Origin::ThreadId,
+        Origin::ThreadInput,
+        Origin::Load,
+        Origin::Atomic,
+    ];
+    assert_eq!(origins[..4], known.map(Some));
+    assert_eq!(origins[4], None);
 }

@@ -1,0 +1,40 @@
+//! What sort of source of divergence a value is, for explanations.
+
+use rspirv::spirv::{BuiltIn, StorageClass};
+use wavelens_core::{Origin, Value};
+
+use super::{Body, Name};
+use crate::rules::Effect;
+
+impl Body<'_> {
+    pub(super) fn kind_of_source(&self, value: Value) -> Option<Origin> {
+        let module = self.module;
+        let raw = match self.values[value.index()].name {
+            Name::Id(id) => module.definition(id)?,
+            Name::Axis(_) => return Some(Origin::ThreadId),
+            Name::None | Name::Contents(..) => return None,
+        };
+        let pointer = raw.word(3);
+        let is_input = module.type_of(pointer).class() == Some(StorageClass::Input);
+        Some(match module.effect(raw) {
+            Effect::Atomic => Origin::Atomic,
+            Effect::Load if is_input => {
+                let built_in = module.decorations_behind(pointer).built_in;
+                match built_in.and_then(|it| BuiltIn::from_u32(it.into())) {
+                    Some(
+                        BuiltIn::LocalInvocationId
+                        | BuiltIn::LocalInvocationIndex
+                        | BuiltIn::GlobalInvocationId
+                        | BuiltIn::GlobalLinearId
+                        | BuiltIn::SubgroupLocalInvocationId
+                        | BuiltIn::InvocationId
+                        | BuiltIn::LaunchIdKHR,
+                    ) => Origin::ThreadId,
+                    _ => Origin::ThreadInput,
+                }
+            }
+            Effect::Load | Effect::LoadThrough(_) | Effect::AtomicLoad => Origin::Load,
+            _ => return None,
+        })
+    }
+}
