@@ -47,7 +47,7 @@ entry:
   %any = getelementptr i32, ptr addrspace(5) %slot, i32 %k
   %workgroup.any = load i32, ptr addrspace(5) %any
   call void @llvm.memcpy.p5.p3.i32(ptr addrspace(5) %slot, ptr addrspace(3) %local, i32 8, i1 false)
-  %subgroup.copied = load i32, ptr addrspace(5) %slot
+  %workgroup.copied = load i32, ptr addrspace(5) %slot
   call void @llvm.memcpy.p5.p4.i32(ptr addrspace(5) %slot, ptr addrspace(4) %constant, i32 8, i1 false)
   %dispatch.copied = load i32, ptr addrspace(5) %slot
   %is.first.wave = icmp eq i32 %first, 0

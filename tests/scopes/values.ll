@@ -29,7 +29,8 @@ define amdgpu_kernel void @memory(ptr addrspace(1) %global, ptr addrspace(3) %lo
   %dispatch.global = load i32, ptr addrspace(1) %global
   %dispatch.constant = load i32, ptr addrspace(4) %constant
   %workgroup.local = load i32, ptr addrspace(3) %local
-  %none.flat = load i32, ptr %flat
+  %dispatch.flat = load ptr, ptr %flat
+  %none.flat = load i32, ptr %dispatch.flat
   ; Another wave may store between two waves' loads.
   %subgroup.volatile = load volatile i32, ptr addrspace(1) %global
   %subgroup.atomic = load atomic i32, ptr addrspace(3) %local monotonic, align 4

@@ -6,10 +6,12 @@ use wavelens_targets::Need;
 use crate::body::{Body, Instruction, OperandKind};
 use crate::name::unquote;
 use crate::opcode::Opcode;
+use crate::subject::Subject;
 
-pub(crate) fn of<'b>(body: &'b Body<'b>) -> impl Iterator<Item = (Inst, Demand)> {
+pub(crate) fn of<'b>(subject: &'b Subject<'b>) -> impl Iterator<Item = (Inst, Demand)> {
+    let body = &subject.body;
     let insts = (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)));
-    insts.filter_map(|inst| Some((inst.id(), demand(inst)?)))
+    insts.filter_map(|inst| Some((inst.id(), demand(subject, inst)?)))
 }
 
 /// Whether `terminator` is the `unreachable` after a call that ends the thread.
@@ -40,15 +42,18 @@ fn need(inst: Instruction<'_>) -> Option<Need> {
     Need::of(str::from_utf8(&name).ok()?)
 }
 
-fn demand(inst: Instruction<'_>) -> Option<Demand> {
+fn demand(subject: &Subject<'_>, inst: Instruction<'_>) -> Option<Demand> {
     match need(inst)? {
         Need::Barrier(scope) => Some(Demand::Barrier(scope)),
         Need::WholeWarp => Some(Demand::FullMask),
         Need::Derivative => Some(Demand::Derivative),
         Need::Members(position) => {
             let mask = inst.arguments().nth(position)?;
-            let is_full = mask.integer() == Some(u32::MAX.into());
-            (mask.value().map(Demand::Members)).or(is_full.then_some(Demand::FullMask))
+            let through_slots = || subject.setting.as_ref()?.integer(&subject.body, mask);
+            match mask.integer().or_else(through_slots) == Some(u32::MAX.into()) {
+                true => Some(Demand::FullMask),
+                false => mask.value().map(Demand::Members),
+            }
         }
         _ => None,
     }

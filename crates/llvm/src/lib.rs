@@ -15,6 +15,7 @@ mod meaning;
 mod module;
 mod name;
 mod opcode;
+mod passed;
 mod program;
 mod read;
 mod rules;

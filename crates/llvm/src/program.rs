@@ -10,18 +10,21 @@ use crate::body::has_keyword;
 use crate::module::{Function, Global, Module};
 use crate::name::Name;
 use crate::opcode::Opcode;
+use crate::passed::Passed;
 use crate::read::Cursor;
 use crate::rules::Rules;
 use crate::subject::Subject;
 
 /// A module with its target's rules, ready for [`analyze_program`](wavelens_core::analyze_program).
 pub struct ModuleProgram<'m> {
-    module: &'m Module<'m>,
-    rules: &'m Rules,
-    is_whole: bool,
+    pub(crate) module: &'m Module<'m>,
+    pub(crate) rules: &'m Rules,
+    pub(crate) is_whole: bool,
     verifies: bool,
     /// Made on first use, since LLVM's precision does not look across calls.
     outside: std::sync::OnceLock<Outside>,
+    /// For each function. Few modules need it.
+    pub(crate) passed: std::sync::OnceLock<Vec<Passed>>,
 }
 
 /// What the text outside the bodies says.
@@ -40,6 +43,7 @@ impl<'m> ModuleProgram<'m> {
             is_whole: false,
             verifies: true,
             outside: std::sync::OnceLock::new(),
+            passed: std::sync::OnceLock::new(),
         }
     }
 
@@ -102,7 +106,10 @@ impl Outside {
 /// Each mention of a function in `range`, which starts outside any string or comment.
 ///
 /// This goes by the text, so it overlooks no kind of constant, and needs no body to be read.
-fn named_functions<'m>(module: &'m Module<'m>, range: Range<usize>) -> impl Iterator<Item = Func> {
+pub(crate) fn named_functions<'m>(
+    module: &'m Module<'m>,
+    range: Range<usize>,
+) -> impl Iterator<Item = Func> {
     let text = &module.text[..range.end];
     let mut pos = range.start;
     let has_slash = memchr::memchr(b'/', &text[pos..]).is_some();
@@ -171,7 +178,7 @@ impl<'m> Program for ModuleProgram<'m> {
             true => function.body(),
             false => function.unverified_body(),
         };
-        Ok(self.rules.apply(body?))
+        Ok(self.rules.apply_with(body?, self.passed_to(function)))
     }
 
     fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {
@@ -206,7 +213,7 @@ impl Procedure for Subject<'_> {
     }
 
     fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
-        crate::demands::of(&self.body)
+        crate::demands::of(self)
     }
 
     fn is_return(&self, terminator: Inst) -> bool {

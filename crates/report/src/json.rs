@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::json;
-use wavelens_core::{Block, Listing, Options, Precision, Scopes, Uniformity, Value};
+use wavelens_core::{Block, Listing, Options, Place, Precision, Scopes, Uniformity, Value};
 
 use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
 
@@ -22,6 +22,8 @@ struct FunctionRecord<'a> {
 
 #[derive(Serialize)]
 struct Details<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    place: Option<PlaceRecord>,
     arguments: Vec<ValueRecord<'a>>,
     blocks: Vec<BlockRecord<'a>>,
     cycles: Vec<CycleRecord<'a>>,
@@ -60,6 +62,27 @@ struct InstRecord<'a> {
     outputs: Vec<ValueRecord<'a>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     temporal_operands: Vec<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    places: Vec<PlaceRecord>,
+}
+
+#[derive(Serialize)]
+struct PlaceRecord {
+    file: String,
+    line: u32,
+    column: Option<u32>,
+    function: Option<String>,
+}
+
+impl From<Place> for PlaceRecord {
+    fn from(place: Place) -> Self {
+        Self {
+            file: place.path().to_string_lossy().into_owned(),
+            line: place.line,
+            column: Some(place.column).filter(|&column| column > 0),
+            function: place.function.map(|name| name.to_string()),
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -80,6 +103,7 @@ pub(crate) fn write_function(
     out: &mut Vec<u8>,
 ) {
     let details = (!summary).then(|| Details {
+        place: function.own_place().map(PlaceRecord::from),
         arguments: function
             .arguments()
             .filter_map(|argument| value_record(function, verdicts, scopes, argument))
@@ -135,6 +159,11 @@ fn block_record<'a>(
             temporal_operands: temporal
                 .filter_map(|value| function.value_name(value))
                 .map(string)
+                .collect(),
+            places: function
+                .places(inst)
+                .into_iter()
+                .map(PlaceRecord::from)
                 .collect(),
         }
     });

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use wavelens_core::{Block, Inst, InstKind, Listing, Scope, Scopes, Uniformity};
+use wavelens_core::{Block, Inst, InstKind, Listing, Place, Scope, Scopes, Uniformity};
 
 use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
 
@@ -70,6 +70,18 @@ impl Page<'_> {
         self.plain(&COLUMN[name.len().min(COLUMN.len())..]);
     }
 
+    /// A note such as `k.cu:7:3`. The column counts bytes, as a compiler's does.
+    fn place(&mut self, place: &Place) {
+        self.plain(b"  ; ");
+        self.styled(NOTE, |page| {
+            page.quoted(place.file.as_bytes());
+            let _ = match place.column {
+                0 => write!(page.out, ":{}", place.line),
+                column => write!(page.out, ":{}:{column}", place.line),
+            };
+        });
+    }
+
     fn counts(&mut self, counts: Counts) {
         let Counts {
             values,
@@ -113,6 +125,15 @@ pub(crate) fn write_function(
 ) {
     write_counts(&function.name(), counts, color, out);
     let mut page = Page { out, color };
+    let own_place = function.own_place();
+    if let Some(place) = &own_place {
+        page.verdict(None);
+        scopes.inspect(|_| page.scope(None));
+        page.plain(b"  ");
+        page.quoted(place.function.as_deref().unwrap_or_default().as_bytes());
+        page.place(place);
+        page.plain(b"\n");
+    }
     let mut text = Vec::new();
     for argument in function.arguments() {
         page.verdict(Some(verdicts.is_divergent(argument)));
@@ -150,6 +171,11 @@ pub(crate) fn write_function(
             function.write_inst(inst, &mut text);
             page.quoted(&text);
             write_inst_notes(&mut page, function, verdicts, inst);
+            if own_place.is_some()
+                && let Some(place) = function.places(inst).first()
+            {
+                page.place(place);
+            }
             page.plain(b"\n");
         }
     }

@@ -139,11 +139,12 @@ impl Compilation<'_> {
         if !self.platform.is_opencl() || self.args.last_flag("-cl-std=").is_some() {
             return Err(self.failure(&complaint));
         }
-        self.translate_with(&["-cl-std=CL2.0"])?.map_err(|newer| {
-            let errors = |text: &str| text.matches("error:").count();
-            let is_closer = errors(&newer) < errors(&complaint);
-            self.failure(if is_closer { &newer } else { &complaint })
-        })
+        self.translate_with(&["-cl-std=CL2.0", "-Xclang", "-cl-ext=+all"])?
+            .map_err(|newer| {
+                let errors = |text: &str| text.matches("error:").count();
+                let is_closer = errors(&newer) < errors(&complaint);
+                self.failure(if is_closer { &newer } else { &complaint })
+            })
     }
 
     fn translate_with(&self, extra: &[&str]) -> Result<Result<Vec<u8>, String>> {

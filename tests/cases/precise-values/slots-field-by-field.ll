@@ -97,7 +97,7 @@ define amdgpu_kernel void @indices_that_stray(i32 %k) {
   ret void
 }
 
-define amdgpu_kernel void @fills_and_copies(i32 %k, ptr addrspace(1) %global, ptr %anywhere) {
+define amdgpu_kernel void @fills_and_copies(i32 %k, ptr addrspace(1) %global) {
   %a = alloca %pair, addrspace(5)
   %b = alloca [3 x i32], addrspace(5)
   %a.1 = getelementptr i32, ptr addrspace(5) %a, i32 1
@@ -120,6 +120,7 @@ define amdgpu_kernel void @fills_and_copies(i32 %k, ptr addrspace(1) %global, pt
   call void @llvm.memcpy.p5.p1.i32(ptr addrspace(5) %a, ptr addrspace(1) %own, i32 4, i1 false)
   %div.from.own.address = load i32, ptr addrspace(5) %a
   %uni.beyond.the.copy = load i32, ptr addrspace(5) %a.1
+  %anywhere = load ptr, ptr addrspace(1) %global
   call void @llvm.memcpy.p5.p0.i32(ptr addrspace(5) %a, ptr %anywhere, i32 8, i1 false)
   %div.from.flat = load i32, ptr addrspace(5) %a.1
 

@@ -136,6 +136,9 @@ impl<'a, F: Function> Memory<'a, F> {
         if let Some(place) = read {
             self.read(place, inst, at, rewrite);
         }
+        if let Some(&index) = it.gives_back.and_then(|address| self.indices.get(&address)) {
+            self.indices.extend(output.map(|output| (output, index)));
+        }
         match (it.access, output, written) {
             (Access::Offset { base, stride, .. }, Some(output), _)
                 if stride != 0 || self.indices.contains_key(&base) =>

@@ -144,7 +144,7 @@ impl<'a, F: Function> Context<'a, F> {
         if let Some(dominators) = &dominators {
             self.order_by_dominators(dominators);
         }
-        let slots = Slots::new(&self);
+        let slots = Slots::new(&self, dominators.as_ref());
         let needs = demand::needs(&self, &slots);
         if needs.is_none() && !self.has_ids {
             return None;

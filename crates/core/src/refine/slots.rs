@@ -1,9 +1,13 @@
 //! The slots whose addresses do not escape, divided into cells.
 
+mod held;
+
 use std::ops::Range;
 
+use self::held::{Held, Holdings};
 use super::meanings::{Access, Role, Source};
 use super::{Context, MAX_PARTS};
+use crate::graph::DominatorTree;
 use crate::sabotage::Excess;
 use crate::table::{Lists, NONE, Table};
 use crate::{Block, Function, Inst, Value};
@@ -54,6 +58,7 @@ struct Slot {
     inst: Inst,
     size: u32,
     escapes: bool,
+    held: Vec<Held>,
 }
 
 /// An instruction that uses a slot's address.
@@ -61,6 +66,8 @@ pub(super) struct Use {
     pub inst: Inst,
     pub block: u32,
     pub access: Access,
+    /// The address that it loads, as it was stored.
+    pub gives_back: Option<Value>,
 }
 
 #[derive(Default)]
@@ -73,16 +80,19 @@ pub(super) struct Slots {
     pub uses: Vec<Use>,
     /// For each slot, where its cells start, and its size. A cell is named by its place in the pool.
     bounds: Lists,
+    holdings: Holdings,
 }
 
 impl Slots {
-    pub fn new<F: Function>(context: &Context<'_, F>) -> Self {
+    /// There are `dominators` if the function has slots.
+    pub fn new<F: Function>(context: &Context<'_, F>, dominators: Option<&DominatorTree>) -> Self {
         let mut this = Self::default();
-        if context.has_slots {
+        if let Some(dominators) = dominators {
             this.address_of = Table::filled(context.function.num_values() as u32, NONE);
-            this.find_addresses(context);
+            this.find_addresses(context, dominators);
             if !context.taken.is(Excess::NoEscapes) {
                 this.find_escapes(context);
+                this.check_held();
             }
             this.divide(context);
         }
@@ -100,7 +110,11 @@ impl Slots {
             .is_some_and(|address| !self.slots[address.slot].escapes)
     }
 
-    fn find_addresses<F: Function>(&mut self, context: &Context<'_, F>) {
+    fn find_addresses<F: Function>(
+        &mut self,
+        context: &Context<'_, F>,
+        dominators: &DominatorTree,
+    ) {
         let function = context.function;
         for &block in &context.order {
             for inst in function.insts(Block(block)) {
@@ -111,12 +125,14 @@ impl Slots {
                 let Some(access) = context.meanings.access(inst) else {
                     continue;
                 };
+                let gives_back = self.follow_held((inst, block), access, dominators);
                 let address = match access {
                     Access::Reserve { size } if is_slot => Some(Address {
                         slot: self.slots.add(Slot {
                             inst,
                             size,
                             escapes: false,
+                            held: Vec::new(),
                         }),
                         offset: 0,
                         stride: 0,
@@ -130,7 +146,7 @@ impl Slots {
                         offset: base.offset.saturating_add(offset),
                         stride: gcd(base.stride, stride),
                     }),
-                    _ => None,
+                    _ => gives_back.and_then(|address| self.address(address)),
                 };
                 match (address, function.outputs(inst).next()) {
                     (Some(address), _) if address.offset.unsigned_abs() > MAX_OFFSET => continue,
@@ -143,13 +159,14 @@ impl Slots {
                     inst,
                     block,
                     access,
+                    gives_back,
                 });
             }
         }
     }
 
-    /// A slot escapes when its address is stored, or when an instruction has more addresses among
-    /// its operands than its access accounts for.
+    /// A slot escapes when its address is stored and not [held](held), or when an instruction has
+    /// more addresses among its operands than its access accounts for.
     fn find_escapes<F: Function>(&mut self, context: &Context<'_, F>) {
         let function = context.function;
         let mut next_use = 0;
@@ -181,7 +198,9 @@ impl Slots {
                 let addresses = operands().filter(|&it| self.address(it).is_some()).count();
                 if addresses > accounted + usize::from(stored.is_some()) {
                     operands().for_each(|operand| self.let_escape(operand));
-                } else if let Some(stored) = stored {
+                } else if let Some(stored) = stored
+                    && !self.holdings.stores.contains(&inst)
+                {
                     self.let_escape(stored);
                 }
             }

@@ -64,7 +64,10 @@ impl DebugInfo {
             }
             first => first,
         };
-        let frames = std::iter::successors(location, |it| it.child("inlinedAt"));
+        let frames = std::iter::successors(location, |it| {
+            it.child("inlinedAt")
+                .filter(|call| !is_kernel_stub(*it, *call))
+        });
         let mut places: Vec<Place> = (frames.take(MAX_DEPTH))
             .filter_map(|frame| self.place(frame))
             .collect();
@@ -99,27 +102,27 @@ fn location<'m>(module: &'m Module<'m>, inst: &'m [u8]) -> Option<Node<'m>> {
     None
 }
 
+/// `scope` and those around it, up to its function.
+fn outwards(scope: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    let scopes = std::iter::successors(Some(scope), |it| {
+        (!it.is("DISubprogram")).then(|| it.child("scope"))?
+    });
+    scopes.take(MAX_DEPTH)
+}
+
 /// The file and function of `scope`, with its first line if that is known, or else with line 0.
 fn start_of(scope: Node<'_>) -> Option<Place> {
-    let is_function = |it: &Node<'_>| it.is("DISubprogram");
-    let outwards = || {
-        let parent = |it: &Node<'_>| !is_function(it);
-        let scopes = std::iter::successors(Some(scope), move |it| {
-            parent(it).then(|| it.child("scope"))?
-        });
-        scopes.take(MAX_DEPTH)
-    };
-    let file = outwards().find_map(|it| it.child("file"))?;
+    let file = outwards(scope).find_map(|it| it.child("file"))?;
     let mut place = Place::new(file.string("filename")?, 0, 0);
     let is_elsewhere = |directory: &String| !matches!(directory.as_str(), "" | ".");
     place.directory = file.string("directory").filter(is_elsewhere).map(Arc::from);
     place.md5 = md5(file);
-    place.function = outwards()
-        .find(is_function)
+    place.function = outwards(scope)
+        .find(|it| it.is("DISubprogram"))
         .and_then(name_of)
         .map(Arc::from);
     let is_in_file = |it: &Node<'_>| it.child("file").is_none_or(|it| it.id() == file.id());
-    let mut in_file = outwards().take_while(is_in_file);
+    let mut in_file = outwards(scope).take_while(is_in_file);
     if let Some(first) = in_file.find(|it| it.number("line") > 0) {
         (place.line, place.column) = (first.number("line"), first.number("column"));
     }
@@ -146,10 +149,20 @@ fn subprogram(function: Function<'_>) -> Option<Node<'_>> {
 }
 
 fn name_of(subprogram: Node<'_>) -> Option<String> {
-    let name = subprogram.string("name").filter(|it| !it.is_empty())?;
-    // Clang moves the body of an OpenCL kernel into a function of its own.
-    let kernel = name.strip_prefix("__clang_ocl_kern_imp_");
-    Some(kernel.unwrap_or(&name).to_owned())
+    subprogram.string("name").filter(|it| !it.is_empty())
+}
+
+/// Clang moves the body of an OpenCL kernel into a function. Whether `call`, which `location` was
+/// inlined at, is the kernel's own call of that, which stands in no source.
+fn is_kernel_stub(location: Node<'_>, call: Node<'_>) -> bool {
+    let is_stub = || {
+        let kernel = call.child("scope").filter(|it| it.is("DISubprogram"))?;
+        let symbol = outwards(location.child("scope")?)
+            .last()?
+            .string("linkageName")?;
+        Some(symbol.strip_prefix("__clang_ocl_kern_imp_")? == name_of(kernel)?)
+    };
+    is_stub().unwrap_or(false)
 }
 
 pub(crate) fn own_place(function: Function<'_>) -> Option<Place> {

@@ -69,7 +69,12 @@ fn read(
         return None;
     };
     // Any other expression computes the variable from the value, so the two differ.
-    let operation = Node::new(module, expression)?.items().next();
+    let operations: Vec<_> = Node::new(module, expression)?.items().take(5).collect();
+    let operation = match operations[..] {
+        // On AMDGPU this only names the address space that the variable once had.
+        [b"DW_OP_constu", _, b"DW_OP_swap", b"DW_OP_xderef", ..] => operations.get(4).copied(),
+        _ => operations.first().copied(),
+    };
     if !statement.is_address && operation.is_some_and(|it| it != b"DW_OP_LLVM_fragment") {
         return None;
     }

@@ -1,6 +1,6 @@
 //! Stack slots, addresses into them, and accesses through those.
 
-use wavelens_core::{Access, Rule, Scope};
+use wavelens_core::Access;
 
 use super::layout::Form;
 use super::{Reader, bits, declared_callee, is_thread_memory, source};
@@ -9,10 +9,7 @@ use crate::opcode::Opcode;
 use crate::read::Cursor;
 use crate::types::{Shape, Type};
 
-/// Memory that nothing writes while a kernel runs.
-const CONSTANT_SPACE: u32 = 4;
-
-fn address_space(ty: Type<'_>) -> Option<u32> {
+pub(super) fn address_space(ty: Type<'_>) -> Option<u32> {
     match ty.shape() {
         Shape::Pointer(space) => space,
         _ => None,
@@ -28,7 +25,7 @@ fn signed(operand: Operand<'_>) -> Option<i64> {
 }
 
 /// Whether an `alloca` takes its memory from the thread's own stack.
-fn is_on_stack(alloca: Instruction<'_>) -> Option<bool> {
+pub(super) fn is_on_stack(alloca: Instruction<'_>) -> Option<bool> {
     let (text, ty) = (alloca.text(), alloca.stated_type().text());
     let mut cursor = Cursor::new(text, ty.as_ptr_range().end.addr() - text.as_ptr().addr());
     while !cursor.at_end() {
@@ -144,16 +141,9 @@ impl Reader<'_> {
                 to: argument(0)?.value(),
                 from: argument(1)?.value(),
                 size,
-                shared_in: address_space(argument(1)?.ty()).and_then(|it| self.shared_in(it)),
+                // The rules for loads decide this.
+                shared_in: None,
             }),
-            _ => None,
-        }
-    }
-
-    fn shared_in(self, address_space: u32) -> Option<Scope> {
-        match self.setting.subtarget.load_rule(address_space) {
-            Rule::Operands if address_space == CONSTANT_SPACE => Some(Scope::Dispatch),
-            Rule::Operands => Some(Scope::Subgroup),
             _ => None,
         }
     }

@@ -6,11 +6,14 @@ mod data_layout;
 mod layout;
 mod memory;
 pub(crate) mod origin;
+mod provenance;
+mod regions;
 
 use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use bstr::ByteSlice;
 use wavelens_core::{
     Access, Arithmetic, IdBits, Inst, Meanings, Piece, Role, Scope, Source, Value,
 };
@@ -18,6 +21,9 @@ use wavelens_targets::Subtarget;
 
 use self::arithmetic::Ids;
 use self::layout::{Layout, Layouts};
+use self::provenance::Provenance;
+pub(crate) use self::provenance::may_hold_flat;
+pub(crate) use self::regions::Regions;
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::constant::double_bits;
 use crate::opcode::Opcode;
@@ -34,16 +40,64 @@ pub(crate) struct Setting {
     subtarget: Subtarget,
     assumes_whole_rows: bool,
     ids: OnceLock<Option<Box<Ids>>>,
+    /// Where the flat pointers in each argument lead. Empty if that is known of none.
+    arguments: Vec<Option<Regions>>,
+    /// Whether any flat pointer can be known to lead elsewhere than to a stack.
+    has_provenance: OnceLock<bool>,
+    provenance: OnceLock<Box<Provenance>>,
 }
 
 impl Setting {
-    pub fn new(layouts: &SharedLayouts, subtarget: Subtarget, assumes_whole_rows: bool) -> Self {
+    pub fn new(
+        layouts: &SharedLayouts,
+        subtarget: Subtarget,
+        assumes_whole_rows: bool,
+        arguments: Vec<Option<Regions>>,
+    ) -> Self {
         Self {
             layouts: layouts.clone(),
             subtarget,
             assumes_whole_rows,
             ids: OnceLock::new(),
+            arguments,
+            has_provenance: OnceLock::new(),
+            provenance: OnceLock::new(),
         }
+    }
+
+    /// Where `pointer`, a flat one in `body`, can lead, unless that may be a stack.
+    pub fn regions(&self, body: &Body<'_>, pointer: Operand<'_>) -> Option<Regions> {
+        let function = body.function();
+        let has_provenance = self.has_provenance.get_or_init(|| {
+            self.arguments.iter().any(Option::is_some)
+                || function.module.text[function.bytes()].contains_str("addrspacecast")
+                || self.is_given_constant_memory(body)
+        });
+        let reader = Reader {
+            body,
+            setting: self,
+        };
+        has_provenance.then(|| reader.provenance().regions(reader, pointer))?
+    }
+
+    fn is_given_constant_memory(&self, body: &Body<'_>) -> bool {
+        let mut spaces =
+            (body.function().parameters()).filter_map(|it| memory::address_space(it.ty));
+        spaces.any(|space| self.subtarget.is_constant_memory(space))
+    }
+
+    /// The bits of an integer `operand` in `body` that is a constant, perhaps by way of slots.
+    pub fn integer(&self, body: &Body<'_>, operand: Operand<'_>) -> Option<u128> {
+        let OperandKind::Local(value) = operand.kind() else {
+            return operand.integer();
+        };
+        // Optimised code has its constants in place, and mostly no slots.
+        let has_slots = body.insts[0].opcode == Opcode::Alloca;
+        let reader = Reader {
+            body,
+            setting: self,
+        };
+        has_slots.then(|| reader.provenance().integer(value).map(u128::from))?
     }
 }
 
@@ -58,7 +112,11 @@ struct Reader<'a> {
     setting: &'a Setting,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    fn provenance(self) -> &'a Provenance {
+        (self.setting.provenance).get_or_init(|| Box::new(Provenance::new(self)))
+    }
+
     fn layout(self, ty: Type<'_>) -> Option<Layout> {
         let (module, arch) = (self.body.function().module(), self.setting.subtarget.arch());
         let layouts = (self.setting.layouts.0).get_or_init(|| Layouts::new(module, arch));
@@ -107,6 +165,12 @@ impl Subject<'_> {
         let (body, setting) = (&self.body, self.setting.as_ref()?);
         Some((Reader { body, setting }, body.instruction(inst)))
     }
+
+    /// Where an operand can lead, if it is a flat pointer and that is not to a stack.
+    pub(crate) fn regions(&self, operand: Operand<'_>) -> Option<Regions> {
+        let is_flat = memory::address_space(operand.ty()) == Some(0);
+        (self.setting.as_ref().filter(|_| is_flat)?).regions(&self.body, operand)
+    }
 }
 
 impl Meanings for Subject<'_> {
@@ -123,7 +187,11 @@ impl Meanings for Subject<'_> {
 
     fn access(&self, inst: Inst) -> Option<Access> {
         let (reader, inst) = self.read(inst)?;
-        reader.access(inst)
+        let mut access = reader.access(inst)?;
+        if let Access::Copy { shared_in, .. } = &mut access {
+            *shared_in = self.classes.extras.scope_of_copy(inst.id());
+        }
+        Some(access)
     }
 
     fn pieces(&self, inst: Inst, pieces: &mut Vec<Piece>) -> bool {

@@ -7,6 +7,7 @@ mod reach;
 mod turns;
 
 use std::cell::OnceCell;
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -16,10 +17,11 @@ use wavelens_targets::{CallingConvention, Effect, Intrinsic, Reach, Subtarget, T
 use self::attributes::AttributeIndex;
 pub(crate) use self::attributes::has as has_attribute;
 use self::reach::Extras;
-use crate::body::{Body, Instruction, OperandKind};
-use crate::meaning::{Setting, SharedLayouts};
+use crate::body::{Body, Instruction, Operand, OperandKind};
+use crate::meaning::{Regions, Setting, SharedLayouts, may_hold_flat};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
+use crate::program::named_functions;
 use crate::subject::Subject;
 use crate::types::{Shape, Type};
 
@@ -38,6 +40,8 @@ struct TargetRules {
     intrinsics: Vec<Option<Intrinsic>>,
     /// Likewise, but only at full precision.
     effects: Option<Vec<Option<Effect>>>,
+    /// Likewise, whether a body names it. Only kernels with flat pointers ask.
+    is_named_in_bodies: OnceLock<Vec<bool>>,
     assumes_whole_rows: bool,
 }
 
@@ -83,6 +87,7 @@ impl Rules {
                 layouts: is_full.then(SharedLayouts::default),
                 intrinsics,
                 effects,
+                is_named_in_bodies: OnceLock::new(),
                 assumes_whole_rows: false,
             }
         }))
@@ -116,6 +121,15 @@ impl Rules {
 
     /// Makes a body of that module ready for the analysis.
     pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
+        self.apply_with(body, &[])
+    }
+
+    /// `passed` says where the flat pointers lead that all its callers pass, if anything does.
+    pub(crate) fn apply_with<'m>(&self, body: Body<'m>, passed: &[Option<Regions>]) -> Subject<'m> {
+        let setting = self
+            .0
+            .as_ref()
+            .and_then(|it| it.setting(body.function(), passed));
         let mut classes = Classes {
             rules: Vec::with_capacity(body.num_values()),
             kinds: Vec::with_capacity(body.num_insts()),
@@ -123,7 +137,7 @@ impl Rules {
             extras: Extras::default(),
         };
         match &self.0 {
-            Some(rules) => rules.classify(&body, &mut classes),
+            Some(rules) => rules.classify(&body, setting.as_ref(), &mut classes),
             None => {
                 classes
                     .kinds
@@ -140,14 +154,6 @@ impl Rules {
                 _ => Rule::Operands,
             }
         }));
-        let setting = self.0.as_ref().and_then(|rules| {
-            let (layouts, function) = (rules.layouts.as_ref()?, body.function());
-            Some(Setting::new(
-                layouts,
-                rules.subtarget(function),
-                rules.assumes_whole_rows,
-            ))
-        });
         Subject {
             body,
             classes,
@@ -168,13 +174,44 @@ impl TargetRules {
         })
     }
 
+    /// Only at full precision.
+    fn setting(&self, function: Function<'_>, passed: &[Option<Regions>]) -> Option<Setting> {
+        let (layouts, subtarget) = (self.layouts.as_ref()?, self.subtarget(function));
+        // The host knows no address but those of global memory. A caller on the device does.
+        let gets_hosts_pointers = subtarget.is_kernel(self.attributes.convention(function))
+            && function.parameters().any(|it| may_hold_flat(it.ty))
+            && !self.is_named_in_bodies(function);
+        let arguments = match gets_hosts_pointers {
+            true => vec![Some(Regions::GLOBAL); function.parameters().len()],
+            false => passed.to_vec(),
+        };
+        Some(Setting::new(
+            layouts,
+            subtarget,
+            self.assumes_whole_rows,
+            arguments,
+        ))
+    }
+
+    fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
+        let module = function.module;
+        self.is_named_in_bodies.get_or_init(|| {
+            let mut is_named = vec![false; module.functions.len()];
+            let bodies = module.functions.iter().map(|it| it.body.range());
+            (bodies.flat_map(|body| named_functions(module, body)))
+                .for_each(|it| is_named[it.index()] = true);
+            is_named
+        })[function.index()]
+    }
+
     /// Fills in the parameters and the instructions.
-    fn classify(&self, body: &Body<'_>, classes: &mut Classes) {
+    fn classify(&self, body: &Body<'_>, setting: Option<&Setting>, classes: &mut Classes) {
         let subtarget = self.subtarget(body.function());
         let classifier = Classifier {
             rules: self,
             body,
             subtarget,
+            setting,
             cycles: OnceCell::new(),
         };
         classes
@@ -222,6 +259,8 @@ struct Classifier<'a> {
     rules: &'a TargetRules,
     body: &'a Body<'a>,
     subtarget: Subtarget,
+    /// Only at full precision.
+    setting: Option<&'a Setting>,
     /// With whether they are all reducible. Few functions need them.
     cycles: OnceCell<(Cycles<'a>, bool)>,
 }
@@ -236,9 +275,8 @@ impl Classifier<'_> {
             Opcode::Invoke => self.unseen_code_rule(inst),
             Opcode::CallBr => self.call(inst).1,
             Opcode::Store | Opcode::Fence if self.is_atomic_source(inst) => Rule::NeverUniform,
-            Opcode::Load => inst
-                .operand(0)
-                .map_or(Rule::NeverUniform, |pointer| self.load_rule(pointer.ty())),
+            Opcode::Load => (inst.operand(0).and_then(|it| self.memory_of(it)))
+                .map_or(Rule::NeverUniform, |space| self.subtarget.load_rule(space)),
             // A thread has its own variable arguments and its own exception.
             Opcode::AtomicRmw
             | Opcode::CmpXchg
@@ -262,6 +300,14 @@ impl Classifier<'_> {
     fn is_atomic_source(&self, inst: Instruction<'_>) -> bool {
         self.subtarget.are_atomic_stores_divergent()
             && (inst.opcode() == Opcode::Fence || inst.has_keyword("atomic"))
+    }
+
+    /// The address space whose rules hold for a load through `pointer`.
+    #[inline]
+    fn memory_of(&self, pointer: Operand<'_>) -> Option<u32> {
+        let space = self.address_space(pointer.ty())?;
+        let narrower = || self.setting?.regions(self.body, pointer)?.address_space();
+        Some((space == 0).then(narrower).flatten().unwrap_or(space))
     }
 
     fn load_rule(&self, pointer: Type<'_>) -> Rule {

@@ -6,7 +6,7 @@ use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value}
 use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
 
 use super::calls::Callee;
-use super::turns::is_plain_load;
+use super::turns::{copied_from, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::Function;
@@ -24,6 +24,17 @@ pub(crate) struct Extras {
     /// The results of unseen code that promises to add no divergence, in ascending order. It may
     /// still read the lanes of other quads.
     unseen: Vec<Value>,
+    /// Each `memcpy` and `memmove` in order, with the reach of a load from its source.
+    pub(super) copies: Vec<(Inst, Reach)>,
+}
+
+impl Extras {
+    /// The widest scope whose threads all read the same, if they copy from one address.
+    pub fn scope_of_copy(&self, copy: Inst) -> Option<Scope> {
+        let position = self.copies.binary_search_by_key(&copy, |it| it.0).ok()?;
+        let mut scopes = Scope::ALL.iter().copied().rev();
+        scopes.find(|&scope| self.copies[position].1.rule(scope) == Rule::Operands)
+    }
 }
 
 /// What a call of `function` is known to do without a look at any body.
@@ -99,6 +110,10 @@ impl Classifier<'_> {
             let effect = self.effect(inst);
             synchronizes = synchronizes || self.can_synchronize(inst, effect, true);
             loads |= matches!(effect, Some(Effect::Load | Effect::BufferLoad));
+            if let Some(source) = copied_from(inst) {
+                loads = true;
+                extras.copies.push((id, self.load_reach(source, true)));
+            }
             match effect {
                 Some(Effect::Pure(_)) if inst.has_result() => {
                     classes.kinds[id.index()] = InstKind::Pure
@@ -123,7 +138,7 @@ impl Classifier<'_> {
             }
         }
         if synchronizes && loads {
-            self.narrow_loads_in_turns(&mut extras.reaches);
+            self.narrow_loads_in_turns(extras);
         }
         if self.subtarget.is_single_lane() {
             for reach in &mut extras.reaches {
@@ -162,10 +177,9 @@ impl Classifier<'_> {
     }
 
     fn load_reach(&self, pointer: Operand<'_>, is_plain: bool) -> Reach {
-        self.address_space(pointer.ty())
-            .map_or(Reach::NONE, |space| {
-                self.subtarget.load_reach(space, is_plain)
-            })
+        self.memory_of(pointer).map_or(Reach::NONE, |space| {
+            self.subtarget.load_reach(space, is_plain)
+        })
     }
 
     #[inline]
@@ -222,7 +236,10 @@ impl Classifier<'_> {
         lanes: Lanes,
         site: CallSite,
     ) -> Option<(Inst, Exchange)> {
-        let constant = |position| call.arguments().nth(position)?.integer();
+        let constant = |position| {
+            self.setting?
+                .integer(self.body, call.arguments().nth(position)?)
+        };
         let mut exchange = self.subtarget.exchange(lanes, site, constant);
         // The analysis counts only the operands that have values.
         let position = exchange.data?;

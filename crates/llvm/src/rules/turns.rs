@@ -4,12 +4,13 @@
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
 //! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
-use wavelens_core::{Block, Graph, Scope};
-use wavelens_targets::{Behavior, Effect, Reach};
+use wavelens_core::{Block, Graph, Inst, Scope, Value};
+use wavelens_targets::{Behavior, Effect};
 
 use super::Classifier;
 use super::calls::Callee;
-use crate::body::{Instruction, Operand, OperandKind};
+use super::reach::Extras;
+use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
 use crate::types::Shape;
 
@@ -17,6 +18,56 @@ use crate::types::Shape;
 #[inline]
 pub(super) fn is_plain_load(inst: Instruction<'_>) -> bool {
     inst.opcode() == Opcode::Load && !inst.has_keyword("atomic") && !inst.has_keyword("volatile")
+}
+
+/// The source of a `memcpy` or a `memmove`.
+#[inline]
+pub(super) fn copied_from(call: Instruction<'_>) -> Option<Operand<'_>> {
+    let is_copy =
+        |name: &[u8]| name.starts_with(b"@llvm.memcpy") || name.starts_with(b"@llvm.memmove");
+    let callee = call.operand(0).filter(|_| call.opcode() == Opcode::Call)?;
+    is_copy(callee.text()).then(|| call.arguments().nth(1))?
+}
+
+/// For each value, whether the thread looks at it. Unoptimised code passes even an ignored result
+/// through casts and slots, so those count only if what comes out of them does.
+fn used_values(body: &Body<'_>) -> Vec<bool> {
+    let is_cast =
+        |it: &Instruction<'_>| matches!(it.opcode(), Opcode::BitCast | Opcode::AddrSpaceCast);
+    let slot_at = |address: Value| {
+        let definition = |value| Some(body.instruction(body.defining_inst(value)?));
+        let inst = definition(address)?;
+        let inst = if is_cast(&inst) {
+            definition(inst.operand(0)?.value()?)?
+        } else {
+            inst
+        };
+        (inst.opcode() == Opcode::Alloca).then(|| inst.value())
+    };
+    // If the first of a pair is used, so is the second.
+    let (mut pairs, mut pending) = (Vec::new(), Vec::new());
+    for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
+        let operand = |position| inst.operand(position)?.value();
+        let slot = (inst.opcode() == Opcode::Store)
+            .then(|| slot_at(operand(1)?))
+            .flatten();
+        match slot {
+            Some(slot) => pairs.extend(operand(0).map(|stored| (slot, stored))),
+            None if is_cast(&inst) || is_plain_load(inst) => {
+                pairs.extend(operand(0).map(|it| (inst.value(), it)));
+            }
+            None => pending.extend(inst.operands().filter_map(Operand::value)),
+        }
+    }
+    pairs.sort_unstable();
+    let mut is_used = vec![false; body.num_values()];
+    while let Some(value) = pending.pop() {
+        if !std::mem::replace(&mut is_used[value.index()], true) {
+            let own = pairs[pairs.partition_point(|it| it.0 < value)..].iter();
+            pending.extend(own.take_while(|it| it.0 == value).map(|it| it.1));
+        }
+    }
+    is_used
 }
 
 impl Classifier<'_> {
@@ -61,12 +112,9 @@ impl Classifier<'_> {
 
     /// Narrows the loads that can follow such a read: to the subgroup, or after a barrier, which
     /// lines a workgroup up again, to the workgroup.
-    pub(super) fn narrow_loads_in_turns(&self, reaches: &mut [Reach]) {
+    pub(super) fn narrow_loads_in_turns(&self, extras: &mut Extras) {
         let body = self.body;
-        let mut is_used = vec![false; body.num_values()];
-        for value in body.operands.iter().filter_map(|operand| operand.value()) {
-            is_used[value.index()] = true;
-        }
+        let is_used = used_values(body);
         let mut at_start = vec![Scope::Dispatch; body.num_blocks()];
         let mut pending: Vec<Block> = body.blocks().collect();
         // A block comes up again only when its start narrows, which it can do twice.
@@ -76,7 +124,11 @@ impl Classifier<'_> {
                 let value = inst.value().index();
                 let effect = inst.opcode().is_call().then(|| self.effect(inst)).flatten();
                 if self.reads_writable_memory(inst, effect) {
-                    reaches[value] = reaches[value].at_most(in_step);
+                    let reach = match extras.copies.binary_search_by_key(&inst.id(), |it| it.0) {
+                        Ok(copy) => &mut extras.copies[copy].1,
+                        Err(_) => &mut extras.reaches[value],
+                    };
+                    *reach = reach.at_most(in_step);
                 }
                 if in_step > Scope::Subgroup
                     && self.can_synchronize(inst, effect, is_used[value])
@@ -97,10 +149,12 @@ impl Classifier<'_> {
     }
 
     fn reads_writable_memory(&self, inst: Instruction<'_>, effect: Option<Effect>) -> bool {
-        if inst.opcode() != Opcode::Load {
-            return matches!(effect, Some(Effect::Load | Effect::BufferLoad));
-        }
-        let space = inst.operand(0).and_then(|it| self.address_space(it.ty()));
+        let pointer = match (inst.opcode(), copied_from(inst)) {
+            (Opcode::Load, _) => inst.operand(0),
+            (_, None) => return matches!(effect, Some(Effect::Load | Effect::BufferLoad)),
+            (_, source) => source,
+        };
+        let space = pointer.and_then(|it| self.memory_of(it));
         !space.is_some_and(|space| self.subtarget.is_constant_memory(space))
     }
 }

@@ -9,7 +9,8 @@
 
 use rayon::prelude::*;
 use wavelens_core::{
-    Function as _, Options, Precision, Procedure, RayonPool, SyntaxError, Value, analyze_program,
+    Func, Function as _, Options, Precision, Procedure, Program, RayonPool, SyntaxError, Value,
+    analyze_program,
 };
 use wavelens_llvm::edit::Revision;
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules, Target};
@@ -103,13 +104,14 @@ impl Driver<'_> {
         let options = self.pipeline.settings().options;
         let rules = Rules::new(module, self.setup.target.as_ref(), options);
         let functions: Vec<_> = module.functions().collect();
-        let known = self.verdicts_across_calls(module, &rules, options);
+        let program = ModuleProgram::new(module, &rules).verified(!self.setup.skips_verifier);
+        let known = self.verdicts_across_calls(&program, options);
         while !are_finished(runs) {
             let mut open: Vec<_> = runs.iter_mut().filter(|it| !it.1.is_finished()).collect();
             // Functions differ vastly in size, so the pieces of work have to stay small.
             let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
                 .filter_map(|(index, run)| {
-                    self.advance(&rules, functions[*index], &known[*index], run)
+                    self.advance(&program, functions[*index], &known[*index], run)
                         .transpose()
                 })
                 .collect();
@@ -131,16 +133,14 @@ impl Driver<'_> {
     /// whole module. With those, the analysis of one function gives the verdicts of the program's.
     fn verdicts_across_calls(
         &self,
-        module: &Module<'_>,
-        rules: &Rules,
+        program: &ModuleProgram<'_>,
         options: Options,
     ) -> Vec<Vec<(Value, bool)>> {
-        let mut known = vec![Vec::new(); module.functions().len()];
+        let mut known = vec![Vec::new(); program.num_functions()];
         if !self.crosses_calls() {
             return known;
         }
-        let program = ModuleProgram::new(module, rules).verified(!self.setup.skips_verifier);
-        let found = analyze_program(&program, options, &RayonPool, |id, subject, verdicts| {
+        let found = analyze_program(program, options, &RayonPool, |id, subject, verdicts| {
             let calls = subject.calls().map(|(call, _)| call);
             let calls = calls.chain(subject.exchanges().map(|(call, _)| call));
             let results = calls.flat_map(|call| subject.outputs(call));
@@ -159,16 +159,12 @@ impl Driver<'_> {
 
     fn advance(
         &self,
-        rules: &Rules,
+        program: &ModuleProgram<'_>,
         function: Function<'_>,
         known: &[(Value, bool)],
         run: &mut Run<Llvm>,
     ) -> Result<Option<Revision>, Error> {
-        let body = match self.setup.skips_verifier {
-            true => function.unverified_body(),
-            false => function.body(),
-        };
-        let body = body.map_err(|error| {
+        let mut subject = program.load(Func::new(function.index())).map_err(|error| {
             if self.is_first_text {
                 return Error::Input(error);
             }
@@ -176,7 +172,6 @@ impl Driver<'_> {
             let fault = Fault::InvalidIr(error.to_string());
             self.pipeline.blame(run, name, fault).into()
         })?;
-        let mut subject = rules.apply(body);
         let scope = self.pipeline.settings().options.scope;
         for &(value, is_divergent) in known {
             match is_divergent {

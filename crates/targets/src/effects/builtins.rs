@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
 
-use super::Effect::{self, Atomic, Barrier, Exchange, Follows, Id, Load, Picked, Pure, Shared};
+use super::Effect::{
+    self, Atomic, Barrier, Exchange, Follows, Id, Load, NoWait, Picked, Pure, Shared,
+};
 use super::Lanes;
 
 /// Rows of names. `name*` stands for every name that starts so.
@@ -88,6 +90,11 @@ const OPENCL: Table = &[
         Exchange(Lanes::RelativeShuffle),
         "sub_group_shuffle_down sub_group_shuffle_up sub_group_shuffle_xor",
     ),
+    (
+        NoWait,
+        "mem_fence prefetch read_mem_fence vstore2 vstore3 vstore4 vstore8 vstore16 vstore_half*
+         vstorea_half* write_imagef write_imageh write_imagei write_imageui write_mem_fence",
+    ),
     (Barrier, "barrier work_group_barrier"),
     (Shared(Workgroup), "work_group_reduce_add"),
     (
@@ -166,7 +173,7 @@ pub(super) fn look_up(name: &str) -> Option<Effect> {
             false => IN_OPENCL.find(name)?,
         };
         // An overload for a type of the user's own is the user's function.
-        let allows_handles = matches!(effect, Follows(_) | Load);
+        let allows_handles = matches!(effect, Follows(_) | Load | NoWait);
         are_built_in_types(parameters, allows_handles).then_some(effect)
     } else if let Some(name) = name.strip_prefix("__nv_") {
         let mut roundings = ["_rn", "_rz", "_rd", "_ru"].into_iter();
@@ -188,6 +195,7 @@ pub(super) fn look_up(name: &str) -> Option<Effect> {
     } else {
         match name {
             "__translate_sampler_initializer" => Some(Pure(Dispatch)),
+            "printf" | "vprintf" | "__printf_alloc" => Some(NoWait),
             "__nvvm_reflect" => Some(Follows(Dispatch)),
             _ => None,
         }

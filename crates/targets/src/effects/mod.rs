@@ -32,6 +32,8 @@ pub enum Effect {
     BufferLoad,
     /// An atomic operation on memory.
     Atomic,
+    /// Waits for no other thread, though it may write memory. Nothing is known of its result.
+    NoWait,
     /// Waits for the whole workgroup, and has no result.
     Barrier,
     /// Passes data between lanes.

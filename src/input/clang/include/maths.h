@@ -18,7 +18,6 @@
 #define __WL_T_TI(T, name) T, name, T, int
 #define __WL_T_TP(T, name) T, name, T, T *
 #define __WL_T_TPI(T, name) T, name, T, int *
-#define __WL_V_TPP(T, name) void, name, T, T *, T *
 #define __WL_I_T(T, name) int, name, T
 #define __WL_LL_T(T, name) __wl_ll, name, T
 
@@ -35,7 +34,7 @@ __WL_2(atan2) __WL_2(copysign) __WL_2(fdim) __WL_2(fmax) __WL_2(fmin) __WL_2(fmo
 __WL_2(nextafter) __WL_2(pow) __WL_2(remainder) __WL_2(rhypot)
 __WL_REAL(__WL_T_TTT, fma) __WL_REAL(__WL_T_TTT, norm3d) __WL_REAL(__WL_T_TTT, rnorm3d)
 __WL_REAL(__WL_T_TI, ldexp) __WL_REAL(__WL_T_TI, scalbn) __WL_REAL(__WL_T_TP, modf)
-__WL_REAL(__WL_T_TPI, frexp) __WL_REAL(__WL_V_TPP, sincos) __WL_REAL(__WL_V_TPP, sincospi)
+__WL_REAL(__WL_T_TPI, frexp)
 __WL_REAL(__WL_I_T, ilogb) __WL_REAL(__WL_LL_T, llrint) __WL_REAL(__WL_LL_T, llround)
 
 #define __WL_WRAP(R, name, T, result) static __WL_DEVICE R name(T x) { return result; }
@@ -51,11 +50,12 @@ __WL_AS(fabsf, float, abs, float) __WL_AS(fabs, double, abs, double)
 // Both sides have `min` and `max`, for every mix of signs and of widths of floats.
 #define __WL_EXTREMES(R, A, B, least, most)                                                        \
   __WL_AS(least, R, __wl_min, R, R) __WL_AS(most, R, __wl_max, R, R) __WL_MIXED(R, A, B)
-#define __WL_MIXED(R, A, B)                                                                        \
-  static __WL_DEVICE R min(A a, B b) { return __wl_min((R)a, (R)b); }                              \
-  static __WL_DEVICE R max(A a, B b) { return __wl_max((R)a, (R)b); }                              \
-  __host__ R min(A, B);                                                                            \
-  __host__ R max(A, B);
+#define __WL_MIXED(R, A, B) __WL_EXTREME(R, A, B, min, <) __WL_EXTREME(R, A, B, max, >)
+#define __WL_EXTREME(R, A, B, name, op)                                                            \
+  __host__ constexpr R name(A a, B b) { return (R)b op (R)a ? b : a; }                             \
+  __WL_DEVICE constexpr R name(A a, B b) {                                                         \
+    return __builtin_is_constant_evaluated() ? ((R)b op (R)a ? b : a) : __wl_##name((R)a, (R)b);   \
+  }
 #define __WL_PAIR(R, S) __WL_MIXED(R, R, S) __WL_MIXED(R, S, R)
 __WL_EXTREMES(int, int, int, min, max) __WL_EXTREMES(uint, uint, uint, umin, umax)
 __WL_EXTREMES(__wl_ll, __wl_ll, __wl_ll, llmin, llmax)
@@ -64,13 +64,24 @@ __WL_EXTREMES(float, float, float, fminf, fmaxf) __WL_EXTREMES(double, double, d
 __WL_MIXED(__wl_ll, long, long) __WL_MIXED(__wl_ull, unsigned long, unsigned long)
 __WL_MIXED(__wl_ull, unsigned long, long) __WL_MIXED(__wl_ull, long, unsigned long)
 __WL_PAIR(uint, int) __WL_PAIR(__wl_ull, __wl_ll) __WL_PAIR(double, float)
+// The templates return a reference to either argument, so both would escape. These win over them.
+namespace std {
+using ::max;
+using ::min;
+} // namespace std
 
 #define __WL_FAST(name, ...) __WL_AS(fast_##name, float, __##name, __VA_ARGS__)
 __WL_FAST(cosf, float) __WL_FAST(sinf, float) __WL_FAST(tanf, float) __WL_FAST(expf, float)
 __WL_FAST(exp10f, float) __WL_FAST(logf, float) __WL_FAST(log2f, float) __WL_FAST(log10f, float)
 __WL_FAST(powf, float, float) __WL_FAST(fdividef, float, float)
 __WL_AS(fast_fdividef, float, fdividef, float, float)
-__WL_AS(fast_sincosf, void, __sincosf, float, float *, float *)
+
+// A declaration would let the results' addresses escape.
+#define __WL_SINCOS(T, name, sine, cosine)                                                         \
+  static __WL_DEVICE void name(T x, T *s, T *c) { *s = sine(x), *c = cosine(x); }
+__WL_SINCOS(float, sincosf, sin, cos) __WL_SINCOS(float, sincos, sin, cos)
+__WL_SINCOS(double, sincos, sin, cos) __WL_SINCOS(float, __sincosf, sin, cos)
+__WL_SINCOS(float, sincospif, sinpi, cospi) __WL_SINCOS(double, sincospi, sinpi, cospi)
 
 #define __WL_ROUNDED(T, name, ...)                                                                 \
   __WL_INTRINSIC(T, name##_rn, __VA_ARGS__) __WL_INTRINSIC(T, name##_rz, __VA_ARGS__)              \

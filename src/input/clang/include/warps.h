@@ -39,9 +39,13 @@ __WL_DEVICE int __syncthreads_count(int holds) { return __nvvm_bar0_popc(holds);
 __WL_DEVICE void __syncwarp(uint mask = 0xffffffff) { __nvvm_bar_warp_sync(mask); }
 __WL_DEVICE uint __lane_id() { return __nvvm_read_ptx_sreg_laneid(); }
 __WL_DEVICE uint __activemask() {
+#if __clang_major__ >= 19
+  return __nvvm_activemask();
+#else
   uint mask;
   asm volatile("activemask.b32 %0;" : "=r"(mask));
   return mask;
+#endif
 }
 
 __WL_DEVICE int __all_sync(uint mask, int holds) { return __nvvm_vote_all_sync(mask, holds); }
