@@ -122,3 +122,7 @@ define amdgpu_kernel void @scopes() {
   %leader = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %id)
   ret void
 }
+
+declare i32 @llvm.amdgcn.workitem.id.x()
+declare i32 @llvm.amdgcn.workgroup.id.x()
+declare i32 @llvm.amdgcn.readfirstlane.i32(i32)
