@@ -138,7 +138,7 @@ mod syntax_error;
 mod table;
 mod uniformity;
 
-pub use analysis::analyze;
+pub use analysis::{Join, Parting, analyze};
 pub use demand::Demand;
 pub use explain::{Basis, Cause, Explanation, Explanations, Origin, Step, StepId, Topic, explain};
 pub use graph::{Cycles, Dominators, PostDominators};
