@@ -8,12 +8,14 @@ mod common;
 mod explain;
 mod failure;
 mod fuzz;
+mod graph;
 mod input;
 mod llc;
 mod llvm_flags;
 mod manual;
 mod opt;
 mod output;
+mod report;
 mod suggest;
 
 use std::ffi::OsString;
@@ -52,6 +54,10 @@ enum Command {
     Check(check::Args),
     /// Say why a line, a variable, a value or a branch is divergent
     Explain(explain::Args),
+    /// Write an HTML page to browse the verdicts, their reasons and the control flow
+    Report(report::Args),
+    /// Print the control-flow graphs as DOT, with divergent branches, joins and cycles
+    Graph(graph::Args),
     /// Run a file's functions, and list what is called uniform though it differed
     Audit(audit::Args),
     /// Audit generated kernels, and reduce those that fail
@@ -80,6 +86,8 @@ fn main() -> ExitCode {
         Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Check(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Explain(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Report(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
+        Command::Graph(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
         Command::Completions(args) => {

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 /// Writes `bytes` to `path`, or to standard output if that is `-`. A file is replaced whole or not
 /// at all.
@@ -13,6 +13,19 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
         return Ok(stdout.write_all(bytes).and_then(|()| stdout.flush())?);
     }
     replace(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fails if writing to `path` would replace the file `input`.
+pub fn spare_input(path: &Path, input: &Path) -> Result<()> {
+    let file = |path: &Path| {
+        (path != Path::new("-") && path.is_file()).then(|| path.canonicalize().ok())?
+    };
+    ensure!(
+        file(path).is_none() || file(path) != file(input),
+        "{} is the input. Name another file with `-o`",
+        path.display()
+    );
+    Ok(())
 }
 
 fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {

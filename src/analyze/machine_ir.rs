@@ -1,7 +1,7 @@
 //! `wavelens analyze` on Machine IR.
 
-use anyhow::{Result, ensure};
-use wavelens_core::{Scope, analyze};
+use anyhow::Result;
+use wavelens_core::analyze;
 use wavelens_mir::{Rules, Spelling};
 use wavelens_report::llvm::Dialect;
 use wavelens_report::{Format, Rendered};
@@ -16,11 +16,7 @@ pub fn analyze_file(source: &Source, job: Job<'_>) -> Result<Vec<Rendered>> {
         options,
         mut style,
     } = job;
-    ensure!(
-        options.scope <= Scope::Subgroup,
-        "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
-        source.name()
-    );
+    source.check_scope(options.scope)?;
     style.dialect = Dialect::MachineIr;
     let spelling = match style.format {
         Format::Llvm if !style.summary => Spelling::Debug,

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use wavelens_core::Options;
+use wavelens_core::{Options, Scope};
 use wavelens_mir::{Arch, Body, Module, ModuleProgram, Rules, Target};
 
 use super::{InputArgs, Source, Task};
@@ -26,6 +26,18 @@ pub fn parse(source: &Source) -> Result<Module<'_>> {
     let has_functions = module.functions().len() > 0;
     ensure!(has_functions, "{} has no machine function", source.name());
     Ok(module)
+}
+
+impl Source {
+    /// Fails if this file cannot be analysed within `scope`.
+    pub fn check_scope(&self, scope: Scope) -> Result<()> {
+        ensure!(
+            scope <= Scope::Subgroup || !wavelens_mir::is_machine_ir(self.text()),
+            "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
+            self.name()
+        );
+        Ok(())
+    }
 }
 
 /// Tests seldom state a triple. The reader refuses the register classes of other targets.

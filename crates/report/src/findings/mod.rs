@@ -3,6 +3,7 @@
 //! A [`Reader`] answers the check's questions about the sources. [`diagnose`] then puts its
 //! findings into words, and a [`Report`] gathers and prints those of all the files.
 
+mod annotations;
 mod describe;
 mod json;
 mod levels;
@@ -14,6 +15,8 @@ mod text;
 use std::collections::HashSet;
 use std::io::{self, Write};
 
+pub use annotations::Annotations;
+pub(crate) use annotations::{Annotation, Remark};
 pub use describe::diagnose;
 pub use levels::{Level, Levels, UnknownRule};
 pub use reader::Reader;

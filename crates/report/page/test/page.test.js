@@ -1,0 +1,304 @@
+// Clicks and types through reports. WAVELENS names the command, and WAVELENS_CORPUS the corpora.
+
+import assert from "node:assert/strict";
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+import { launch, ROOT, wavelens } from "./browser.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const FLOW = "tests/report/flow.ll";
+const MARKUP = "tests/report/markup.ll";
+const folder = mkdtempSync(join(tmpdir(), "wavelens-page-"));
+const browser = await launch();
+/** @type {Map<string, string>} */
+const addresses = new Map();
+
+after(async () => {
+  await browser.close();
+  rmSync(folder, { recursive: true });
+});
+
+/**
+ * @param {string} input
+ * @param {string} [cwd]
+ */
+function addressOf(input, cwd) {
+  const path = join(folder, `${addresses.size}.html`);
+  if (!addresses.has(input)) {
+    wavelens(["report", input, "-o", path], cwd);
+    addresses.set(input, pathToFileURL(path).href);
+  }
+  return addresses.get(input);
+}
+
+/**
+ * Opens the report on `input`. The test fails after any error in the page, and after any request.
+ * @param {import("node:test").TestContext} context
+ * @param {string} input
+ * @param {string} fragment
+ * @param {import("playwright-core").BrowserContextOptions} options
+ */
+async function open(context, input, fragment = "", options = {}) {
+  const address = addressOf(input);
+  const page = await browser.newPage({ viewport: { width: 1440, height: 860 }, ...options });
+  /** @type {string[]} */
+  const problems = [];
+  page.on("pageerror", (error) => problems.push(String(error.stack)));
+  page.on("console", (message) => problems.push(message.text()));
+  page.on("request", (request) => request.url() === address || problems.push(request.url()));
+  context.after(async () => {
+    await page.close();
+    assert.deepEqual(problems, []);
+  });
+  await page.goto(`${address}#${fragment}`);
+  return page;
+}
+
+/** @type {(page: Page, selector: string) => Promise<string[]>} */
+const texts = (page, selector) => page.locator(selector).allTextContents();
+
+/**
+ * Waits until the texts at `selector`, joined by bars, match. A pane draws a frame after it opens.
+ * @type {(page: Page, selector: string, expected: RegExp) => Promise<void>}
+ */
+const shows = async (page, selector, expected) => {
+  const shown = async () => (await texts(page, selector)).join("|");
+  for (let tries = 0; tries < 100; tries++) {
+    if (expected.test(await shown())) return;
+    await page.waitForTimeout(50);
+  }
+  assert.match(await shown(), expected);
+};
+
+/** @type {(page: Page, keys: string) => Promise<void>} */
+const press = async (page, keys) => {
+  for (const key of keys.split(" ")) await page.keyboard.press(key);
+};
+
+/** @type {(page: Page) => Promise<string | undefined>} */
+const focused = (page) => page.evaluate(() => document.activeElement?.id);
+
+const [ROW, LINE, BLOCK] = ["#code", "#source", "#graph"].map((it) => `${it} [aria-selected=true]`);
+
+test("ranks the functions, and shows the IR alone without debug information", async (context) => {
+  const page = await open(context, FLOW);
+  const ranked = ["loops", "tangle", "put", "lane", "calm"];
+  assert.deepEqual(await texts(page, "#functions .name"), ranked);
+  assert.equal(await page.isVisible("#source"), false);
+  await page.getByRole("option", { name: "tangle: 1 of 2 branches and 1 of 1 loop" }).click();
+  await shows(page, "#function-name", /^tangle$/);
+  await shows(page, "#graph .caption", /divergent irreducible cycle/);
+});
+
+test("draws divergent branches, joins and cycles within the chosen scope", async (context) => {
+  const page = await open(context, FLOW);
+  assert.deepEqual(await texts(page, ".block:has(polygon) .name"), ["inner", "after"]);
+  assert.deepEqual(await texts(page, ".block.join .name"), ["after", "latch"]);
+  assert.deepEqual(await texts(page, ".caption"), ["↻ loop", "↻ divergent loop"]);
+  await page.getByRole("option", { name: "after, divergent branch, join" }).click();
+  await shows(page, ROW, /br i1 %is.odd/);
+  await shows(page, "#chain .kind", /\|temporal\|/);
+  await shows(page, ".block.meeting .name", /^latch$/);
+
+  await page.getByRole("option", { name: /^latch, join/ }).click();
+  await shows(page, ".verdict", /branch in latch is uniform within the workgroup/);
+  assert.equal(await page.locator("#chain").count(), 0);
+  await page.getByRole("radio", { name: "dispatch" }).check();
+  await shows(page, ".verdict", /is divergent within the dispatch, uniform within the workgroup/);
+  await shows(page, "#chain a", /^1source%group/);
+  assert.deepEqual(await texts(page, ".block:has(polygon) .name"), ["inner", "after", "latch"]);
+});
+
+test("follows a chain across functions, and back through the history", async (context) => {
+  const page = await open(context, FLOW, "function=put");
+  await page.locator("#code .token", { hasText: "%twice" }).last().click();
+  await shows(page, ROW, /%twice = shl/);
+  await shows(page, "#chain .kind", /^source\|.*result\|argument\|parameter\|operand$/);
+  await page.locator("#chain a").first().click();
+  await shows(page, "#function-name", /^lane$/);
+  await shows(page, ROW, /workitem\.id\.x/);
+  await shows(page, ".verdict", /%twice is divergent/);
+  await page.reload();
+  await shows(page, ROW, /workitem\.id\.x/);
+  await page.goBack();
+  await shows(page, ROW, /%twice = shl/);
+});
+
+test("leads from a finding to the chain of its branch", async (context) => {
+  const page = await open(context, FLOW);
+  await page.getByRole("button", { name: "divergent-barrier" }).click();
+  await shows(page, ROW, /s\.barrier/);
+  await shows(page, "#chain .kind", /^error\|call\|guard\|origin$/);
+  await page.getByRole("link", { name: "branch in after" }).click();
+  await shows(page, ".verdict", /branch in after is divergent within the workgroup/);
+});
+
+test("opens at what a link names, and survives one that names nothing", async (context) => {
+  const page = await open(context, FLOW, "function=loops&value=%25more&scope=quad");
+  await shows(page, ".verdict", /%more is divergent within the quad/);
+  await page.evaluate(() => (location.hash = "function=loops&block=odd"));
+  await shows(page, ".verdict", /odd may be reached by only a part of the subgroup/);
+  await page.evaluate(() => (location.hash = "function=put&row=99&step=-1&line=%&finding=7"));
+  await shows(page, ".verdict", /put has 0 of 0 branches/);
+  await page.evaluate(() => (location.hash = "function=__proto__&scope=x"));
+  await shows(page, "#function-name", /^loops$/);
+});
+
+test("works by keyboard alone", async (context) => {
+  const page = await open(context, FLOW);
+  await press(page, "Tab");
+  assert.equal(await focused(page), "search");
+  await page.keyboard.type("IS.ODD");
+  await press(page, "Enter");
+  assert.equal(await focused(page), "code");
+  await shows(page, ROW, /%is.odd = trunc/);
+  await press(page, "ArrowDown");
+  await shows(page, ".verdict", /branch in after/);
+  await press(page, "n");
+  await shows(page, ".verdict", /branch in inner/);
+  await press(page, "g ArrowDown ArrowDown");
+  await shows(page, BLOCK, /^odd/);
+  const ring = await page.evaluate(() => {
+    return getComputedStyle(document.querySelector("#graph-pane") ?? document.body, "::after")
+      .border;
+  });
+  assert.match(ring, /^2px solid/);
+  await press(page, "p e Tab Enter");
+  await shows(page, "#function-name", /^lane$/);
+  await press(page, "] ]");
+  await shows(page, ROW, /%lane = call/);
+  await press(page, "f End");
+  await shows(page, "#function-name", /^calm$/);
+  await press(page, "?");
+  assert.ok(await page.getByRole("dialog").isVisible());
+  await press(page, "Escape / z z z");
+  await shows(page, "#result-count", /No match/);
+});
+
+test("links source and IR both ways, and keeps markup as text", async (context) => {
+  const page = await open(context, MARKUP);
+  await page.locator("#source .row", { hasText: "if (id < 4)" }).click();
+  await shows(page, ROW, /br i1/);
+  await shows(page, "#code .related", /icmp ult.*\|.*br i1/);
+  await shows(page, "#chain a", /^1source<i>id<\/i> /);
+  await page
+    .locator("#code .label ~ .row", { hasText: "store" })
+    .click({ position: { x: 90, y: 9 } });
+  await shows(page, LINE, /out\[id\] = 1/);
+
+  const lines = readFileSync(join(ROOT, "tests/report/markup.cl"), "utf8").split("\n");
+  const shown = await texts(page, "#source .text");
+  assert.deepEqual([shown[0], shown[2]], [lines[0], lines[2]]);
+  assert.ok(shown[1].endsWith('<!-- <script> "q" \\ &amp; \\01\\1B \ufffd\ufffd \\E2\\80\\AE */'));
+  assert.deepEqual(await texts(page, "#functions .name"), ['k<"</SCRIPT >\\']);
+  await shows(page, "#function-name", /^<\/script><!--<script>"\\&amp;\\01\\FF$/);
+  await shows(page, ".block .name", /^<!--\|/);
+  await page.fill("#search", "<img");
+  await shows(page, "#results", /<img src=x onerror="window.broken = 1">/);
+  await page.locator("#results [role=option]").first().click();
+  await page.reload();
+  await shows(page, ".verdict", /<img src=x .* is divergent/);
+  await press(page, "i End");
+  await shows(page, "#details dd", /<svg onload="window.broken=1">&\.h:1/);
+  assert.equal(await page.locator("img, b, i, svg[onload]").count(), 0);
+  assert.equal(await page.evaluate(() => "broken" in window), false);
+});
+
+test("follows the system's theme, and shows one pane in a narrow window", async (context) => {
+  const viewport = { width: 400, height: 760 };
+  const page = await open(context, MARKUP, "line=3", { viewport, colorScheme: "dark" });
+  const paper = () => page.evaluate(() => getComputedStyle(document.body).backgroundColor);
+  assert.notEqual(await paper(), "rgb(255, 255, 255)");
+  await page.getByRole("button", { name: "Dark theme" }).click();
+  assert.equal(await paper(), "rgb(255, 255, 255)");
+  assert.equal(await page.getByRole("listbox").count(), 1);
+  await page.getByRole("button", { name: "Graph" }).click();
+  await shows(page, BLOCK, /^<!--, divergent branch/);
+  assert.equal(await page.isVisible("#source"), false);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width);
+});
+
+test("says so if there is no function", async (context) => {
+  const input = join(folder, "empty.ll");
+  writeFileSync(input, 'target triple = "amdgcn-amd-amdhsa"\n');
+  await shows(await open(context, input), "body > .empty", /defines no function/);
+});
+
+/**
+ * Notes how long the page took to load, and takes to lay out again after each of some clicks.
+ * @param {import("node:test").TestContext} context
+ * @param {Page} page
+ */
+async function measure(context, page) {
+  const times = await page.evaluate(() => {
+    /** @param {() => void} act */
+    const timed = (act) => {
+      const start = performance.now();
+      act();
+      void document.body.offsetHeight;
+      return performance.now() - start;
+    };
+    /** @param {string} rows */
+    const clicks = (rows) => {
+      const click = new MouseEvent("click", { bubbles: true });
+      const each = [9, 8, 7, 6, 5, 4, 3, 2, 1, 0].map((index) => {
+        return timed(() => document.querySelectorAll(rows)[index]?.dispatchEvent(click));
+      });
+      return Math.max(...each);
+    };
+    const [loading] = performance.getEntriesByType("navigation");
+    const [functions, rows] = ["#functions .row", "#code .row.divergent"].map(clicks);
+    const input = /** @type {HTMLInputElement} */ (document.getElementById("search"));
+    input.value = "no such text";
+    const search = timed(() => input.dispatchEvent(new Event("input")));
+    return { load: loading.duration, functions, rows, search };
+  });
+  const parts = Object.entries(times).map(([name, time]) => `${name} ${time.toFixed(0)} ms`);
+  context.diagnostic(parts.join(", "));
+}
+
+/** @param {Page} page */
+async function assertSmall(page) {
+  const count = await page.evaluate(() => document.querySelectorAll("main *").length);
+  assert.ok(count < 5000, `${count} elements`);
+}
+
+test("holds only what is in view of 4000 blocks and a chain of 2000 steps", async (context) => {
+  const count = 2000;
+  const guards = Array.from({ length: count }, (_, n) => {
+    const compute = `%v${n + 1} = add i32 %v${n}, 1\n%c${n} = trunc i32 %v${n + 1} to i1`;
+    return `b${n}:\n${compute}\nbr i1 %c${n}, label %t${n}, label %b${count}\nt${n}:\nbr label %b${n + 1}\n`;
+  });
+  const input = join(folder, "long.ll");
+  const head = 'target triple = "amdgcn-amd-amdhsa"\ndefine void @long(i32 %v0) {\n';
+  writeFileSync(input, `${head}${guards.join("")}b${count}:\nret void\n}\n`);
+  const page = await open(context, input);
+  await measure(context, page);
+  await press(page, "i End p");
+  await shows(page, BLOCK, /^b1999, divergent branch/);
+  await shows(page, "#chain .step-number", /\|2003$/);
+  await assertSmall(page);
+  await page.locator("#graph").evaluate((it) => it.scrollTo(0, it.scrollHeight / 2));
+  await page.getByRole("option", { name: /^b1001,/ }).click();
+  await shows(page, ROW, /br i1 %c1001/);
+});
+
+const corpus = resolve(ROOT, process.env.WAVELENS_CORPUS ?? "corpus");
+const largest = join(corpus, "darktable-O2-g/basic.ll");
+const skip = !existsSync(largest) && !process.env.WAVELENS_REQUIRE_TOOLS && `${largest} is missing`;
+
+test("browses darktable's largest file", { skip }, async (context) => {
+  addressOf(largest, join(corpus, "sources/darktable"));
+  const page = await open(context, largest);
+  await measure(context, page);
+  await page.fill("#search", "lens_vignette");
+  await press(page, "Enter n");
+  await shows(page, "#function-name", /vignette/);
+  await shows(page, LINE, /if ?\(/);
+  await shows(page, "#chain .kind", /^source/);
+  await assertSmall(page);
+});

@@ -1,0 +1,147 @@
+//! The HTML page. This module writes its data, and the script in `page/` shows that.
+
+mod body;
+mod chains;
+mod template;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::json;
+use wavelens_core::{Func, Listing, Program, Scope, Workers, explain_program};
+
+use self::body::{Body, Numbered};
+use self::template::{assemble, data_element};
+use crate::Sources;
+use crate::drawing::BLOCK_SIZE;
+use crate::findings::{Annotation, Annotations, Remark};
+use crate::visible::visible;
+
+/// The settings of a self-contained HTML page about one program.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Page<'a> {
+    /// What the input is called.
+    pub name: &'a str,
+    /// The scopes that the reader can choose from, narrowest first.
+    pub scopes: &'a [Scope],
+    /// The one that the page opens with.
+    pub scope: Scope,
+    /// What the checks found in the same program.
+    pub findings: Option<&'a Annotations>,
+}
+
+impl<'a> Page<'a> {
+    /// A page that offers every scope, and opens with the subgroup.
+    pub fn new(name: &'a str) -> Self {
+        Self {
+            name,
+            scopes: Scope::ALL,
+            scope: Scope::default(),
+            findings: None,
+        }
+    }
+
+    /// Analyses `program` and makes the page. It shows the functions that `is_wanted` picks, and
+    /// those that their chains and findings lead through.
+    ///
+    /// Fails with the error of the first body that cannot be loaded.
+    pub fn render<P: Program<Function: Listing>>(
+        &self,
+        program: &P,
+        sources: &Sources<'_>,
+        is_wanted: impl Fn(&P::Function) -> bool + Sync,
+        workers: &impl Workers,
+    ) -> Result<Vec<u8>, P::Error> {
+        let scopes: Vec<_> = (Scope::ALL.iter().copied())
+            .filter(|scope| self.scopes.contains(scope) || *scope == self.scope)
+            .collect();
+        let (results, explanations) = explain_program(program, workers, |id, function, all| {
+            let mut body = Body::new(function, all, &scopes, sources);
+            body.summary.entry = program.declaration(id).is_entry_point;
+            (is_wanted(function).then_some(id), (id, body))
+        })?;
+        let (wanted, mut bodies): (Vec<_>, BTreeMap<_, _>) = results.into_iter().unzip();
+        let mut wanted: BTreeSet<_> = wanted.into_iter().flatten().collect();
+        let functions = |finding: &'a Annotation| finding.remarks.iter().map(|it| it.function);
+        let findings: Vec<_> = (self.findings.iter().flat_map(|it| &it.0))
+            .filter(|it| {
+                functions(it)
+                    .chain([it.start])
+                    .any(|id| wanted.contains(&id))
+            })
+            .collect();
+        wanted.extend(findings.iter().copied().flat_map(functions));
+        chains::link(
+            program,
+            &explanations,
+            &scopes,
+            &mut bodies,
+            wanted,
+            workers,
+        )?;
+
+        let (paths, files) = number_files(bodies.values_mut(), sources);
+        let ids: Vec<_> = bodies.keys().copied().collect();
+        let number = |id: Func| ids.partition_point(|&other| other < id);
+        let scope_number = |scope| scopes.iter().rposition(|&it| it <= scope).unwrap_or(0);
+        let note = |remark: &Remark| {
+            let (row, _) = bodies[&remark.function].locate(Some(remark.inst), None);
+            let path = visible(remark.site.path.as_bytes());
+            let line = paths
+                .iter()
+                .position(|it| *it == path)
+                .zip(remark.site.line());
+            json!({
+                "kind": remark.kind,
+                "words": visible(remark.message.as_bytes()),
+                "fn": number(remark.function),
+                "row": row,
+                "line": line.map(|(file, line)| json!({ "file": file, "line": line })),
+            })
+        };
+        let finding = |finding: &&Annotation| {
+            json!({
+                "rule": finding.rule,
+                "level": finding.level,
+                "scope": scope_number(finding.scope),
+                "notes": finding.remarks.iter().map(note).collect::<Vec<_>>(),
+                "help": finding.help,
+            })
+        };
+        let report = json!({
+            "name": visible(self.name.as_bytes()),
+            "scopes": scopes.iter().map(|scope| scope.name()).collect::<Vec<_>>(),
+            "scope": scope_number(self.scope),
+            "blockSize": BLOCK_SIZE,
+            "functions": bodies.values().map(|body| &body.summary).collect::<Vec<_>>(),
+            "files": paths,
+            "findings": findings.iter().map(finding).collect::<Vec<_>>(),
+        });
+        let functions = workers.map(&ids, |id| {
+            data_element(&format!("function-{}", number(id)), &bodies[&id])
+        });
+        let elements = std::iter::once(data_element("report", &report));
+        Ok(assemble(elements.chain(files).chain(functions)))
+    }
+}
+
+/// Tells each body the numbers of its files. Returns their paths, and elements with their lines.
+fn number_files<'b>(
+    bodies: impl Iterator<Item = &'b mut Body>,
+    sources: &Sources<'_>,
+) -> (Vec<String>, Vec<Vec<u8>>) {
+    let (mut paths, mut elements) = (Numbered::default(), Vec::new());
+    for body in bodies {
+        for place in &body.files {
+            let number = paths.number(visible(sources.path(place).as_bytes()));
+            body.summary.files.push(number);
+            if number == elements.len() {
+                let text = sources.text(place);
+                let lines: Option<Vec<_>> =
+                    text.map(|text| text.lines().map(|it| visible(it.as_bytes())).collect());
+                elements.push(data_element(&format!("file-{number}"), &lines));
+            }
+        }
+    }
+    (paths.items, elements)
+}

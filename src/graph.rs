@@ -1,0 +1,81 @@
+//! `wavelens graph`: control-flow graphs as DOT.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, analyze_program};
+use wavelens_report::render_dot;
+
+use crate::common::{PrecisionArg, Process, ScopeArg};
+use crate::input::{InputArgs, Selection, Source, Task};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavelens graph --function reduce kernel.cl | dot -Tsvg -o reduce.svg
+  wavelens graph --scope workgroup module.ll -o module.dot")]
+pub struct Args {
+    /// A kernel, a shader or IR, as for `analyze`; `-` is standard input
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+
+    /// Where to write the graphs, one for each function; `-` is standard output
+    #[arg(short, long, value_name = "OUT.dot", default_value = "-")]
+    output: PathBuf,
+
+    /// How hard to try
+    #[arg(long, value_enum, default_value = "full")]
+    precision: PrecisionArg,
+
+    /// The threads that must agree for a branch to count as uniform
+    #[arg(long, value_enum, default_value = "subgroup")]
+    scope: ScopeArg,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    process: Process,
+}
+
+impl Args {
+    pub fn run(self) -> Result<ExitCode> {
+        let options = self.scope.options(self.precision)?;
+        self.process.start()?;
+        output::spare_input(&self.output, &self.file)?;
+        let source = self.input.open(&self.file)?;
+        source.check_scope(options.scope)?;
+        let selection = &self.input.selection;
+        let graphs = (self.input).run(&source, options, Job { selection, options })?;
+        selection.check_found()?;
+        output::write(&self.output, graphs.as_bytes())?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+struct Job<'a> {
+    selection: &'a Selection,
+    options: Options,
+}
+
+impl Task for Job<'_> {
+    type Output = String;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<String>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let graphs = analyze_program(
+            program,
+            self.options,
+            &RayonPool,
+            |_, function, verdicts| {
+                (self.selection.includes(function)).then(|| render_dot(function, verdicts))
+            },
+        );
+        let graphs = graphs.map_err(|error| source.locate(error))?;
+        Ok(graphs.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,105 @@
+//! `wavelens report`: a page to browse.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use wavelens_core::{Listing, Options, Program, RayonPool, Scope, SyntaxError};
+use wavelens_report::Page;
+use wavelens_report::findings::Annotations;
+
+use crate::common::{PrecisionArg, Process, ScopeArg};
+use crate::input::{InputArgs, Selection, Source, Task};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  wavelens report kernel.cl -o kernel.html
+  wavelens report --scope workgroup --function reduce module.ll -o reduce.html")]
+pub struct Args {
+    /// A kernel, a shader or IR, as for `analyze`; `-` is standard input
+    #[arg(value_name = "FILE")]
+    file: PathBuf,
+
+    /// The page to write; `-` is standard output
+    #[arg(short, long, value_name = "OUT.html")]
+    output: PathBuf,
+
+    /// The scope that the page opens with
+    #[arg(long, value_enum, default_value = "subgroup")]
+    scope: ScopeArg,
+
+    #[command(flatten)]
+    input: InputArgs,
+
+    #[command(flatten)]
+    process: Process,
+}
+
+impl Args {
+    pub fn run(mut self) -> Result<ExitCode> {
+        let options = self.scope.options(PrecisionArg::Full)?;
+        self.process.start()?;
+        output::spare_input(&self.output, &self.file)?;
+        let source = self.input.open(&self.file)?;
+        source.check_scope(options.scope)?;
+        let mut findings = None;
+        if !wavelens_mir::is_machine_ir(source.text()) {
+            // As `check` does. The verdicts must not rest on that.
+            self.input.assumes_whole_rows = true;
+            findings = Some(self.input.run(&source, Options::default(), Check)?);
+            self.input.assumes_whole_rows = false;
+        }
+        let job = Job {
+            findings,
+            name: Source::name_of(&self.file),
+            selection: &self.input.selection,
+            options,
+        };
+        let page = self.input.run(&source, options, job)?;
+        self.input.selection.check_found()?;
+        output::write(&self.output, &page)?;
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+struct Check;
+
+impl Task for Check {
+    type Output = Annotations;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<Annotations>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let findings = Annotations::new(program, &source.sources(program), &RayonPool);
+        findings.map_err(|error| source.locate(error))
+    }
+}
+
+struct Job<'a> {
+    findings: Option<Annotations>,
+    name: String,
+    selection: &'a Selection,
+    options: Options,
+}
+
+impl Task for Job<'_> {
+    type Output = Vec<u8>;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<Vec<u8>>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let mut page = Page::new(&self.name);
+        page.scope = self.options.scope;
+        page.findings = self.findings.as_ref();
+        if source.check_scope(Scope::Workgroup).is_err() {
+            page.scopes = &[Scope::Subgroup];
+        }
+        let is_wanted = |function: &P::Function| self.selection.includes(function);
+        let page = page.render(program, &source.sources(program), is_wanted, &RayonPool);
+        page.map_err(|error| source.locate(error))
+    }
+}
