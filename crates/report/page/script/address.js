@@ -69,8 +69,22 @@ export function selectionAt(address) {
   const named = report.scopes.indexOf(fields.get("scope") ?? "");
   const scope = named < 0 ? report.scope : named;
   const name = fields.get("function");
-  const fn = functionOfKey.get(name ?? "") ?? report.functions.findIndex((it) => it.name === name);
-  if (fn < 0) return complete({ scope, fn: ranking(scope)[0] });
+  const path = fields.get("file");
+  /** @param {number} fn */
+  const lineFor = (fn) => {
+    const file = path === null ? (report.functions[fn].files[0] ?? -1) : report.files.indexOf(path);
+    return file >= 0 && index("line") >= 0 ? { file, line: index("line") + 1 } : undefined;
+  };
+  /** @param {number} fn */
+  const hasLine = (fn) => {
+    const line = lineFor(fn);
+    return line && bodyOf(fn).lines.get(line.file)?.has(line.line);
+  };
+  const fn =
+    functionOfKey.get(name ?? "") ??
+    ranking(scope).find((it) => report.functions[it].name === name) ??
+    ranking(scope).find(hasLine) ??
+    ranking(scope)[0];
 
   const body = bodyOf(fn);
   const labelled = body.blocks
@@ -81,9 +95,7 @@ export function selectionAt(address) {
   /** @param {number} topic */
   const isNamed = (topic) => fields.get(body.topics[topic][0]) === body.topics[topic][2];
   const topic = body.topicsOf[row]?.find(isNamed) ?? [...body.topics.keys()].find(isNamed);
-  const path = fields.get("file");
-  const file = path === null ? (report.functions[fn].files[0] ?? -1) : report.files.indexOf(path);
-  const line = file >= 0 && index("line") >= 0 ? { file, line: index("line") + 1 } : undefined;
+  const line = lineFor(fn);
   const finding = index("finding", report.findings.length);
   return complete({ scope, fn, row, topic, line, finding, step: index("step") });
 }

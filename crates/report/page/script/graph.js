@@ -8,7 +8,7 @@ import { onChange, select, view } from "./state.js";
 
 /** @typedef {[left: number, top: number, right: number, bottom: number]} Area */
 
-const [LEAST_ZOOM, LEGIBLE_ZOOM, OPENING_ZOOM, MOST_ZOOM] = [0.05, 0.4, 0.75, 2];
+const [LEAST_ZOOM, LEGIBLE_ZOOM, OPENING_ZOOM, MOST_ZOOM] = [0.05, 0.4, 0.7, 2];
 export const ZOOM_STEP = 1.25;
 /** In pixels on the screen: drawn beyond each edge, and moved before a press becomes a drag. */
 const [SPARE_MARGIN, DRAG_DISTANCE] = [300, 4];

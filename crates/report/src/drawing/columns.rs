@@ -59,6 +59,11 @@ pub(super) fn extent(layers: &Layers, middles: &[i32]) -> (i32, i32) {
 fn candidates(layers: &Layers) -> Vec<Vec<Candidate>> {
     // For each item, its place in the layer and the number of passing lanes to its left.
     let mut places = vec![(0, 0); layers.items.len()];
+    let role = |link: &Link| layers.items[link.to.item].role;
+    let mut leaves = vec![false; layers.items.len()];
+    for link in layers.hops.iter().flatten() {
+        leaves[link.from.item] |= role(link) == Role::WayOut;
+    }
     let between = |(layer, rows): (usize, &[Vec<usize>])| {
         let is_passing =
             |item: usize| layers.spans[item].0 <= layer && layer < layers.spans[item].1;
@@ -71,7 +76,7 @@ fn candidates(layers: &Layers) -> Vec<Vec<Candidate>> {
         }
         let candidate = |&link: &Link| {
             let (upper, lower) = (places[link.from.item], places[link.to.item]);
-            let is_aside = layers.items[link.to.item].role == Role::WayBack;
+            let is_aside = role(&link) == Role::WayBack && leaves[link.from.item];
             (!is_aside && !is_passing(link.to.item) && upper.1 == lower.1).then_some(Candidate {
                 link,
                 upper: upper.0,

@@ -18,7 +18,7 @@ pub(super) struct Item {
 pub(super) enum Role {
     Inner,
     WayOut,
-    /// A way out for back edges. It stands aside, so that an exit can run straight down.
+    /// A way out for back edges. It stands aside where an exit could run straight down instead.
     WayBack,
 }
 

@@ -16,7 +16,7 @@ use super::{columns, gone_round, targets};
 use crate::counts::blocks;
 
 /// The width and height of every block, in pixels.
-pub(crate) const BLOCK_SIZE: (i32, i32) = (184, 40);
+pub(crate) const BLOCK_SIZE: (i32, i32) = (168, 40);
 /// The room inside a frame: at the left, where back edges run, and at the right and bottom.
 const LEFT_MARGIN: i32 = 28;
 const MARGIN: i32 = 14;
@@ -228,7 +228,11 @@ impl<'a> Builder<'a> {
 
         // For each layer, its top and bottom.
         let mut bands = Vec::with_capacity(layers.rows.len());
-        let mut top = if number == 0 { MARGIN } else { 0 };
+        // Ports lie on the frame. The whole graph has none, and nor has a cycle that nothing reaches.
+        let has_way_in = layers.rows[0]
+            .iter()
+            .all(|&it| layers.items[it].height == 0);
+        let mut top = if has_way_in { 0 } else { LAYER_GAPS.0 };
         for (row, hops) in layers.rows.iter().zip(&layers.hops) {
             let height = row.iter().map(|&item| layers.items[item].height).max();
             let bottom = top + height.unwrap_or(0);

@@ -174,7 +174,10 @@ impl<F: Listing> Builder<'_, F> {
     }
 
     /// Numbers a place together with the inlined calls that lead there.
-    fn add_place(&mut self, frames: Vec<Place>) -> i64 {
+    fn add_place(&mut self, mut frames: Vec<Place>) -> i64 {
+        // A compiler may wrap a function in one of the same name, whose one line would get all its code.
+        frames
+            .dedup_by(|outer, inner| outer.function.is_some() && outer.function == inner.function);
         frames.into_iter().rfold(NONE, |inlined_at, mut place| {
             let line = std::mem::take(&mut place.line);
             (place.column, place.function) = (0, None);
