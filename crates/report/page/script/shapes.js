@@ -114,7 +114,7 @@ export function blockShape(block, corner, { chosen, meeting, detailed }) {
     const signs = [join && svg("tspan", { class: "sign-join" }, "◎")];
     signs.push(!!divergent && svg("tspan", { class: "sign-branch" }, " ◆"));
     shape.append(
-      svg("text", { class: "name", x: 13, y: 16 }, clipped(name, join && divergent ? 16 : 18)),
+      svg("text", { class: "name", x: 13, y: 16 }, clipped(name, join && divergent ? 15 : 17)),
       svg("text", { class: "summary", x: 13, y: 31 }, clipped(summary, 24)),
       svg("text", { class: "signs", x: width - 13, y: 16 }, ...signs),
     );

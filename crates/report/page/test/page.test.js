@@ -229,34 +229,42 @@ test("says so if there is no function", async (context) => {
 });
 
 /**
- * Notes how long the page took to load, and takes to lay out again after each of some clicks.
+ * Notes the processor time of the page's main thread, up to the next frame. Unlike the time on a
+ * clock, that says something on a busy machine too.
  * @param {import("node:test").TestContext} context
  * @param {Page} page
  */
 async function measure(context, page) {
-  const times = await page.evaluate(() => {
-    /** @param {() => void} act */
-    const timed = (act) => {
-      const start = performance.now();
-      act();
-      void document.body.offsetHeight;
-      return performance.now() - start;
-    };
-    /** @param {string} rows */
-    const clicks = (rows) => {
-      const click = new MouseEvent("click", { bubbles: true });
-      const each = [9, 8, 7, 6, 5, 4, 3, 2, 1, 0].map((index) => {
-        return timed(() => document.querySelectorAll(rows)[index]?.dispatchEvent(click));
-      });
-      return Math.max(...each);
-    };
-    const [loading] = performance.getEntriesByType("navigation");
-    const [functions, rows] = ["#functions .row", "#code .row.divergent"].map(clicks);
-    const input = /** @type {HTMLInputElement} */ (document.getElementById("search"));
-    input.value = "no such text";
-    const search = timed(() => input.dispatchEvent(new Event("input")));
-    return { load: loading.duration, functions, rows, search };
-  });
+  const session = await page.context().newCDPSession(page);
+  await session.send("Performance.enable", { timeDomain: "threadTicks" });
+  const used = async () => {
+    await page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
+    const { metrics } = await session.send("Performance.getMetrics");
+    return 1000 * (metrics.find(({ name }) => name === "ThreadTime")?.value ?? NaN);
+  };
+  /** @param {() => Promise<unknown>} act */
+  const timed = async (act) => {
+    const before = await used();
+    await act();
+    return (await used()) - before;
+  };
+  /** @param {string} rows */
+  const slowestClick = async (rows) => {
+    const times = [];
+    for (let index = 4; index >= 0; index--) {
+      const row = page.locator(rows).nth(Math.min(index, (await page.locator(rows).count()) - 1));
+      const { x, y } = (await row.boundingBox()) ?? assert.fail(`no ${rows}`);
+      times.push(await timed(() => page.mouse.click(x + 20, y + 10)));
+    }
+    return Math.max(...times);
+  };
+  const times = {
+    load: await timed(() => page.reload()),
+    function: await slowestClick("#functions .row"),
+    row: await slowestClick("#code .row.divergent"),
+    search: await timed(() => page.fill("#search", "no such text")),
+  };
+  await press(page, "Escape");
   const parts = Object.entries(times).map(([name, time]) => `${name} ${time.toFixed(0)} ms`);
   context.diagnostic(parts.join(", "));
 }

@@ -1,5 +1,7 @@
 // Makes docs/report.png.
 
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { launch, ROOT, wavelens } from "./browser.js";
 
@@ -7,5 +9,7 @@ const browser = await launch();
 const page = await browser.newPage({ viewport: { width: 1400, height: 720 } });
 await page.setContent(wavelens(["report", "examples/buggy/break.cl", "-o", "-"]).toString());
 await page.locator("#findings button").first().click();
-await page.screenshot({ path: join(ROOT, "docs/report.png") });
+const input = await page.screenshot();
 await browser.close();
+const smaller = execFileSync("pngquant", ["--nofs", "--strip", "-"], { input });
+writeFileSync(join(ROOT, "docs/report.png"), smaller);
