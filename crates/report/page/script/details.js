@@ -102,7 +102,11 @@ function withCode(words) {
 function stepItem(index) {
   const { fn, row, kind, words } = view.steps[index];
   const line = view.steps[index].line ?? lineOf(fn, row);
-  const quoted = (line && linesOf(line.file)?.[line.line - 1]?.trim()) || bodyOf(fn).text[row];
+  const before = view.steps[index - 1];
+  const above = before && (before.line ?? lineOf(before.fn, before.row));
+  // Where several steps share a line, their instructions tell them apart.
+  const isNew = line && (above?.file !== line.file || above.line !== line.line);
+  const quoted = (isNew && linesOf(line.file)?.[line.line - 1]?.trim()) || bodyOf(fn).text[row];
   const elsewhere = fn !== view.selection.fn && `in ${report.functions[fn].name}`;
   const link = html(
     "a",
