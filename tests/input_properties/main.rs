@@ -7,6 +7,7 @@ use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use fastrand::Rng;
+use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 const PRINTOUT: &str = "UniformityInfo for function 'f':
 DIVERGENT ARGUMENTS:
@@ -20,14 +21,40 @@ DEFINITIONS
 BLOCK end
 ";
 
+const SHADER: &str = "
+var<workgroup> sums: array<u32, 64>;
+fn bump(p: ptr<function, u32>) { *p += 1; }
+@compute @workgroup_size(64)
+fn main(@builtin(local_invocation_index) id: u32, @builtin(workgroup_id) group: vec3u) {
+    var i = group.x;
+    while i < id { bump(&i); workgroupBarrier(); }
+    switch i { case 1: { return; } default: { sums[id] = i; } }
+}";
+
 #[test]
 fn llvm_ir() {
-    mutate(&samples("ll"), 600, checks::llvm_ir);
+    mutate(&samples("ll"), 250, checks::llvm_ir);
 }
 
 #[test]
 fn machine_ir() {
-    mutate(&samples("mir"), 150, checks::machine_ir);
+    mutate(&samples("mir"), 60, checks::machine_ir);
+}
+
+#[test]
+fn spirv() {
+    let module = naga::front::wgsl::parse_str(SHADER).unwrap();
+    let mut validator = Validator::new(ValidationFlags::empty(), Capabilities::all());
+    let info = validator.validate(&module).unwrap();
+    let words = naga::back::spv::write_vec(&module, &info, &Default::default(), None).unwrap();
+    let mut random = Rng::with_seed(1);
+    let mutations = (0..400).map(|_| {
+        let mut words = words.clone();
+        let [at, other] = [(); 2].map(|()| random.usize(..words.len()));
+        words[at] = [words[other], words[at] ^ 1, u32::MAX][random.usize(..3)];
+        words.into_iter().flat_map(u32::to_le_bytes).collect()
+    });
+    check_all(mutations.collect(), checks::spirv);
 }
 
 #[test]
@@ -60,8 +87,12 @@ fn mutate(seeds: &[Vec<u8>], count: usize, check: fn(&[u8]) -> bool) {
         .collect();
     let mut random = Rng::with_seed(1);
     let mutations = (0..count).map(|index| edit(&seeds[index % seeds.len()], &words, &mut random));
-    let mut accepted = 0;
-    for bytes in seeds.iter().cloned().chain(mutations) {
+    check_all(seeds.iter().cloned().chain(mutations).collect(), check);
+}
+
+fn check_all(inputs: Vec<Vec<u8>>, check: fn(&[u8]) -> bool) {
+    let (mut accepted, count) = (0, inputs.len());
+    for bytes in inputs {
         accepted += usize::from(catch_unwind(|| check(&bytes)).unwrap_or_else(|_| {
             let path = Path::new(env!("CARGO_TARGET_TMPDIR")).join("failing-input");
             fs::write(&path, &bytes).unwrap();

@@ -11,13 +11,14 @@ pub fn machine_ir(text: &[u8]) -> bool {
     let Some(module) = accepted(text, Module::parse(text)) else {
         return false;
     };
+    accepted(text, module.check_end());
     let target = Target::from_triple("amdgcn").unwrap();
     let rules = Rules::new(&module, &target, Precision::Full.into());
     let program = ModuleProgram::new(&module, &rules);
     let Some(full) = counts(text, &program, Precision::Full) else {
         return false;
     };
-    at_every_scope(&program, &full);
+    at_every_scope(text, &program, &full);
 
     let rules = Rules::new(&module, &target, Precision::Llvm.into());
     for function in module.functions() {

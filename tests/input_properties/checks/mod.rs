@@ -1,14 +1,17 @@
 //! What must hold of any bytes that a reader is given. The targets in `fuzz/` call these checks
 //! too. Each says whether the reader accepted the bytes.
 
+mod findings;
 mod llvm_ir;
 mod machine_ir;
 mod program;
 mod small;
+mod spirv;
 
 pub use llvm_ir::llvm_ir;
 pub use machine_ir::machine_ir;
 pub use small::small;
+pub use spirv::spirv;
 
 /// A fuzzer follows only what happens in a fixed order.
 #[allow(dead_code)]

@@ -34,7 +34,7 @@ where
 }
 
 /// Analyses a program that can be read at every scope. `within_subgroup` are its [`counts`].
-pub fn at_every_scope<P>(program: &P, within_subgroup: &[Counts])
+pub fn at_every_scope<P>(text: &[u8], program: &P, within_subgroup: &[Counts])
 where
     P: Program<Error = SyntaxError, Function: Listing>,
 {
@@ -60,4 +60,5 @@ where
     document.file("file", &rendered).unwrap();
     document.finish().unwrap();
     serde_json::from_str::<IgnoredAny>(str::from_utf8(&output).unwrap()).unwrap();
+    super::findings::explain_and_check(text, program);
 }

@@ -4,6 +4,9 @@
 #[path = "../../../src/opt/pipeline.rs"]
 mod pipeline;
 
+#[path = "../../../src/input/text.rs"]
+mod text;
+
 use wavelens_llvm::{Module, Target};
 use wavelens_oracle::{Analysis, Printed};
 use wavelens_passes::{Pipeline, Settings};
@@ -17,8 +20,13 @@ end:
   ret i32 %a
 }";
 
-/// Checks `bytes` as a list of passes, as a target and as LLVM's printout.
+/// Checks `bytes` as a saved text, a list of passes, a target and LLVM's printout.
 pub fn small(bytes: &[u8]) -> bool {
+    let cleaned = text::cleaned(bytes);
+    let cleaned = cleaned.as_deref().unwrap_or(bytes);
+    let lines = |text: &[u8]| text.iter().filter(|&&byte| byte == b'\n').count();
+    assert!(text::reindented(cleaned).is_none_or(|it| lines(&it) == lines(cleaned)));
+
     let text = String::from_utf8_lossy(bytes);
     target(&text);
     passes(&text) | printout(&text)

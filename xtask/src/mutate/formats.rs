@@ -16,6 +16,12 @@ pub enum Format {
     LlvmIr,
     Bitcode,
     MachineIr,
+    Spirv,
+    Wgsl,
+    /// OpenCL, CUDA and HIP.
+    Kernels,
+    /// GLSL and HLSL.
+    Shaders,
 }
 
 pub struct Sample {
@@ -24,9 +30,10 @@ pub struct Sample {
 }
 
 impl Sample {
+    /// All that follows the first dot, as in `a.frag.hlsl`.
     pub fn extension(&self) -> &str {
-        let extension = self.path.extension().and_then(|it| it.to_str());
-        extension.unwrap_or_default()
+        let name = self.path.file_name().and_then(|it| it.to_str());
+        name.and_then(|it| it.split_once('.')).unwrap_or_default().1
     }
 }
 
@@ -36,24 +43,32 @@ impl Format {
             Self::LlvmIr => read(&corpus::llvm_corpora(), &["ll"]),
             Self::Bitcode => Self::LlvmIr.samples()?.into_iter().map(assemble).collect(),
             Self::MachineIr => read(&["mir-generic", "mir-banks", "mir-selected"], &["mir"]),
+            Self::Spirv => read(&["shaders/plain", "shaders/optimised"], &["spv"]),
+            Self::Wgsl => read(&[], &["wgsl"]),
+            Self::Kernels => read(&[], &["cl", "cu", "hip"]),
+            Self::Shaders => read(&[], &["comp", "frag", "hlsl"]),
         }
     }
 
     pub fn is_text(self) -> bool {
-        self != Self::Bitcode
+        !matches!(self, Self::Bitcode | Self::Spirv)
     }
 
     /// So many that starting the process costs little, and all of them fit in the time of one.
     pub fn files_per_run(self) -> usize {
         match self {
+            Self::Kernels | Self::Shaders => 3,
             Self::Bitcode => 10,
             _ => 30,
         }
     }
 
-    /// What the samples need on the command line.
-    pub fn flags(self) -> &'static [&'static str] {
-        &[]
+    /// Where a compiler runs first, a file takes far longer, and most never reach the product.
+    pub fn count(self, asked: usize) -> usize {
+        match self {
+            Self::Kernels | Self::Shaders => asked.div_ceil(10),
+            _ => asked,
+        }
     }
 
     /// Whether the first `length` of `bytes` end inside a function. This shares nothing with the
@@ -64,13 +79,16 @@ impl Format {
             Self::MachineIr => is_between_lines(bytes, length, b"name:", b"..."),
             // The names of all the functions come last.
             Self::Bitcode => true,
+            Self::Spirv => is_in_spirv_function(bytes, length),
+            Self::Wgsl | Self::Kernels | Self::Shaders => is_in_braces(&bytes[..length]),
         }
     }
 }
 
 /// Files from these corpora and from the examples, evenly spread.
 fn read(corpora: &[&str], extensions: &[&str]) -> Result<Vec<Sample>> {
-    let mut folders = vec![files::workspace_root().join("examples")];
+    let own = ["examples", "tests/shaders"].map(|it| files::workspace_root().join(it));
+    let mut folders: Vec<_> = own.into_iter().filter(|it| it.exists()).collect();
     for name in corpora {
         folders.push(corpus::built(name)?);
     }
@@ -107,4 +125,26 @@ fn is_between_lines(text: &[u8], length: usize, opening: &[u8], closing: &[u8]) 
         () => text[at..length].starts_with(closing).then_some(false),
     });
     last == Some(true)
+}
+
+fn is_in_braces(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let code = || text.lines().flat_map(|line| line.split("//").next());
+    let count = |brace: char| code().flat_map(|line| line.matches(brace)).count();
+    count('{') > count('}')
+}
+
+fn is_in_spirv_function(bytes: &[u8], length: usize) -> bool {
+    const HEADER_BYTES: usize = 20;
+    const OP_FUNCTION: u16 = 54;
+    const OP_FUNCTION_END: u16 = 56;
+    let (mut at, mut is_inside) = (HEADER_BYTES, false);
+    while at < length {
+        let half = |at: usize| u16::from_le_bytes([bytes[at], bytes[at + 1]]);
+        let (opcode, end) = (half(at), at + 4 * usize::from(half(at + 2)));
+        is_inside =
+            (is_inside || opcode == OP_FUNCTION) && (opcode != OP_FUNCTION_END || end > length);
+        at = end;
+    }
+    is_inside
 }

@@ -24,12 +24,13 @@ const SUMMARY: &[&str] = &["analyze", "--summary", "--format=json"];
 /// What is done with the files that can be read.
 const COMMANDS: &[&[&str]] = &[
     &["analyze", "--jobs=64"],
+    &["check"],
     &["analyze", "--precision=llvm", "--format=llvm"],
 ];
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// How many files of each format.
+    /// How many files of each format. Those that go through clang or glslang get a tenth.
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     count: usize,
 
@@ -71,7 +72,7 @@ pub fn run(options: &Options) -> Result<()> {
             seed: options.seed,
         };
         trial.check_samples()?;
-        let (count, size) = (options.count, format.files_per_run());
+        let (count, size) = (format.count(options.count), format.files_per_run());
         let batches = (0..count.div_ceil(size)).into_par_iter();
         let batches = batches.map(|it| trial.batch(it * size..count.min((it + 1) * size)));
         let tallies: Vec<Tally> = batches.collect::<Result<_>>()?;
@@ -122,7 +123,14 @@ impl Trial<'_> {
         for index in indices {
             let mut random = Rng::with_seed(self.seed.rotate_left(32) ^ index as u64).fork();
             let sample = &self.samples[random.usize(..self.samples.len())];
-            let cut = (index % CUT_EVERY == 0).then(|| random.usize(..sample.bytes.len()));
+            // A binary that is cut inside a word is too easy to refuse.
+            let unit = if self.format.is_text() || random.u8(..8) == 0 {
+                1
+            } else {
+                4
+            };
+            let length = random.usize(..sample.bytes.len()) / unit * unit;
+            let cut = (index % CUT_EVERY == 0).then_some(length);
             let bytes = match cut {
                 Some(length) => sample.bytes[..length].to_vec(),
                 None => edits::mutate(&sample.bytes, self.format.is_text(), &mut random),
@@ -172,13 +180,12 @@ impl Trial<'_> {
         folder: &Path,
         tally: &mut Tally,
     ) -> Result<Vec<Vec<u8>>> {
-        let words = [words, self.format.flags()].concat();
-        if let Ok(output) = capped::run(self.wavelens, &words, paths, folder)? {
+        if let Ok(output) = capped::run(self.wavelens, words, paths, folder)? {
             return Ok(vec![output]);
         }
         let mut outputs = Vec::new();
         for path in paths.chunks(1) {
-            match capped::run(self.wavelens, &words, path, folder)? {
+            match capped::run(self.wavelens, words, path, folder)? {
                 Ok(output) => outputs.push(output),
                 Err(ending) => tally.fail(&path[0], &format!("`{}`: {ending}", words.join(" ")))?,
             }
