@@ -32,7 +32,7 @@ Rules:
 
 The exit status is 2 after bad input, else 1 after an error, else 0.")]
 pub struct Args {
-    /// Kernels or shaders, as source or as IR; `-` is standard input
+    /// Kernels or shaders, as source or as IR, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 

@@ -23,7 +23,7 @@ Examples:
   wavelens analyze --scope workgroup --function reduce module.ll
   wavelens analyze --summary --format json shaders/")]
 pub struct Args {
-    /// LLVM IR, as text or bitcode, or Machine IR; `-` is standard input
+    /// Kernels or shaders, as source or as IR, or folders of them; `-` is standard input
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
 

@@ -2,7 +2,10 @@
 
 mod bitcode;
 mod clang;
+mod folders;
 mod foreign;
+mod glslang;
+mod language;
 pub mod llvm_ir;
 pub mod machine_ir;
 mod recognise;
@@ -11,16 +14,20 @@ mod source;
 mod spirv;
 mod text;
 mod tools;
+mod wgsl;
+mod words;
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 pub use selection::Selection;
 pub use source::Source;
 use wavelens_core::{Listing, Options, Program, SyntaxError};
 
-use self::clang::{CompileArgs, Language};
+use self::clang::CompileArgs;
+use self::glslang::ShaderArgs;
+use self::language::Language;
 use crate::assume::AssumeArgs;
 
 /// What a command does with a program, in any IR.
@@ -46,6 +53,9 @@ pub struct InputArgs {
     whole_program: bool,
 
     #[command(flatten)]
+    shader: ShaderArgs,
+
+    #[command(flatten)]
     compile: CompileArgs,
 
     /// See [`Rules::with_whole_rows`](wavelens_llvm::Rules::with_whole_rows).
@@ -56,16 +66,42 @@ pub struct InputArgs {
 impl InputArgs {
     /// The files that `paths` stand for.
     pub fn files(&self, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-        Ok(paths.to_vec())
+        folders::expand(paths, |path| self.is_input(path))
+    }
+
+    /// Whether a file in a folder is a program of its own, and not a header or something else.
+    fn is_input(&self, path: &Path) -> bool {
+        let extension = path.extension().unwrap_or_default();
+        let is = |name: &str| extension.eq_ignore_ascii_case(name);
+        match Language::of(path) {
+            Some(Language::Glsl | Language::Hlsl) => self.shader.stage_of(path).is_some(),
+            Some(_) => !is("cuh"),
+            None => {
+                self.compile.language.is_none() && ["ll", "bc", "mir", "spv"].into_iter().any(is)
+            }
+        }
     }
 
     /// Reads the file at `path`, and compiles it if it is a source.
     pub fn open(&self, path: &Path) -> Result<Source> {
         let source = Source::open(path)?;
-        match self.language(path, source.text()) {
-            Some(language) => (self.compile).compile(path, &source, language, &self.selection),
-            None => Ok(source),
-        }
+        let shader = glslang::Compilation {
+            args: &self.compile,
+            shader: &self.shader,
+            path,
+            source: &source,
+        };
+        let failed = || format!("cannot compile {}", source.name());
+        let module = match self.language(path, source.text()) {
+            None => return Ok(source),
+            Some(Language::Wgsl) => wgsl::compile(&source)?,
+            Some(Language::Glsl) => shader.glsl().with_context(failed)?,
+            Some(Language::Hlsl) => shader.hlsl().with_context(failed)?,
+            Some(language) => {
+                return (self.compile).compile(path, &source, language, &self.selection);
+            }
+        };
+        Ok(Source::compiled(path, module, Some(source.text().to_vec())))
     }
 
     /// The language of a file that is no IR: by the flag, its extension or its content.

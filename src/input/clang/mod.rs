@@ -11,7 +11,7 @@ use std::process::Command;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use self::platform::Platform;
-use super::{Selection, Source, tools};
+use super::{Language, Selection, Source, tools};
 
 /// The options for sources that are compiled first.
 #[derive(clap::Args)]
@@ -35,28 +35,6 @@ pub struct CompileArgs {
     /// More flags for the compiler
     #[arg(last = true, value_name = "FLAGS")]
     pub flags: Vec<OsString>,
-}
-
-/// A language that is compiled first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Language {
-    #[value(name = "opencl", alias = "cl")]
-    OpenCl,
-    #[value(alias = "cu")]
-    Cuda,
-    Hip,
-}
-
-impl Language {
-    /// The one that the extension of `path` stands for.
-    pub fn of(path: &Path) -> Option<Self> {
-        match path.extension()?.to_ascii_lowercase().to_str()? {
-            "cl" => Some(Self::OpenCl),
-            "cu" | "cuh" => Some(Self::Cuda),
-            "hip" => Some(Self::Hip),
-            _ => None,
-        }
-    }
 }
 
 fn parse_definition(definition: &str) -> Result<String, &'static str> {

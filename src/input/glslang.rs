@@ -1,0 +1,215 @@
+//! GLSL and HLSL, compiled by a glslang on PATH.
+
+mod legacy;
+mod resource_index;
+
+use std::ffi::OsString;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::builder::PossibleValuesParser;
+
+use super::{CompileArgs, Source, tools};
+
+/// glslang's names for the stages, which are the extensions of their files too.
+const STAGES: [&str; 14] = [
+    "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit",
+    "rchit", "rmiss", "rcall",
+];
+/// Direct3D's names, as in `blur.ps.hlsl`.
+const DIRECT3D_STAGES: [(&str, &str); 6] = [
+    ("vs", "vert"),
+    ("hs", "tesc"),
+    ("ds", "tese"),
+    ("gs", "geom"),
+    ("ps", "frag"),
+    ("cs", "comp"),
+];
+
+/// Only in SPIR-V 1.6 does glslang write HLSL's `discard` as the demote that it is.
+const VULKAN: &[&str] = &["-V", "--target-env", "vulkan1.3"];
+const OPENGL: &[&str] = &["-G", "--target-env", "spirv1.3"];
+
+/// The options for GLSL and HLSL.
+#[derive(clap::Args)]
+pub struct ShaderArgs {
+    /// The stage of GLSL and HLSL files whose names give none
+    #[arg(long, value_parser = PossibleValuesParser::new(STAGES))]
+    stage: Option<String>,
+
+    /// The entry point of HLSL files
+    #[arg(long, value_name = "NAME", default_value = "main")]
+    entry: String,
+}
+
+/// The stage whose files have this extension.
+pub fn stage_named(extension: &str) -> Option<&'static str> {
+    STAGES
+        .into_iter()
+        .find(|stage| stage.eq_ignore_ascii_case(extension))
+}
+
+impl ShaderArgs {
+    /// The stage in a name like `a.frag` or `a.frag.hlsl`, or else that of `--stage`.
+    pub fn stage_of(&self, path: &Path) -> Option<&str> {
+        let from_name = || {
+            if let Some(stage) = stage_named(path.extension()?.to_str()?) {
+                return Some(stage);
+            }
+            let inner = Path::new(path.file_stem()?).extension()?.to_str()?;
+            let direct3d = DIRECT3D_STAGES
+                .iter()
+                .find(|(name, _)| name.eq_ignore_ascii_case(inner));
+            stage_named(inner).or(direct3d.map(|&(_, stage)| stage))
+        };
+        from_name().or(self.stage.as_deref())
+    }
+}
+
+/// One file on its way through glslang.
+pub struct Compilation<'a> {
+    pub args: &'a CompileArgs,
+    pub shader: &'a ShaderArgs,
+    pub path: &'a Path,
+    pub source: &'a Source,
+}
+
+/// A module, or what glslang complains of.
+type Outcome = Result<Vec<u8>, String>;
+
+impl Compilation<'_> {
+    /// A file does not say whether it is for Vulkan or for OpenGL, so both are tried.
+    pub fn glsl(&self) -> Result<Vec<u8>> {
+        let (stage, text) = (self.stage()?, String::from_utf8_lossy(self.source.text()));
+        let attempt = |for_opengl| {
+            let text = legacy::modernise(&text, self.source.name(), stage, for_opengl);
+            self.run(if for_opengl { OPENGL } else { VULKAN }, &text)
+        };
+        if !legacy::Version::of(&text).suits_vulkan() {
+            return attempt(true)?.map_err(failure);
+        }
+        let for_vulkan = match attempt(false)? {
+            Ok(module) => return Ok(module),
+            Err(complaint) => complaint,
+        };
+        attempt(true)?.map_err(|for_opengl| {
+            // The dialect that the file is written in gets further.
+            let is_for_opengl = for_vulkan.contains("when using GLSL for Vulkan")
+                || first_faulty_line(&for_opengl) > first_faulty_line(&for_vulkan);
+            failure(if is_for_opengl {
+                for_opengl
+            } else {
+                for_vulkan
+            })
+        })
+    }
+
+    pub fn hlsl(&self) -> Result<Vec<u8>> {
+        let text = [
+            resource_index::DEFINITION,
+            &legacy::first_line_of(self.source.name()),
+            &String::from_utf8_lossy(self.source.text()),
+            "\n",
+        ];
+        // `-Od` turns off legalisation, which would inline every function and drop the variables.
+        let flags = [VULKAN, &["-D", "-Od", "-e", &self.shader.entry]].concat();
+        resource_index::decorate(&self.run(&flags, &text.concat())?.map_err(failure)?)
+    }
+
+    fn stage(&self) -> Result<&str> {
+        (self.shader.stage_of(self.path))
+            .context("its name gives no stage. Pass one, as in `--stage frag`")
+    }
+
+    fn run(&self, flags: &[&str], text: &str) -> Result<Outcome> {
+        let scratch = tempfile::tempdir().context("cannot write to the temporary folder")?;
+        let module = scratch.path().join("module.spv");
+        let glslang = find_glslang()?;
+        let mut command = Command::new(&glslang);
+        command
+            .args(["--stdin", "-S", self.stage()?, "-g", "--quiet"])
+            .args(flags);
+        command
+            .args(["--auto-map-bindings", "--auto-map-locations", "-o"])
+            .arg(&module);
+        let own_folder = self.path.parent().filter(|folder| *folder != Path::new(""));
+        for folder in own_folder
+            .into_iter()
+            .chain(self.args.includes.iter().map(PathBuf::as_path))
+        {
+            let mut flag = OsString::from("-I");
+            flag.push(folder);
+            command.arg(flag);
+        }
+        command.args(
+            self.args
+                .definitions
+                .iter()
+                .map(|definition| format!("-D{definition}")),
+        );
+        command.args(&self.args.flags);
+
+        let glslang = glslang.display();
+        let output = tools::run_with_input(&mut command, text.as_bytes());
+        let output = output.with_context(|| format!("cannot run {glslang}"))?;
+        let complaint =
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+        // To glslang this is only a warning.
+        if complaint.contains("Entry point not found") {
+            bail!(
+                "it has no function `{}`. Name the entry point with `--entry`",
+                self.shader.entry
+            );
+        }
+        if !output.status.success() {
+            ensure!(
+                !complaint.trim().is_empty(),
+                "{glslang} ended with {}",
+                output.status
+            );
+            return Ok(Err(complaint));
+        }
+        fs::read(&module)
+            .map(Ok)
+            .with_context(|| format!("{glslang} wrote no module"))
+    }
+}
+
+fn find_glslang() -> Result<PathBuf> {
+    let mut found = ["glslangValidator", "glslang"]
+        .into_iter()
+        .flat_map(tools::releases_of);
+    let (_, glslang) = found.next().context(
+        "that takes `glslangValidator` or `glslang`, and neither is on PATH. Install one, or pass SPIR-V",
+    )?;
+    Ok(glslang)
+}
+
+/// The number in the first line of the form `ERROR: name:12: ...`. A fault of the whole shader has
+/// none, and counts as the latest.
+fn first_faulty_line(complaint: &str) -> u32 {
+    let number = |line: &str| {
+        line.strip_prefix("ERROR: ")?
+            .split(": ")
+            .next()?
+            .rsplit(':')
+            .next()?
+            .parse()
+            .ok()
+    };
+    complaint.lines().find_map(number).unwrap_or(u32::MAX)
+}
+
+fn failure(complaint: String) -> anyhow::Error {
+    let is_noise = |line: &str| {
+        ["", "stdin"].contains(&line.trim()) || line.starts_with("SPIR-V is not generated")
+    };
+    let lines: Vec<&str> = complaint
+        .lines()
+        .map(str::trim_end)
+        .filter(|line| !is_noise(line))
+        .collect();
+    anyhow!("glslang says:\n{}", lines.join("\n"))
+}
