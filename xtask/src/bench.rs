@@ -4,6 +4,7 @@ mod alone;
 mod growth;
 mod measure;
 mod plot;
+mod shaders;
 mod shapes;
 
 use std::fs;
@@ -54,6 +55,8 @@ enum Part {
     Modules,
     /// Whole commands on the largest file of Machine IR.
     MachineIr,
+    /// Shaders and libclc's SPIR-V, beside spirv-lint.
+    Shaders,
     /// Generated functions of growing size.
     Growth,
 }
@@ -73,6 +76,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if is_wanted(Part::MachineIr) {
         race_on_machine_ir(&wavelens, options.runs)?;
+    }
+    if is_wanted(Part::Shaders) {
+        shaders::run(&wavelens, options.runs)?;
     }
     if is_wanted(Part::Growth) {
         growth::run(&options.growth, &wavelens, options.runs)?;

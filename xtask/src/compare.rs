@@ -1,4 +1,5 @@
-//! `cargo xtask compare`: LLVM's tests, and verdicts beside `opt-22`'s.
+//! `cargo xtask compare`: LLVM's tests, and verdicts beside `opt-22`'s, and findings beside
+//! `spirv-lint`'s.
 //!
 //! Nothing here links the product's crates, so that the check cannot share their mistakes.
 
@@ -21,6 +22,7 @@ use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
 
 use crate::product::{self, Wavelens};
+use crate::shaders::{self, SHADERS};
 use crate::{corpus, mir};
 use tally::Tally;
 
@@ -32,7 +34,7 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     llvm_tests: Option<PathBuf>,
     /// Compare only this corpus. May be repeated.
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(corpus::llvm_corpora().into_iter().chain(mir::corpora())))]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(corpus::llvm_corpora().into_iter().chain(mir::corpora()).chain([SHADERS])))]
     corpus: Vec<String>,
     /// Compare no corpus.
     #[arg(long, requires = "llvm_tests", conflicts_with = "corpus")]
@@ -69,8 +71,10 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
 
-    println!("\n{}", tally::table(&tallies));
-    print!("{}", gains::table(&tallies));
+    if !tallies.is_empty() {
+        println!("\n{}", tally::table(&tallies));
+        print!("{}", gains::table(&tallies));
+    }
     let shown = if options.list {
         usize::MAX
     } else {
@@ -97,6 +101,14 @@ pub fn run(options: &Options) -> Result<()> {
             println!("FAILED: {hidden} more in {name}, which --list shows");
         }
         failures += tally.failures.len();
+    }
+    if options.selects(SHADERS) {
+        eprintln!("comparing {SHADERS}");
+        let failed = shaders::compare::run(&wavelens, options.list)?;
+        for failure in failed.iter().take(shown) {
+            println!("FAILED: {failure}");
+        }
+        failures += failed.len();
     }
     ensure!(failures == 0, "{failures} comparisons failed");
     Ok(())

@@ -59,7 +59,24 @@ pub fn built(relative: impl AsRef<Path>) -> Result<PathBuf> {
     Ok(path)
 }
 
-pub fn run() -> Result<()> {
+#[derive(clap::Args)]
+pub struct Options {
+    /// Of piglit's shaders that neither sample, differentiate nor wait at a barrier, take one in N.
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u64).range(1..))]
+    shader_sample: u64,
+    /// Build no corpus but the shaders.
+    #[arg(long)]
+    shaders_only: bool,
+}
+
+pub fn run(options: &Options) -> Result<()> {
+    if !options.shaders_only {
+        build_kernels()?;
+    }
+    crate::shaders::corpus::build(options.shader_sample)
+}
+
+fn build_kernels() -> Result<()> {
     let root = root()?;
     let kernels = darktable_kernels(&root)?;
     let mut recipes = current_recipes(&root, &kernels)?;
@@ -196,7 +213,7 @@ fn rocm(name: &str) -> Result<PathBuf> {
     )
 }
 
-fn packaged(path: String, package: &str) -> Result<PathBuf> {
+pub fn packaged(path: String, package: &str) -> Result<PathBuf> {
     ensure!(
         Path::new(&path).is_file(),
         "{path} is missing: install the Debian package {package}"

@@ -1,5 +1,6 @@
 //! Where things lie, and how they are written.
 
+use std::ffi::OsStr;
 use std::fmt::Write;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -56,6 +57,11 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 /// The files with this extension anywhere under `folder`, sorted.
 pub fn find(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
+    find_by(folder, |actual| actual == extension)
+}
+
+/// The files with a wanted extension anywhere under `folder`, sorted.
+pub fn find_by(folder: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
     let mut found = Vec::new();
     let mut pending = vec![folder.to_owned()];
     while let Some(folder) = pending.pop() {
@@ -66,7 +72,11 @@ pub fn find(folder: &Path, extension: &str) -> Result<Vec<PathBuf>> {
             let path = entry.path();
             if entry.file_type()?.is_dir() {
                 pending.push(path);
-            } else if path.extension().is_some_and(|actual| actual == extension) {
+            } else if path
+                .extension()
+                .and_then(OsStr::to_str)
+                .is_some_and(&is_wanted)
+            {
                 found.push(path);
             }
         }

@@ -11,6 +11,7 @@ mod mutate;
 mod oracle;
 mod passes;
 mod product;
+mod shaders;
 mod tools;
 
 use std::process::ExitCode;
@@ -24,10 +25,10 @@ enum Task {
     /// Check the crates' public items against the snapshots in api/.
     Api(api::Options),
     /// Build the corpora from Debian's packages, into corpus/ or $WAVELENS_CORPUS.
-    Corpus,
-    /// Run LLVM's tests, and compare verdicts with opt-22's and llc-22's.
+    Corpus(corpus::Options),
+    /// Run LLVM's tests, and compare verdicts with opt-22's, llc-22's and spirv-lint's.
     Compare(compare::Options),
-    /// Time wavelens beside opt-22 and llc-22.
+    /// Time wavelens beside opt-22, llc-22 and spirv-lint.
     Bench(bench::Options),
     /// Check the target rules against opt-22.
     Intrinsics(product::Options),
@@ -42,7 +43,7 @@ enum Task {
 fn main() -> ExitCode {
     let result = match Task::parse() {
         Task::Api(options) => api::run(&options),
-        Task::Corpus => corpus::run(),
+        Task::Corpus(options) => corpus::run(&options),
         Task::Compare(options) => compare::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
         Task::Mutate(options) => mutate::run(&options),
