@@ -27,7 +27,7 @@ pub struct AssumeArgs {
 
     /// Whether a name that one file lacks may still be found in another.
     #[arg(skip)]
-    has_several_files: AtomicBool,
+    is_checked_later: AtomicBool,
 }
 
 #[derive(Default)]
@@ -90,7 +90,14 @@ impl Assumption {
 impl AssumeArgs {
     /// Says how many files there will be. With several, [`Self::check_found`] must follow them.
     pub fn expect_files(&self, count: usize) {
-        self.has_several_files.store(count > 1, Relaxed);
+        if count > 1 {
+            self.check_later();
+        }
+    }
+
+    /// Leaves it to [`Self::check_found`] to complain, even of one file.
+    pub fn check_later(&self) {
+        self.is_checked_later.store(true, Relaxed);
     }
 
     /// Fails if an assumption has named nothing in any program so far.
@@ -103,6 +110,15 @@ impl AssumeArgs {
         let name = missing.spelling();
         let hint = did_you_mean(&name, found.candidates.iter().map(String::as_str));
         bail!("`--assume-uniform {name}` names no variable, value or call{hint}")
+    }
+
+    /// Whether an assumption names this function, which must then not be inlined.
+    pub fn names_function(&self, name: &[u8]) -> bool {
+        let is_named = |it: &Assumption| {
+            let named = [it.function.as_deref(), it.name.strip_suffix("()")];
+            named.into_iter().flatten().any(|it| it.as_bytes() == name)
+        };
+        self.assumptions.iter().any(is_named)
     }
 
     /// A task that does `task` under the assumptions.
@@ -234,7 +250,7 @@ impl<T: Task> Task for Assume<'_, T> {
         let mut assumed = Vec::new();
         if !args.assumptions.is_empty() {
             assumed = args.resolve(program).map_err(|it| source.locate(it))?;
-            if !args.has_several_files.load(Relaxed) {
+            if !args.is_checked_later.load(Relaxed) {
                 args.check_found()?;
             }
         }

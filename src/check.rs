@@ -79,7 +79,7 @@ impl Args {
         let color = self.process.start()?;
         self.input.assumes_whole_rows = !self.any_group_shape;
         let files = self.input.files(&self.files)?;
-        self.input.assume.expect_files(files.len());
+        self.input.assume.check_later();
         let results = files.par_iter().with_max_len(1);
         let results: Vec<_> = results.map(|path| self.check_file(path, &levels)).collect();
 

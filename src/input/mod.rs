@@ -98,7 +98,13 @@ impl InputArgs {
             Some(Language::Glsl) => shader.glsl().with_context(failed)?,
             Some(Language::Hlsl) => shader.hlsl().with_context(failed)?,
             Some(language) => {
-                return (self.compile).compile(path, &source, language, &self.selection);
+                return (self.compile).compile(
+                    path,
+                    &source,
+                    language,
+                    &self.selection,
+                    &self.assume,
+                );
             }
         };
         Ok(Source::compiled(path, module, Some(source.text().to_vec())))

@@ -2,6 +2,7 @@
 
 mod api;
 mod bench;
+mod check;
 mod compare;
 mod corpus;
 mod files;
@@ -30,6 +31,8 @@ enum Task {
     Compare(compare::Options),
     /// Time wavelens beside opt-22, llc-22 and spirv-lint.
     Bench(bench::Options),
+    /// Pin the findings on darktable's kernels, and validate SARIF against its schema.
+    Check(product::Options),
     /// Check the target rules against opt-22.
     Intrinsics(product::Options),
     /// Give wavelens truncated and mutated files, within limits on time and memory.
@@ -45,6 +48,7 @@ fn main() -> ExitCode {
         Task::Api(options) => api::run(&options),
         Task::Corpus(options) => corpus::run(&options),
         Task::Compare(options) => compare::run(&options),
+        Task::Check(options) => check::run(&options),
         Task::Intrinsics(options) => intrinsics::run(&options),
         Task::Mutate(options) => mutate::run(&options),
         Task::Bench(options) => bench::run(&options),

@@ -26,6 +26,7 @@
 //! # Ok::<(), wavelens_llvm::SyntaxError>(())
 //! ```
 
+mod barriers;
 mod campaign;
 mod chains;
 mod claims;
@@ -44,6 +45,7 @@ pub mod transforms;
 mod truth;
 mod witness;
 
+pub use barriers::{BarrierTally, Reported, program_with_barriers, survey_barriers};
 pub use campaign::{Campaign, Trial};
 pub use chains::{ChainTally, check_chains};
 pub use claims::{Analysis, Claim, External, Printed};

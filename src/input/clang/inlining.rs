@@ -8,8 +8,6 @@ use std::ops::Range;
 use wavelens_core::{Func, Precision, Program};
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules};
 
-use crate::input::Selection;
-
 /// No function is inlined that has grown beyond this many bytes of text, as calls of calls can
 /// multiply a program without bounds.
 const MAX_INLINED_BYTES: usize = 1 << 20;
@@ -17,13 +15,13 @@ const MAX_INLINED_BYTES: usize = 1 << 20;
 /// `text` with `alwaysinline` on each function that is called, unless it is a kernel, is wanted by
 /// name or is too large. What the optimiser has left is left. `None` if there is nothing to mark,
 /// or `text` is no module.
-pub fn mark(text: &[u8], selection: &Selection, is_optimized: bool) -> Option<Vec<u8>> {
+pub fn mark(text: &[u8], is_named: &dyn Fn(&[u8]) -> bool, is_optimized: bool) -> Option<Vec<u8>> {
     let module = Module::parse(text).ok()?;
     let functions: Vec<_> = module.functions().collect();
     let is_inlined = choose(&module, |id| {
         let function = functions[id];
         let is_kernel = function.calling_convention().ends_with(b"_kernel");
-        is_kernel_body(function) || !(is_optimized || is_kernel || is_wanted(function, selection))
+        is_kernel_body(function) || !(is_optimized || is_kernel || is_wanted(function, is_named))
     });
     let offset = |part: &[u8]| part.as_ptr().addr() - text.as_ptr().addr();
     let mut edits: Vec<(Range<usize>, &str)> = Vec::new();
@@ -69,9 +67,9 @@ fn is_kernel_body(function: Function<'_>) -> bool {
     function.name().starts_with(b"__clang_ocl_kern_imp_")
 }
 
-fn is_wanted(function: Function<'_>, selection: &Selection) -> bool {
-    let is_named_in_source = |name: String| selection.names(name.as_bytes());
-    selection.names(&function.name()) || function.source_name().is_some_and(is_named_in_source)
+fn is_wanted(function: Function<'_>, is_named: &dyn Fn(&[u8]) -> bool) -> bool {
+    let is_named_in_source = |name: String| is_named(name.as_bytes());
+    is_named(&function.name()) || function.source_name().is_some_and(is_named_in_source)
 }
 
 /// For each function, whether to inline it. Those in or above a recursion are not.

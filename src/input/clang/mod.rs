@@ -12,6 +12,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use self::platform::Platform;
 use super::{Language, Selection, Source, tools};
+use crate::assume::AssumeArgs;
 
 /// The options for sources that are compiled first.
 #[derive(clap::Args)]
@@ -63,6 +64,7 @@ impl CompileArgs {
         source: &Source,
         language: Language,
         selection: &Selection,
+        assume: &AssumeArgs,
     ) -> Result<Source> {
         let compile = || -> Result<_> {
             let compilation = Compilation {
@@ -74,7 +76,8 @@ impl CompileArgs {
                 is_as_saved: source.is_as_saved(),
                 folder: headers::unpack().context("cannot write to the temporary folder")?,
             };
-            compilation.inline(compilation.translate()?, selection)
+            let is_named = |name: &[u8]| selection.names(name) || assume.names_function(name);
+            compilation.inline(compilation.translate()?, &is_named)
         };
         let module = compile().with_context(|| format!("cannot compile {}", source.name()))?;
         Ok(Source::compiled(path, module, Some(source.text().to_vec())))
@@ -171,8 +174,8 @@ impl Compilation<'_> {
     }
 
     /// Has clang inline what [`inlining::mark`] picks, and nothing more.
-    fn inline(&self, module: Vec<u8>, selection: &Selection) -> Result<Vec<u8>> {
-        let Some(marked) = inlining::mark(&module, selection, self.args.optimizes()) else {
+    fn inline(&self, module: Vec<u8>, is_named: &dyn Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
+        let Some(marked) = inlining::mark(&module, is_named, self.args.optimizes()) else {
             return Ok(module);
         };
         let mut command = self.command();

@@ -1,5 +1,6 @@
 //! `cargo xtask oracle`: the long soundness run, and precision beside LLVM's.
 
+mod barriers;
 mod chains;
 mod precision;
 mod programs;
@@ -28,6 +29,10 @@ pub struct Options {
     /// the programs].
     #[arg(long)]
     chains: Option<u64>,
+    /// Programs with barriers, on which `check` must miss no divergent one. By default, a fifth of
+    /// `--programs`.
+    #[arg(long)]
+    barriers: Option<u64>,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
     #[arg(long, default_value_t = 12_000)]
     sample: u64,
@@ -40,7 +45,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
-    let failures = soundness(options)? + programs::run(options)?;
+    let failures = soundness(options)? + programs::run(options)? + barriers::run(options)?;
     chains::run(options)?;
     if options.sample > 0 {
         precision::run(options)?;

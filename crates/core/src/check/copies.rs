@@ -7,13 +7,20 @@ use crate::{Access, Block, Function, Inst, InstKind, Source, Value};
 /// The most values that one question looks at.
 const MAX_COPIES: usize = 64;
 
+#[derive(Clone, Copy)]
+pub(super) struct Store {
+    pub block: Block,
+    pub inst: Inst,
+    pub value: Source,
+}
+
 pub(super) struct Copies<'f, F> {
     function: &'f F,
     definitions: FxHashMap<Value, (Block, Inst)>,
     /// For each address of the start of a slot, the slot's own.
     slots: FxHashMap<Value, Value>,
     /// What is stored in each slot that is only ever loaded and stored whole.
-    stores: FxHashMap<Value, Vec<Source>>,
+    stores: FxHashMap<Value, Vec<Store>>,
 }
 
 impl<'f, F: Function> Copies<'f, F> {
@@ -47,7 +54,7 @@ impl<'f, F: Function> Copies<'f, F> {
                 this.slots.extend(slot.map(|slot| (output, slot)));
             }
         }
-        for &(_, inst) in &insts {
+        for &(block, inst) in &insts {
             for operand in function.operands(inst) {
                 let Some(slot) = this.slots.get(&operand) else {
                     continue;
@@ -64,7 +71,8 @@ impl<'f, F: Function> Copies<'f, F> {
                     Some(Access::Store { value, size, .. })
                         if size == sizes[slot] && value != Source::Value(operand) =>
                     {
-                        this.stores.entry(*slot).and_modify(|it| it.push(value));
+                        let store = Store { block, inst, value };
+                        this.stores.entry(*slot).and_modify(|it| it.push(store));
                     }
                     _ => drop(this.stores.remove(slot)),
                 }
@@ -101,18 +109,33 @@ impl<'f, F: Function> Copies<'f, F> {
 
     /// Says whether `value` is a copy, of one of the things that this appends.
     fn push_sources(&self, value: Value, sources: &mut Vec<Source>) -> bool {
-        let Some(&(_, inst)) = self.definitions.get(&value) else {
+        let Some((_, inst)) = self.definition(value) else {
             return false;
         };
         if self.function.kind(inst) == InstKind::Phi {
             sources.extend(self.function.operands(inst).map(Source::Value));
             return true;
         }
-        let Some(Access::Load { address, .. }) = self.access(inst) else {
-            return false;
+        let stores = self.stores_read_by(inst);
+        sources.extend(
+            stores
+                .into_iter()
+                .flatten()
+                .take(MAX_COPIES)
+                .map(|it| it.value),
+        );
+        stores.is_some()
+    }
+
+    pub fn definition(&self, value: Value) -> Option<(Block, Inst)> {
+        self.definitions.get(&value).copied()
+    }
+
+    /// All the stores to the slot that `inst` loads, if they are known.
+    pub fn stores_read_by(&self, inst: Inst) -> Option<&[Store]> {
+        let Access::Load { address, .. } = self.access(inst)? else {
+            return None;
         };
-        let stored = self.slots.get(&address).and_then(|it| self.stores.get(it));
-        sources.extend(stored.into_iter().flatten().take(MAX_COPIES));
-        stored.is_some()
+        Some(self.stores.get(self.slots.get(&address)?)?)
     }
 }

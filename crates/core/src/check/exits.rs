@@ -100,11 +100,10 @@ impl<F: Procedure + Listing, C: Context> Finder<'_, F, C> {
         let next_discard = before(discards.collect());
         let next_ender = before(enders.to_vec());
         let next_end = before(ends.clone());
-        let next_return = before(
-            ends.into_iter()
-                .filter(|it| function.is_return(it.1))
-                .collect(),
-        );
+        let mut returns = ends;
+        returns.retain(|it| function.is_return(it.1) && cfg.is_reachable(it.0));
+        let last_return = returns.last().copied();
+        let next_return = before(returns.clone());
         let can_finish = |block: u32| {
             [&next_return, &next_discard, &next_ender]
                 .iter()
@@ -128,10 +127,15 @@ impl<F: Procedure + Listing, C: Context> Finder<'_, F, C> {
                     .map(|&to| (from, to, onward)),
             );
         }
+        // Early returns come first in the text, so a loop's own end leads to the last return.
+        let to_last_return = before(last_return.into_iter().collect());
+        let ends_loop = |from, to| self.is_in_cycle(from) && to_last_return[to] != NONE;
         let usual = leaving
             .iter()
-            .filter(|it| it.2.is_none() || self.is_in_cycle(it.0));
-        let usual_way = spread(&cfg.successors, usual.map(|it| (it.1, 0)));
+            .filter(|it| it.2.is_none() || ends_loop(it.0, it.1));
+        let busy_returns = returns.iter().map(|it| it.0).filter(|&it| is_busy(it));
+        let usual = usual.map(|it| it.1).chain(busy_returns);
+        let usual_way = spread(&cfg.successors, usual.map(|it| (it, 0)));
         let usual_way = blocks().filter(|&it| usual_way[it] != NONE);
         let joins_usual_way = spread(&cfg.predecessors, usual_way.map(|it| (it, 0)));
 
@@ -144,8 +148,8 @@ impl<F: Procedure + Listing, C: Context> Finder<'_, F, C> {
             } else if next_return[to] == NONE && next_discard[to] != NONE {
                 Some(Exit::Discard(Inst(next_discard[to])))
             } else {
-                let looks_so =
-                    joins_usual_way[to] == NONE || self.is_jump_to_exit(from, to, is_busy);
+                let is_own = joins_usual_way[to] == NONE && joins_usual_way[onward] != NONE;
+                let looks_so = is_own || self.is_jump_to_exit(from, to, is_busy);
                 self.early_return((from, to), Inst(next_demand[onward]), looks_so)
             };
             exits.extend(exit.map(|exit| ((from, to), exit)));

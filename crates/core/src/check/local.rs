@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::copies::Copies;
 use super::exits::{Exit, Exits, Finder, Pruned, is_work, spread};
 use super::outline::{Outline, discard_of};
+use super::waterfall::Waterfalls;
 use super::{Class, Context, Guard, Point, Reason};
 use crate::graph::Cfg;
 use crate::scopes::culprits;
@@ -94,9 +95,11 @@ impl<F: Procedure + Listing> Judge<'_, F> {
     fn run(&self, context: &impl Context) -> Local {
         let mut stops = self.stops();
         if self.class == Class::Index {
+            let waterfalls = LazyCell::new(|| Waterfalls::new(self.function, self.verdicts));
             for stop in &mut stops {
                 if let StopKind::Demand(Demand::UniformIndex(index), _) = stop.kind
                     && self.verdicts.is_divergent_use(stop.at.inst, index)
+                    && !waterfalls.is_uniform(Block(stop.block), stop.at.inst, index)
                 {
                     stop.fault = Some(Reason::Operand(index));
                 }

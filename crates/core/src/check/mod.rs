@@ -9,6 +9,7 @@ mod local;
 mod outline;
 mod paths;
 mod reached;
+mod waterfall;
 
 pub use finding::{Finding, Guard, Lint, Outcome, Point, Reason};
 

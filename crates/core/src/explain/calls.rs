@@ -102,7 +102,11 @@ impl<'a, 'f, F: Function> Tracer<'a, 'f, F> {
         Self {
             prepared,
             notebook,
-            refinement: Refinement::with_trail(prepared.function, prepared.precision),
+            refinement: Refinement::with_trail(
+                prepared.function,
+                prepared.precision,
+                &prepared.assumed,
+            ),
             notes: Notes::default(),
         }
     }

@@ -173,8 +173,9 @@ impl<'a, P: Program> Driver<'a, P> {
         visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T,
     ) -> Result<Outcome<T>, P::Error> {
         let function = self.program.load(id)?;
-        let mut prepared = Prepared::new(&function, Precision::Full, self.request.excess);
-        prepared.assumed = self.program.assumptions(id, &function);
+        let assumed = self.program.assumptions(id, &function);
+        let mut prepared =
+            Prepared::assuming(&function, Precision::Full, self.request.excess, assumed);
         if self.is_referenced[id.0] {
             prepared.expect_missing_lanes();
         }

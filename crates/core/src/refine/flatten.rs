@@ -8,11 +8,19 @@ use crate::table::NONE;
 use crate::{Cause, Function, Inst, Origin, Precision, Role, Rule, Scope, Topic, Value};
 
 impl Refinement {
-    /// Like [`Self::new`], but it remembers what it sees through.
-    pub fn with_trail<F: Function>(function: &F, precision: Precision) -> Self {
+    /// Like [`Self::assuming`], but it remembers what it sees through.
+    pub fn with_trail<F: Function>(
+        function: &F,
+        precision: Precision,
+        assumed: &[(Value, Scope)],
+    ) -> Self {
         let meanings = function.meanings().filter(|_| precision == Precision::Full);
         let context = meanings.and_then(|it| Context::new(function, it, Taken(None)));
-        Self(context.and_then(|it| it.rewrite(true)).map(Box::new))
+        Self(
+            context
+                .and_then(|it| it.rewrite(true, assumed))
+                .map(Box::new),
+        )
     }
 
     /// What [`Self::analyze`] would analyse. `rules` is `original` with the rules of `scope`.

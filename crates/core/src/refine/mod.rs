@@ -33,7 +33,7 @@ use crate::analysis::{Settings, analyze_with};
 use crate::graph::{Cfg, DominatorTree, preorder};
 use crate::sabotage::{Excess, allows};
 use crate::table::Table;
-use crate::{Block, Function, Options, Precision, Uniformity};
+use crate::{Block, Function, Options, Precision, Scope, Uniformity, Value};
 
 /// The most parts in which a value is kept.
 const MAX_PARTS: usize = 64;
@@ -45,9 +45,23 @@ pub(crate) struct Refinement(Option<Box<Additions>>);
 impl Refinement {
     /// Reads the structure of `function`, but neither its rules nor the scope.
     pub fn new<F: Function>(function: &F, precision: Precision, excess: Option<Excess>) -> Self {
+        Self::assuming(function, precision, excess, &[])
+    }
+
+    /// Does not see through the `assumed` values, so that their rules reach all their users.
+    pub fn assuming<F: Function>(
+        function: &F,
+        precision: Precision,
+        excess: Option<Excess>,
+        assumed: &[(Value, Scope)],
+    ) -> Self {
         let meanings = function.meanings().filter(|_| precision == Precision::Full);
         let context = meanings.and_then(|it| Context::new(function, it, Taken(excess)));
-        Self(context.and_then(|it| it.rewrite(false)).map(Box::new))
+        Self(
+            context
+                .and_then(|it| it.rewrite(false, assumed))
+                .map(Box::new),
+        )
     }
 
     /// `function` must have the structure that this was made from. Its rules may be others.
@@ -139,7 +153,7 @@ impl<'a, F: Function> Context<'a, F> {
         (self.order).sort_unstable_by_key(|&block| place[number[block]]);
     }
 
-    fn rewrite(mut self, leaves_trail: bool) -> Option<Additions> {
+    fn rewrite(mut self, leaves_trail: bool, assumed: &[(Value, Scope)]) -> Option<Additions> {
         let dominators = self.has_slots.then(|| DominatorTree::new(&self.cfg));
         if let Some(dominators) = &dominators {
             self.order_by_dominators(dominators);
@@ -153,6 +167,7 @@ impl<'a, F: Function> Context<'a, F> {
         let mut rewrite = Rewrite::new(function);
         rewrite.additions.trail = leaves_trail.then(Box::default);
         let mut parts = Parts::new(function.num_values() as u32, self.taken);
+        parts.opaque.extend(assumed.iter().map(|it| it.0));
         if let Some(needs) = needs {
             let mut memory =
                 (dominators.as_ref()).map(|tree| Memory::new(&self, &slots, tree, &mut rewrite));

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::meanings::{Piece, Source};
 use super::rewrite::{Cursor, Derivation, FOLLOWS, Rewrite};
@@ -82,6 +82,8 @@ pub(super) fn collect_carriers(out: &mut Vec<Value>, parts: &[Part]) {
 
 /// The parts of the original values.
 pub(super) struct Parts {
+    /// The values that stay their own only part.
+    pub opaque: FxHashSet<Value>,
     ranges: Table<Option<Range<u32>>>,
     pool: Table<Part>,
     /// By a value, and a start and a size within it.
@@ -93,6 +95,7 @@ pub(super) struct Parts {
 impl Parts {
     pub fn new(num_values: u32, taken: Taken) -> Self {
         Self {
+            opaque: FxHashSet::default(),
             ranges: Table::filled(num_values, None),
             pool: Table::default(),
             slices: FxHashMap::default(),
@@ -108,7 +111,7 @@ impl Parts {
     }
 
     pub fn set(&mut self, value: Value, parts: &[Part]) {
-        if parts.len() <= MAX_PARTS {
+        if parts.len() <= MAX_PARTS && !self.opaque.contains(&value) {
             let start = self.pool.count();
             self.pool.extend(parts);
             self.ranges[value.0] = Some(start..self.pool.count());

@@ -22,13 +22,22 @@ pub(crate) struct Prepared<'f, F> {
 
 impl<'f, F: Function> Prepared<'f, F> {
     pub fn new(function: &'f F, precision: Precision, excess: Option<Excess>) -> Self {
+        Self::assuming(function, precision, excess, Vec::new())
+    }
+
+    pub fn assuming(
+        function: &'f F,
+        precision: Precision,
+        excess: Option<Excess>,
+        assumed: Vec<(Value, Scope)>,
+    ) -> Self {
         let exchanges = function.exchanges();
         Self {
             function,
             excess,
-            assumed: Vec::new(),
             precision,
-            refinement: Refinement::new(function, precision, excess),
+            refinement: Refinement::assuming(function, precision, excess, &assumed),
+            assumed,
             exchanges: exchanges.filter(|_| precision == Precision::Full).collect(),
         }
     }

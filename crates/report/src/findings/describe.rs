@@ -17,7 +17,7 @@ pub fn diagnose<P: Program<Function: Listing>>(
     levels: &Levels,
 ) -> Result<Checked, P::Error> {
     let mut checked = Checked {
-        kernels: outcome.starts.len(),
+        kernels: usize::from(outcome.has_entry_point) * outcome.starts.len(),
         ..Checked::default()
     };
     let mut bodies = BTreeMap::new();
@@ -49,7 +49,7 @@ pub fn diagnose<P: Program<Function: Listing>>(
         let level = levels.of(Lint::NoEntryPoint);
         checked
             .diagnostics
-            .push(no_entry_point(level, checked.kernels));
+            .push(no_entry_point(level, outcome.starts.len()));
     }
     Ok(checked)
 }
@@ -104,6 +104,11 @@ fn note(kind: &'static str, message: impl Into<String>, site: Site) -> Note {
     }
 }
 
+fn name_of(function: &impl Listing) -> String {
+    let in_ir = || String::from_utf8_lossy(&function.name()).into_owned();
+    function.source_name().unwrap_or_else(in_ir)
+}
+
 fn is_users(site: &Site) -> bool {
     site.is_in_source && !is_built_in(&site.path)
 }
@@ -138,7 +143,13 @@ fn call_notes(frames: &[Site], kind: &'static str, remark: &str) -> Vec<Note> {
 
 impl<F: Listing> Describer<'_, F> {
     fn frames(&self, point: &Point) -> impl Iterator<Item = Site> + use<F> {
-        frames(self.sources.site(&self.bodies[&point.function], point.inst))
+        let function = &self.bodies[&point.function];
+        let mut site = self.sources.site(function, point.inst);
+        // Plain line numbers do not say which function they lie in.
+        if site.function.is_none() && site.inlined_at.is_empty() {
+            site.function = Some(name_of(function).into());
+        }
+        frames(site)
     }
 
     /// The frames of `point`, and then of the `calls` that lead there.
@@ -175,7 +186,7 @@ impl<F: Listing> Describer<'_, F> {
             label: label.to_owned(),
             help: help(finding, &stack[0]),
             site: stack.into_iter().next(),
-            kernel: start.function.as_deref().map(str::to_owned),
+            kernel: Some(name_of(&self.bodies[&finding.start])),
             notes,
             chain,
             is_allowed_by_comment: false,
@@ -198,7 +209,10 @@ impl<F: Listing> Describer<'_, F> {
 
     fn reason(&self, finding: &Finding, start: &Site) -> Vec<Note> {
         let mut notes = Vec::new();
-        let threads = format!("the threads of a {}", finding.scope.name());
+        let threads = match finding.demand {
+            Demand::FullMask | Demand::Members(_) => "the lanes of a warp".to_owned(),
+            _ => format!("the threads of a {}", finding.scope.name()),
+        };
         if let Some(guard) = finding.reason.guard() {
             let message = match (&finding.reason, guard.leaves_loop) {
                 (Reason::Branch(_), true) => {

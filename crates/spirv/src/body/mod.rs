@@ -283,6 +283,11 @@ impl Procedure for Body<'_> {
         )
     }
 
+    fn left_loops(&self) -> Vec<Option<Block>> {
+        self.flow
+            .left_loops(&wavelens_core::Dominators::new(&self.flow))
+    }
+
     fn is_discard(&self, terminator: Inst) -> bool {
         match self.node(terminator).detail {
             Detail::Exit(Some(exit)) => exit == Exit::Discard,

@@ -145,7 +145,7 @@ impl Flow {
     /// cannot lead back there: it lies on the way to a `break` or a `return`.
     ///
     /// Threads that come there in different iterations stay apart until the loop's merge block.
-    pub(super) fn left_loops(&self, dominators: &Dominators<'_>) -> Vec<Option<Block>> {
+    pub(crate) fn left_loops(&self, dominators: &Dominators<'_>) -> Vec<Option<Block>> {
         let count = self.blocks.len();
         let mut left = vec![None; count];
         if self.blocks.iter().all(|block| block.loop_merge.is_none()) {
