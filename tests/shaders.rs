@@ -158,3 +158,12 @@ fn explain_goes_from_an_input_to_a_line() {
     };
     assert!(at("fn shade(") < at("if color.g > 0.5"), "{chain}");
 }
+
+#[test]
+fn report_and_graph_show_a_shader() {
+    let page = on_example(&["report", "-o", "-"]);
+    assert!(page.contains("color *= detail(uv);"));
+    let graph = on_example(&["graph", "--function=shade"]);
+    assert_eq!(graph.matches("digraph").count(), 1);
+    assert!(graph.contains("shade") && graph.contains("->"), "{graph}");
+}
