@@ -28,7 +28,14 @@ const STACK_PER_LEVEL: usize = 64 << 10;
 
 /// The SPIR-V of the WGSL in `source`, with names and lines.
 pub fn compile(source: &Source) -> Result<Vec<u8>> {
-    let text = Text::new(source.text()).map_err(|error| source.locate(error))?;
+    // WGSL must be UTF-8. A `?` for each other byte does no harm in a comment, and is an error
+    // anywhere else.
+    let mut utf8 = String::with_capacity(source.text().len());
+    for chunk in source.text().utf8_chunks() {
+        utf8 += chunk.valid();
+        utf8.extend(chunk.invalid().iter().map(|_| '?'));
+    }
+    let text = Text::new(&utf8);
     let depth = text.depth_bound().map_err(|error| source.locate(error))?;
     let outcome = thread::scope(|scope| {
         thread::Builder::new()

@@ -141,3 +141,31 @@ fn a_source_reads_the_same_however_it_was_saved() {
         analyze_as(&name, &broken).is_refused_for(&format!("{name}:3:"));
     }
 }
+
+#[test]
+fn a_shader_reads_the_same_however_it_was_saved() {
+    let folder = tempfile::Builder::new().prefix("a ü ").tempdir().unwrap();
+    let analyze_as = |name: &str, bytes: &[u8], flags: &[&str]| {
+        let path = folder.path().join(name);
+        fs::write(&path, bytes).unwrap();
+        let arguments = ["analyze", "--format=llvm", path.to_str().unwrap()];
+        run(&[&arguments, flags].concat(), "")
+    };
+    for extension in ["wgsl", "comp", "comp.hlsl"] {
+        if extension != "wgsl" && !has_tool("glslangValidator") {
+            continue;
+        }
+        let text = fs::read_to_string(format!("tests/shaders/barrier.{extension}")).unwrap();
+        let name = format!("核 k.{extension}");
+        let clean = analyze_as(&name, text.as_bytes(), &[]).result();
+        assert!(clean.contains("DIVERGENT"));
+        for (variant, bytes) in variants(&text, " //") {
+            let result = analyze_as(&name, &bytes, &[]).result();
+            assert_eq!(result, clean, "{name} with {variant}");
+        }
+        let upper = analyze_as(&name.to_uppercase(), text.as_bytes(), &[]);
+        assert_eq!(upper.result(), clean);
+        let plain = analyze_as("plain", text.as_bytes(), &["--stage=comp"]);
+        assert_eq!(plain.result(), clean);
+    }
+}

@@ -18,17 +18,13 @@ pub struct Text<'a> {
 }
 
 impl<'a> Text<'a> {
-    pub fn new(bytes: &'a [u8]) -> Result<Self, SyntaxError> {
-        let whole = str::from_utf8(bytes).map_err(|error| {
-            let at = error.valid_up_to();
-            SyntaxError::new("WGSL must be UTF-8, and this byte is not", at..at + 1)
-        })?;
+    pub fn new(whole: &'a str) -> Self {
         let later_lines = whole.match_indices('\n').map(|(at, _)| at + 1);
-        Ok(Self {
+        Self {
             whole,
             code: blank_comments(whole),
             line_starts: [0].into_iter().chain(later_lines).collect(),
-        })
+        }
     }
 
     pub fn position(&self, offset: usize) -> Position {

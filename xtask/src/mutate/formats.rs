@@ -41,7 +41,11 @@ impl Format {
     pub fn samples(self) -> Result<Vec<Sample>> {
         match self {
             Self::LlvmIr => read(&corpus::llvm_corpora(), &["ll"]),
-            Self::Bitcode => Self::LlvmIr.samples()?.into_iter().map(assemble).collect(),
+            Self::Bitcode => {
+                // The newest LLVM does not read all the text of older ones.
+                let samples = read(&["darktable-O0", "darktable-O2", "darktable-O2-g"], &["ll"])?;
+                samples.into_iter().map(assemble).collect()
+            }
             Self::MachineIr => read(&["mir-generic", "mir-banks", "mir-selected"], &["mir"]),
             Self::Spirv => read(&["shaders/plain", "shaders/optimised"], &["spv"]),
             Self::Wgsl => read(&[], &["wgsl"]),
@@ -88,7 +92,7 @@ impl Format {
 /// Files from these corpora and from the examples, evenly spread.
 fn read(corpora: &[&str], extensions: &[&str]) -> Result<Vec<Sample>> {
     let own = ["examples", "tests/shaders"].map(|it| files::workspace_root().join(it));
-    let mut folders: Vec<_> = own.into_iter().filter(|it| it.exists()).collect();
+    let mut folders = own.to_vec();
     for name in corpora {
         folders.push(corpus::built(name)?);
     }

@@ -104,8 +104,10 @@ impl Trial<'_> {
         self.samples.par_iter().try_for_each(|sample| {
             let folder = tempfile::tempdir()?;
             let path = self.write(folder.path(), 0, sample, &sample.bytes)?;
-            let accepted = self.accepted(&[path], folder.path(), &mut Tally::default())?;
-            ensure!(accepted.len() == 1, "cannot read {}", sample.path.display());
+            let mut tally = Tally::default();
+            let accepted = self.accepted(&[path], folder.path(), &mut tally)?;
+            let (name, ending) = (sample.path.display(), tally.failures.concat());
+            ensure!(accepted.len() == 1, "cannot read {name}. {ending}");
             Ok(())
         })
     }
