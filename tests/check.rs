@@ -137,6 +137,14 @@ fn an_index_needs_to_be_uniform_only_within_one_turn_of_a_waterfall_loop() {
 }
 
 #[test]
+fn a_break_is_no_return_though_its_switch_has_no_line() {
+    if common::has_tool("glslangValidator") {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/check/switch.comp");
+        assert_findings_are_as_marked(&path, &[]);
+    }
+}
+
+#[test]
 fn a_diagnostic_shows_the_calls_the_guard_and_the_origin() {
     if common::has_clang() {
         let ran = run(&["examples/buggy/callee.cl", "examples/buggy/full_mask.cu"]);

@@ -47,6 +47,17 @@ __global__ void returns_before_a_stride(float *out, int n)
         __syncthreads(); // finding: divergent-barrier
 }
 
+__global__ void breaks_from_switch()
+{
+    switch (threadIdx.x) {
+    case 0:
+        __syncthreads(); // finding: divergent-barrier
+        break;
+    default:
+        break;
+    }
+}
+
 #define CHECK_BOUNDS(i, n) if ((i) >= (n)) return
 
 __global__ void returns_in_macro(float *out, int n)

@@ -184,10 +184,15 @@ impl<F: Procedure + Listing, C: Context> Finder<'_, F, C> {
 
     fn early_return(&self, (from, to): (u32, u32), onward: Inst, looks_so: bool) -> Option<Exit> {
         let places = self.function.places(self.last(from)?);
-        let way = places.first().map_or(Way::Unknown, |condition| {
-            self.context
-                .other_way(condition, &self.function.places(onward))
-        });
+        let ask = |places: &[Place]| match places.first() {
+            Some(place) => self.context.other_way(place, &self.function.places(onward)),
+            None => Way::Unknown,
+        };
+        let mut way = ask(&places);
+        // A `switch` may have no line, where the jump for its `break` has one.
+        if way == Way::Unknown && self.function.insts(Block(to)).nth(1).is_none() {
+            way = ask(&self.function.places(self.last(to)?));
+        }
         let statement = match way {
             Way::Returns(statement) => Some(statement),
             Way::Unknown if looks_so => None,

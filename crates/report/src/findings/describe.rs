@@ -318,7 +318,7 @@ fn help(finding: &Finding, site: &Site) -> Vec<String> {
             "take the derivative before the branch, or sample with an explicit level or gradients"
         }
         (Lint::NonUniformIndex, _) => {
-            "wrap the index in `nonuniformEXT` (GLSL) or `NonUniformResourceIndex` (HLSL)"
+            "wrap the index in `nonuniformEXT` (GLSL) or `NonUniformResourceIndex` (HLSL). In WGSL, keep it in a `var`"
         }
         _ if guard.is_some_and(|it| it.leaves_loop) => {
             "let all threads run the same iterations, and guard only their work"

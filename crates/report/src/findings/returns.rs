@@ -17,6 +17,7 @@ enum Kind {
     Loop,
     Switch,
     Return,
+    Break,
     Open(u8),
     Close,
     Semicolon,
@@ -37,10 +38,11 @@ struct Header {
     span: RangeInclusive<Spot>,
     /// The arms that end in a `return`, each with that.
     returning: Vec<(RangeInclusive<Spot>, Spot)>,
-    is_switch: bool,
+    /// A `switch` with a `return` somewhere in it, of whose cases nothing is known.
+    is_returning_switch: bool,
 }
 
-/// The headers of a file's `if`, `for`, `while` and `switch` statements, in order.
+/// The headers of a file's `if`, `for`, `while`, `switch` and `break` statements, in order.
 pub(super) struct Statements(Vec<Header>);
 
 impl Statements {
@@ -64,7 +66,7 @@ impl Statements {
         // Without a column, every header on the line may be meant.
         let headers = self.0[..count].iter().rev().take(64);
         let mut way = Way::Unknown;
-        for header in headers.filter(|it| lies_in(condition, &it.span) && !it.is_switch) {
+        for header in headers.filter(|it| lies_in(condition, &it.span) && !it.is_returning_switch) {
             let is_onward = |arm| {
                 let mut places = onward.iter().filter(|it| it.file == condition.file);
                 places.any(|it| lies_in(it, arm))
@@ -128,7 +130,14 @@ impl Tokens {
     }
 
     fn header(&self, keyword: usize) -> Option<Header> {
-        let kind = self.kind(keyword)?;
+        let Token { kind, spot, .. } = self.0[keyword];
+        if kind == Kind::Break {
+            return Some(Header {
+                span: spot..=spot,
+                returning: Vec::new(),
+                is_returning_switch: false,
+            });
+        }
         if !matches!(kind, Kind::If | Kind::Loop | Kind::Switch) {
             return None;
         }
@@ -150,7 +159,10 @@ impl Tokens {
         Some(Header {
             span: self.0[keyword].spot..=self.0[body - 1].spot,
             returning,
-            is_switch: kind == Kind::Switch,
+            is_returning_switch: kind == Kind::Switch
+                && self.0[body..=self.0[body].end]
+                    .iter()
+                    .any(|it| it.kind == Kind::Return),
         })
     }
 
@@ -211,6 +223,7 @@ fn next_token(text: &[u8], in_comment: &mut bool) -> (Option<Kind>, usize) {
                 b"for" | b"while" => Kind::Loop,
                 b"switch" => Kind::Switch,
                 b"return" => Kind::Return,
+                b"break" => Kind::Break,
                 _ => Kind::Other,
             };
             return (Some(kind), length);
