@@ -72,18 +72,27 @@ impl<'f, F: Function> Operands<'f, F> {
         };
         // Without edges, every definition comes before its uses and the sweep decides all.
         let has_edges = cfg.num_blocks() > 1 || !cfg.successors[0].is_empty();
-        if has_edges {
-            this.undecided.reserve(function.num_insts() / 2);
-        }
+        let mut list = Table::with_capacity(usize::from(has_edges) * function.num_insts() / 2);
+        let counts_all = settings.takes(Step::Operands) && !this.skips_dead_entries();
         for block in 0..cfg.num_blocks() {
-            for inst in function.insts(Block(block)) {
+            let mut insts = function.insts(Block(block));
+            let mut undecided = |inst| {
+                if has_edges {
+                    list.push((inst, block));
+                }
+            };
+            while let Some(inst) = match counts_all {
+                true => sweep(function, &mut marks.values, &mut insts, &mut undecided),
+                false => insts.next(),
+            } {
                 let is_tainted = this.has_divergent_operand(&marks, inst);
                 let set = |marks: &mut Marks, value: Value| marks.values[value.0] = true;
-                if !this.evaluate(&mut marks, inst, block, is_tainted, set) && has_edges {
-                    this.undecided.push((inst, block));
+                if !this.evaluate(&mut marks, inst, block, is_tainted, set) {
+                    undecided(inst);
                 }
             }
         }
+        this.undecided = list;
         if !has_edges {
             return (this, marks);
         }
@@ -117,14 +126,18 @@ impl<'f, F: Function> Operands<'f, F> {
 
     /// No thread comes from an unreachable block, so a phi's entry for one can be left out.
     #[inline]
+    fn skips_dead_entries(&self) -> bool {
+        self.settings.precision == Precision::Full
+            && self.cfg.search.preorder.count() < self.cfg.num_blocks()
+    }
+
+    #[inline]
     fn for_each_operand(&self, inst: Inst, mut visit: impl FnMut(Value)) {
         let Self { function, cfg, .. } = *self;
-        let skips_dead_entries = self.settings.precision == Precision::Full
-            && cfg.search.preorder.count() < cfg.num_blocks();
         if !self.settings.takes(Step::Operands) && function.kind(inst) != InstKind::Terminator {
             return;
         }
-        if skips_dead_entries && function.kind(inst) == InstKind::Phi {
+        if self.skips_dead_entries() && function.kind(inst) == InstKind::Phi {
             let entries = function.incoming_blocks(inst).zip(function.operands(inst));
             entries
                 .filter(|(block, _)| cfg.is_reachable(block.0))
@@ -203,4 +216,36 @@ impl<'f, F: Function> Operands<'f, F> {
             }
         }
     }
+}
+
+/// Does what [`Operands::evaluate`] would for `insts`, up to the first terminator or custom rule,
+/// and returns that instruction. Most of the analysis's time is spent in this loop.
+#[inline(never)]
+fn sweep<F: Function>(
+    function: &F,
+    is_divergent: &mut [bool],
+    insts: &mut impl Iterator<Item = Inst>,
+    undecided: &mut impl FnMut(Inst),
+) -> Option<Inst> {
+    for inst in insts {
+        if function.kind(inst) == InstKind::Terminator {
+            return Some(inst);
+        }
+        let is_tainted = function.operands(inst).any(|it| is_divergent[it.index()]);
+        let mut is_open = false;
+        for output in function.outputs(inst) {
+            match function.rule(output) {
+                Rule::Operands => {
+                    is_divergent[output.index()] |= is_tainted;
+                    is_open = !is_tainted;
+                }
+                Rule::Custom => return Some(inst),
+                Rule::AlwaysUniform | Rule::NeverUniform | Rule::Undefined => {}
+            }
+        }
+        if is_open {
+            undecided(inst);
+        }
+    }
+    None
 }

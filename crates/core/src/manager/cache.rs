@@ -63,9 +63,14 @@ impl Journal {
     #[inline]
     pub fn note(&self, event: &str, subject: &str) {
         if let Some(function) = &self.logged_name {
-            let line = format!("{event}: {subject} on {function}\n");
-            self.printed.borrow_mut().extend(line.bytes());
+            self.print(event, subject, function);
         }
+    }
+
+    #[cold]
+    fn print(&self, event: &str, subject: &str, function: &str) {
+        let line = format!("{event}: {subject} on {function}\n");
+        self.printed.borrow_mut().extend(line.bytes());
     }
 
     /// The first fault counts.
