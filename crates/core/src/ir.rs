@@ -16,6 +16,13 @@ pub trait Graph {
     /// Where control can go from `block`. The order picks the headers of irreducible cycles: as
     /// in LLVM, the search follows the last successor first.
     fn successors(&self, block: Block) -> impl Iterator<Item = Block>;
+
+    /// In an IR with structured loops, where the threads that leave the loop of `header` meet.
+    /// Those that leave in different iterations do not run the blocks before it together.
+    fn loop_merge(&self, header: Block) -> Option<Block> {
+        let _ = header;
+        None
+    }
 }
 
 /// A function in SSA form: each value has at most one definition, which dominates its uses.

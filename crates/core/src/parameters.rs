@@ -166,6 +166,10 @@ impl<F: Function> Graph for WithPhis<F> {
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.successors[block.0].iter().copied().map(Block)
     }
+
+    fn loop_merge(&self, header: Block) -> Option<Block> {
+        (header.index() < self.function.num_blocks()).then(|| self.function.loop_merge(header))?
+    }
 }
 
 impl<F: Function> Function for WithPhis<F> {

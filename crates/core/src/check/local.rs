@@ -128,7 +128,7 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         };
         let exits = LazyCell::new(|| finder.exits(&demands, &enders));
         // Most demands are met, and then no source has to be read.
-        let at_all = culprits(self.function, self.verdicts);
+        let at_all = culprits(self.function, self.function, self.verdicts);
         if stops.iter().any(|stop| at_all[stop.block] != NONE) {
             self.blame(&mut stops, &exits);
         }
@@ -144,8 +144,8 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         let Self { cfg, verdicts, .. } = *self;
         let without_traps = Pruned::new(cfg, |edge| exits.get(&edge) != Some(&Exit::Trap));
         let without_exits = Pruned::new(cfg, |edge| !exits.contains_key(&edge));
-        let at_all = culprits(&without_traps, verdicts);
-        let for_a_while = culprits(&without_exits, verdicts);
+        let at_all = culprits(self.function, &without_traps, verdicts);
+        let for_a_while = culprits(self.function, &without_exits, verdicts);
         let mut taken: Vec<_> = exits.iter().filter(|it| *it.1 != Exit::Trap).collect();
         taken.sort_unstable_by_key(|it| it.0);
         let next_exit = spread(&cfg.predecessors, taken.iter().map(|it| it.0.0).zip(0..));

@@ -18,7 +18,8 @@ pub(super) struct Waterfalls<'a, F> {
     function: &'a F,
     /// Those of the subgroup.
     verdicts: &'a Uniformity<'a>,
-    left_loops: Vec<Option<Block>>,
+    /// Blocks in ascending order, each with a header.
+    left_loops: Vec<(Block, Block)>,
     copies: Copies<'a, F>,
     dominators: Dominators<'a>,
 }
@@ -28,14 +29,15 @@ impl<'a, F: Procedure> Waterfalls<'a, F> {
         Self {
             function,
             verdicts,
-            left_loops: function.left_loops(),
+            left_loops: verdicts.cycles().left_loops(function),
             copies: Copies::new(function),
             dominators: Dominators::new(function),
         }
     }
 
     fn left_loop(&self, block: Block) -> Option<Cycle> {
-        let header = (*self.left_loops.get(block.index())?)?;
+        let position = self.left_loops.binary_search_by_key(&block, |it| it.0);
+        let header = self.left_loops[position.ok()?].1;
         let cycles = self.verdicts.cycles();
         cycles
             .innermost(header)

@@ -4,6 +4,7 @@ mod cfg;
 mod cycles;
 mod dominators;
 mod hierarchy;
+mod left_loops;
 mod loop_search;
 mod other_hierarchies;
 mod post_dominators;

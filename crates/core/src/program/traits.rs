@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Block, Demand, Func, Function, Inst, Scope, Value};
+use crate::{Demand, Func, Function, Inst, Scope, Value};
 
 /// A function that can call and be called.
 pub trait Procedure: Function {
@@ -39,13 +39,6 @@ pub trait Procedure: Function {
     fn is_discard(&self, terminator: Inst) -> bool {
         let _ = terminator;
         false
-    }
-
-    /// In an IR with structured loops, for each block on the way to a `break` or a `return`, the
-    /// header of the loop that it is still part of. Threads that come there in different iterations
-    /// stay apart. It may be empty, and only the checks ask.
-    fn left_loops(&self) -> Vec<Option<Block>> {
-        Vec::new()
     }
 
     /// The instructions that need something of the threads that run them. Only the checks ask.

@@ -5,11 +5,13 @@
 mod exchange;
 mod prepared;
 mod together;
+mod turns;
 mod view;
 
 pub use exchange::{Copying, Exchange};
 pub(crate) use prepared::Prepared;
 pub(crate) use together::{PartialBlocks, culprits};
+pub use turns::MemoryEvent;
 pub(crate) use view::View;
 
 use crate::{Block, Function, Precision, Scope, Uniformity, Value};

@@ -25,7 +25,7 @@ impl PartialBlocks {
         branches.retain(|&block| cfg.is_reachable(block));
         let followers = match allows(excess, Excess::BlocksOutOfStep) {
             true => Lists::group(count, std::iter::empty()),
-            false => followers(verdicts.cycles(), count),
+            false => followers(graph, verdicts.cycles()),
         };
         let post_dominators = PostDominators::new(graph);
         let mut marker = Marker {
@@ -50,11 +50,15 @@ impl PartialBlocks {
 }
 
 /// For each partial block a divergent branch that makes it so, and `NONE` for the others. `graph`
-/// may lack edges of the one that was analysed, but none within a cycle that matters.
-pub(crate) fn culprits(graph: &impl Graph, verdicts: &Uniformity<'_>) -> Table<u32> {
+/// may lack edges of the one that was `analysed`, but none within a cycle that matters.
+pub(crate) fn culprits(
+    analysed: &impl Graph,
+    graph: &impl Graph,
+    verdicts: &Uniformity<'_>,
+) -> Table<u32> {
     let cfg = Cfg::new(graph);
     let count = cfg.num_blocks();
-    let followers = followers(verdicts.cycles(), count);
+    let followers = followers(analysed, verdicts.cycles());
     let post_dominators = PostDominators::new(graph);
     let mut marker = Marker {
         tree: &post_dominators.tree,
@@ -80,8 +84,12 @@ pub(crate) fn culprits(graph: &impl Graph, verdicts: &Uniformity<'_>) -> Table<u
 ///
 /// Threads that pass a header apart are in different iterations of its cycle. In an irreducible
 /// cycle some hierarchy may make any block a header.
-fn followers(cycles: &Cycles<'_>, count: u32) -> Lists {
-    let mut pairs = Vec::new();
+fn followers(graph: &impl Graph, cycles: &Cycles<'_>) -> Lists {
+    let count = graph.num_blocks() as u32;
+    let left_loops = cycles.left_loops(graph).into_iter();
+    let mut pairs: Vec<_> = left_loops
+        .map(|(block, header)| (header.0, block.0))
+        .collect();
     let mut irreducible_header = Vec::new();
     for cycle in cycles.iter() {
         let header = cycles.header(cycle).0;

@@ -4,7 +4,7 @@
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
 //! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
-use wavelens_core::{Block, Graph, Inst, Scope, Value};
+use wavelens_core::{Inst, MemoryEvent, Value};
 use wavelens_targets::{Behavior, Effect};
 
 use super::Classifier;
@@ -115,36 +115,34 @@ impl Classifier<'_> {
     pub(super) fn narrow_loads_in_turns(&self, extras: &mut Extras) {
         let body = self.body;
         let is_used = used_values(body);
-        let mut at_start = vec![Scope::Dispatch; body.num_blocks()];
-        let mut pending: Vec<Block> = body.blocks().collect();
-        // A block comes up again only when its start narrows, which it can do twice.
-        while let Some(block) = pending.pop() {
-            let mut in_step = at_start[block.index()];
+        let (mut events, mut loads) = (Vec::new(), Vec::new());
+        for block in body.blocks() {
+            let mut has_acquired = false;
             for inst in body.instructions(block) {
-                let value = inst.value().index();
                 let effect = inst.opcode().is_call().then(|| self.effect(inst)).flatten();
                 if self.reads_writable_memory(inst, effect) {
-                    let reach = match extras.copies.binary_search_by_key(&inst.id(), |it| it.0) {
-                        Ok(copy) => &mut extras.copies[copy].1,
-                        Err(_) => &mut extras.reaches[value],
-                    };
-                    *reach = reach.at_most(in_step);
+                    events.push((block, MemoryEvent::Load));
+                    loads.push(inst);
                 }
-                if in_step > Scope::Subgroup
-                    && self.can_synchronize(inst, effect, is_used[value])
+                if !has_acquired
+                    && self.can_synchronize(inst, effect, is_used[inst.value().index()])
                     && !self.promises_no_synchronization(inst)
                 {
-                    in_step = Scope::Subgroup;
+                    events.push((block, MemoryEvent::Acquire));
+                    has_acquired = true;
                 } else if effect == Some(Effect::Barrier) {
-                    in_step = in_step.max(Scope::Workgroup);
+                    events.push((block, MemoryEvent::Barrier));
+                    has_acquired = false;
                 }
             }
-            for successor in body.successors(block) {
-                if in_step < at_start[successor.index()] {
-                    at_start[successor.index()] = in_step;
-                    pending.push(successor);
-                }
-            }
+        }
+        let limits = MemoryEvent::scopes_of_loads(body, &events);
+        for (load, limit) in loads.into_iter().zip(limits) {
+            let reach = match extras.copies.binary_search_by_key(&load.id(), |it| it.0) {
+                Ok(copy) => &mut extras.copies[copy].1,
+                Err(_) => &mut extras.reaches[load.value().index()],
+            };
+            *reach = reach.at_most(limit);
         }
     }
 

@@ -181,6 +181,10 @@ impl Graph for Body<'_> {
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
         self.flow.successors(block)
     }
+
+    fn loop_merge(&self, header: Block) -> Option<Block> {
+        self.flow.loop_merge(header)
+    }
 }
 
 impl Function for Body<'_> {
@@ -281,11 +285,6 @@ impl Procedure for Body<'_> {
             self.node(terminator).detail,
             Detail::Exit(Some(Exit::Return))
         )
-    }
-
-    fn left_loops(&self) -> Vec<Option<Block>> {
-        self.flow
-            .left_loops(&wavelens_core::Dominators::new(&self.flow))
     }
 
     fn is_discard(&self, terminator: Inst) -> bool {

@@ -1,7 +1,7 @@
 //! The blocks of a function and their edges.
 
 use rspirv::spirv::Op;
-use wavelens_core::{Block, Cycles, Dominators, Graph};
+use wavelens_core::{Block, Graph};
 
 use crate::grammar::Word;
 use crate::module::{Function, Kind, Module};
@@ -23,7 +23,7 @@ pub(crate) struct BlockData {
     /// The offset of its last instruction.
     pub terminator: u32,
     /// The merge block, if it heads a loop.
-    loop_merge: Option<Block>,
+    pub loop_merge: Option<Block>,
     successors_end: u32,
 }
 
@@ -40,6 +40,10 @@ impl Graph for Flow {
         self.successors[start as usize..end as usize]
             .iter()
             .copied()
+    }
+
+    fn loop_merge(&self, header: Block) -> Option<Block> {
+        self.blocks[header.index()].loop_merge
     }
 }
 
@@ -139,43 +143,5 @@ impl Flow {
             block.successors_end = self.successors.len() as u32;
         }
         Ok(())
-    }
-
-    /// For each block, the header of the innermost loop that holds it by the structure, though it
-    /// cannot lead back there: it lies on the way to a `break` or a `return`.
-    ///
-    /// Threads that come there in different iterations stay apart until the loop's merge block.
-    pub(crate) fn left_loops(&self, dominators: &Dominators<'_>) -> Vec<Option<Block>> {
-        let count = self.blocks.len();
-        let mut left = vec![None; count];
-        if self.blocks.iter().all(|block| block.loop_merge.is_none()) {
-            return left;
-        }
-        let cycles = Cycles::new(self);
-        let mut merged = vec![None; count];
-        let (mut innermost, mut around) = (vec![None; count], vec![None; count]);
-        // A block follows its dominators in a valid module.
-        for block in (0..count).map(Block::new) {
-            let at = block.index();
-            around[at] = match merged[at] {
-                Some(header) => around[Block::index(header)],
-                None => (dominators.immediate(block)).and_then(|it| innermost[it.index()]),
-            };
-            innermost[at] = around[at];
-            if let Some(merge) = self.blocks[at].loop_merge {
-                merged[merge.index()] = Some(block);
-                innermost[at] = Some(block);
-            }
-            left[at] = around[at].and_then(|header: Block| {
-                let cycle = cycles
-                    .innermost(header)
-                    .filter(|&it| cycles.header(it) == header);
-                match cycle.is_some_and(|cycle| !cycles.contains(cycle, block)) {
-                    true => Some(header),
-                    false => left[header.index()],
-                }
-            });
-        }
-        left
     }
 }

@@ -1,6 +1,6 @@
 //! Narrows the loads that may be made under a lock. `docs/scopes.md` has the argument.
 
-use wavelens_core::{Access, Block, Graph, Scope, Value};
+use wavelens_core::{Access, Block, MemoryEvent, Scope, Value};
 
 use super::Lowering;
 
@@ -16,17 +16,6 @@ pub(super) enum Event {
     Copy(u32),
 }
 
-impl Event {
-    /// How far loads can agree after it.
-    fn limit(self, before: Scope) -> Scope {
-        match self {
-            Self::Acquire => Scope::Subgroup,
-            Self::Barrier => before.max(Scope::Workgroup),
-            Self::Load(_) | Self::Copy(_) => before,
-        }
-    }
-}
-
 impl Lowering<'_, '_> {
     pub(super) fn note(&mut self, event: Event) {
         self.events.push((self.block, event));
@@ -37,24 +26,14 @@ impl Lowering<'_, '_> {
         if !events.iter().any(|it| matches!(it.1, Event::Acquire)) {
             return;
         }
-        let events_of = |block: Block| {
-            let from = events[events.partition_point(|it| it.0 < block)..].iter();
-            from.take_while(move |it| it.0 == block).map(|it| it.1)
-        };
-        let mut limits = vec![Scope::Dispatch; self.flow.num_blocks()];
-        let mut pending: Vec<_> = (0..limits.len()).rev().map(Block::new).collect();
-        while let Some(block) = pending.pop() {
-            let limit = events_of(block).fold(limits[block.index()], |limit, it| it.limit(limit));
-            for next in self.flow.successors(block) {
-                if limit < limits[next.index()] {
-                    limits[next.index()] = limit;
-                    pending.push(next);
-                }
-            }
-        }
-        for &(block, event) in events {
-            let limit = &mut limits[block.index()];
-            *limit = event.limit(*limit);
+        let in_general = events.iter().map(|&(block, event)| match event {
+            Event::Acquire => (block, MemoryEvent::Acquire),
+            Event::Barrier => (block, MemoryEvent::Barrier),
+            Event::Load(_) | Event::Copy(_) => (block, MemoryEvent::Load),
+        });
+        let limits = MemoryEvent::scopes_of_loads(self.flow, &in_general.collect::<Vec<_>>());
+        let is_load = |it: &&(Block, Event)| matches!(it.1, Event::Load(_) | Event::Copy(_));
+        for (&(_, event), limit) in events.iter().filter(is_load).zip(limits) {
             let scope = match event {
                 Event::Load(value) => &mut self.body.values[value.index()].reach.follows,
                 Event::Copy(index) => match &mut self.body.accesses[index as usize] {
@@ -63,8 +42,8 @@ impl Lowering<'_, '_> {
                 },
                 _ => continue,
             };
-            let is_kept = !self.may_repack || *limit == Scope::Dispatch;
-            *scope = (*scope).min(Some(*limit)).filter(|_| is_kept);
+            let is_kept = !self.may_repack || limit == Scope::Dispatch;
+            *scope = (*scope).min(Some(limit)).filter(|_| is_kept);
         }
     }
 }

@@ -10,7 +10,7 @@ mod values;
 pub(crate) use flow::Flow;
 use locks::Event;
 use rspirv::spirv::Op;
-use wavelens_core::{Block, Dominators, Graph, Inst, InstKind, Scope, Value};
+use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, Scope, Value};
 
 use crate::body::{Body, Detail, Node};
 use crate::module::{Flags, Function, Module, Origin, Shape, Stages};
@@ -40,7 +40,7 @@ struct Lowering<'m, 'f> {
     leads_to: Vec<u32>,
     /// The edges, by their targets.
     edges: Vec<(Block, Block)>,
-    /// See [`Flow::left_loops`].
+    /// See [`Cycles::left_loops`].
     left_loops: Vec<Option<Block>>,
     /// For the header of each such loop, a value that stands for the current iteration.
     iterations: Vec<Option<Value>>,
@@ -63,15 +63,18 @@ pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Bo
     edges
         .iter()
         .for_each(|edge| num_predecessors[edge.0.index()] += 1);
+    let mut left_loops = vec![None; count];
+    if function.is_tangled && flow.blocks.iter().any(|it| it.loop_merge.is_some()) {
+        for (block, header) in Cycles::new(&flow).left_loops(&flow) {
+            left_loops[block.index()] = Some(header);
+        }
+    }
     let mut lowering = Lowering {
         module,
         function,
         body: Body::new(module, function),
         flow: &flow,
-        left_loops: match dominators.as_ref().filter(|_| function.is_tangled) {
-            Some(dominators) => flow.left_loops(dominators),
-            None => vec![None; count],
-        },
+        left_loops,
         dominators,
         raw,
         block: Block::new(0),
