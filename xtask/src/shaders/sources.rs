@@ -62,8 +62,8 @@ pub struct Shader {
 }
 
 impl Original {
-    /// Whether a sample of one in `rate` holds this shader. It holds all of glmark2's, and all in
-    /// which a check may find something.
+    /// Whether a sample of one in `rate` holds this shader. It holds all of glmark2's, and all
+    /// that can have a derivative or a barrier.
     pub fn is_in_sample(&self, rate: u64) -> bool {
         let telling_words: &[&str] = match self.stage {
             "frag" => &["dFd", "fwidth", "texture", "shadow"],
