@@ -6,6 +6,7 @@ target triple = "nvptx64-nvidia-cuda"
 @tile = addrspace(3) global [8 x i32] undef
 @total = addrspace(1) global i32 0
 @settings = addrspace(4) externally_initialized global %pair zeroinitializer
+@tiles = addrspace(4) constant ptr addrspacecast (ptr addrspace(3) @tile to ptr)
 @leak = addrspace(1) global ptr null
 @taken = addrspace(1) global ptr @address_taken
 
@@ -25,9 +26,11 @@ define ptx_kernel void @direct(ptr %p, i1 %k, i64 %bits, ptr addrspace(5) %priva
   %workgroup.either = load i32, ptr %either
   %or.null = select i1 %k, ptr %p, ptr null
   %dispatch.or.null = load i32, ptr %or.null
-  ; The host wrote this pointer.
+  ; The host wrote this pointer, or an initialiser did, which can name shared memory.
   %set = load ptr, ptr addrspacecast (ptr addrspace(4) @settings to ptr)
-  %dispatch.set = load i32, ptr %set
+  %workgroup.set = load i32, ptr %set
+  %listed = load ptr, ptr addrspace(4) @tiles
+  %workgroup.listed = load i32, ptr %listed
   ; Each of these may be the address of a slot.
   %or.slot = select i1 %k, ptr %p, ptr %slot
   %none.or.slot = load i32, ptr %or.slot

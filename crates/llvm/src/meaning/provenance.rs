@@ -94,7 +94,7 @@ impl Provenance {
             Origin::Slot(slot, _) => {
                 let slot = &self.slots[slot as usize];
                 let is_pristine = slot.is_argument && !slot.is_lost && slot.writes.is_empty();
-                is_pristine.then_some(Regions::CONSTANT)
+                is_pristine.then_some(Regions::ARGUMENTS)
             }
             _ => None,
         }
@@ -292,14 +292,20 @@ impl Provenance {
         }
     }
 
-    /// Only the host writes constant memory, and it knows no address but global ones.
+    /// No thread writes constant memory. The host knows no address but global ones, and an
+    /// initialiser may also name a variable in shared memory.
     fn foreign_contents(&self, reader: Reader<'_>, pointer: Operand<'_>) -> Origin {
         let regions = match address_space(pointer.ty()) {
             Some(0) => self.regions(reader, pointer),
             space => space.and_then(|it| Regions::of(it, reader.setting.subtarget)),
         };
         match regions {
-            Some(Regions::CONSTANT) => Origin::Outside(Regions::GLOBAL),
+            Some(Regions::ARGUMENTS) => Origin::Outside(Regions::GLOBAL),
+            Some(it)
+                if it.union(Regions::ARGUMENTS) == Regions::CONSTANT.union(Regions::ARGUMENTS) =>
+            {
+                Origin::Outside(Regions::GLOBAL.union(Regions::SHARED))
+            }
             _ => Origin::Unknown,
         }
     }

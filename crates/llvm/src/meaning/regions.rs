@@ -19,6 +19,8 @@ impl Regions {
     pub const CONSTANT: Self = Self(1);
     pub const GLOBAL: Self = Self(2);
     pub const SHARED: Self = Self(4);
+    /// The part of constant memory that holds what the host passed to a kernel.
+    pub const ARGUMENTS: Self = Self(8);
 
     pub fn of(address_space: u32, subtarget: Subtarget) -> Option<Self> {
         match address_space {
@@ -40,6 +42,7 @@ impl Regions {
             (Self::SHARED, SHARED_SPACE),
             (Self::GLOBAL, GLOBAL_SPACE),
             (Self::CONSTANT, CONSTANT_SPACE),
+            (Self::ARGUMENTS, CONSTANT_SPACE),
         ];
         let mut own = spaces.into_iter().filter(|(it, _)| self.0 & it.0 != 0);
         Some(own.next()?.1)

@@ -89,7 +89,8 @@ impl Need {
         )
     }
 
-    /// That of inline PTX, whose operands are not looked at. Only a barrier of all threads counts.
+    /// That of inline PTX, whose operands are not looked at. Only a barrier of all threads counts,
+    /// and a warp operation whose full mask is spelt out.
     pub fn of_asm(code: &str) -> Option<Self> {
         let is_barrier = |statement: &str| {
             let mut words = statement.split_ascii_whitespace();
@@ -99,8 +100,20 @@ impl Need {
                 "bar.sync" | "barrier.sync" | "s_barrier"
             ) && !statement.contains(',')
         };
-        let mut statements = code.split([';', '\n']);
-        statements.any(is_barrier).then_some(Barrier(Workgroup))
+        let needs_whole_warp = |statement: &str| {
+            let mut words = statement
+                .split([' ', '\t', ',', '{'])
+                .filter(|it| !it.is_empty());
+            let opcode = words.next().unwrap_or_default();
+            let is_full = |it: &str| it == "-1" || it.eq_ignore_ascii_case("0xffffffff");
+            let families = ["bar.warp.", "elect.", "match.", "redux.", "shfl.", "vote."];
+            families.iter().any(|it| opcode.starts_with(it))
+                && opcode.contains(".sync")
+                && words.next_back().is_some_and(is_full)
+        };
+        let statements = || code.split([';', '\n']);
+        let barrier = statements().any(is_barrier).then_some(Barrier(Workgroup));
+        barrier.or_else(|| statements().any(needs_whole_warp).then_some(WholeWarp))
     }
 }
 
@@ -151,5 +164,13 @@ mod tests {
             Some(Barrier(Workgroup))
         );
         assert_eq!(Need::of_asm("bar.sync 1, 128;"), None);
+        for (code, need) in [
+            ("bar.warp.sync 0xffffffff;", Some(WholeWarp)),
+            ("{ shfl.sync.down.b32 $0, $0, 1, 31, -1; }", Some(WholeWarp)),
+            ("shfl.sync.down.b32 $0, $0, 1, -1, 0xffff;", None),
+            ("shfl.down.b32 $0, $0, 1, -1;", None),
+        ] {
+            assert_eq!(Need::of_asm(code), need, "{code}");
+        }
     }
 }
