@@ -98,7 +98,7 @@ fn wgsl_findings_are_on_their_lines() {
 #[test]
 fn glsl_findings_are_on_their_lines() {
     if common::has_tool("glslangValidator") {
-        check_cases(&["comp", "frag"]);
+        check_cases(&["comp", "frag", "mesh"]);
     }
 }
 

@@ -120,7 +120,7 @@ fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
 }
 
 /// A return lies in no cycle, so the threads that reach one are converged there. If there are
-/// several, the threads must all take the same.
+/// several, the threads must all take the same, unless the result is settled before they part.
 fn uniform_results<F: Procedure>(
     prepared: &Prepared<'_, F>,
     returns: &[(Block, Inst)],
@@ -143,7 +143,9 @@ fn uniform_results<F: Procedure>(
     if uniform.contains(&true) && returns.len() > 1 && !allows(excess, Excess::SeveralReturns) {
         let partial = PartialBlocks::new(function, verdicts, excess);
         if returns.iter().any(|&(block, _)| partial.contains(block)) {
-            uniform.fill(false);
+            for (result, is_uniform) in uniform.iter_mut().enumerate() {
+                *is_uniform &= function.is_settled_result(result);
+            }
         }
     }
     uniform

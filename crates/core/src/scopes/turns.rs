@@ -10,6 +10,8 @@ pub enum MemoryEvent {
     Acquire,
     /// A barrier of the whole workgroup.
     Barrier,
+    /// It may acquire, but if it does, a barrier follows. A call can be one.
+    AcquireThenBarrier,
     /// It reads memory that other threads may write.
     Load,
 }
@@ -21,7 +23,8 @@ impl MemoryEvent {
     /// `events` are ordered by block, and within a block as they run.
     pub fn scopes_of_loads(graph: &impl Graph, events: &[(Block, Self)]) -> Vec<Scope> {
         let mut limits = vec![Scope::Dispatch; graph.num_blocks()];
-        let acquires = events.iter().filter(|it| it.1 == Self::Acquire);
+        let narrows = |event| matches!(event, Self::Acquire | Self::AcquireThenBarrier);
+        let acquires = events.iter().filter(|it| narrows(it.1));
         let mut pending: Vec<_> = acquires.map(|it| it.0).collect();
         pending.dedup();
         // A block comes up again only when its start narrows, which it can do twice.
@@ -49,6 +52,7 @@ impl MemoryEvent {
         match self {
             Self::Acquire => Scope::Subgroup,
             Self::Barrier => before.max(Scope::Workgroup),
+            Self::AcquireThenBarrier => before.min(Scope::Workgroup),
             Self::Load => before,
         }
     }

@@ -26,7 +26,9 @@ impl Body<'_> {
                 // Vulkan and OpenGL wait only for the active threads of a subgroup.
                 Effect::Barrier => scope().filter(|&it| it > Scope::Subgroup || module.is_opencl),
                 Effect::Group(group) if group.needs_all() => scope(),
-                _ if raw.is(Op::EmitMeshTasksEXT) => Some(Scope::Workgroup),
+                _ if raw.is(Op::EmitMeshTasksEXT) || raw.is(Op::SetMeshOutputsEXT) => {
+                    Some(Scope::Workgroup)
+                }
                 _ => None,
             };
             demands.extend(barrier.map(|scope| (inst, Demand::Barrier(scope))));

@@ -8,7 +8,7 @@ use wavelens_core::{
 };
 
 use super::{Body, Detail, Name};
-use crate::module::{Kind, Shape, Type};
+use crate::module::{Flags, Kind, Shape, Type};
 use crate::rules::{Effect, operator};
 use crate::words::Raw;
 
@@ -57,6 +57,10 @@ impl Meanings for Body<'_> {
             return None;
         };
         let raw = self.raw(inst);
+        let flags = self.module.def(raw.word(2))?.decorations.flags;
+        if flags.has(Flags::INEXACT) {
+            return None;
+        }
         let width_at = |position| {
             let ty = self.module.type_of(raw.word(position));
             match ty.shape {

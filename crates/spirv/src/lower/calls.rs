@@ -10,7 +10,7 @@ use crate::module::{Function, Kind, Module, Part, Shape, Shared, Stages};
 use crate::rules::Reach;
 
 impl Module {
-    fn returns_value(&self, function: &Function) -> bool {
+    pub(super) fn returns_value(&self, function: &Function) -> bool {
         self.ty(self.defs[function.defs.start as usize].ty).shape != Shape::Void
     }
 
@@ -22,7 +22,7 @@ impl Module {
 }
 
 /// The variables that `function` hands back, each with its place among all that it shares.
-fn written(function: &Function) -> impl Iterator<Item = (usize, &Shared)> {
+pub(super) fn written(function: &Function) -> impl Iterator<Item = (usize, &Shared)> {
     let has_caller = function.entry_point.is_none();
     let shared = function.shared.iter().enumerate();
     shared.filter(move |(_, it)| has_caller && it.is_written)
@@ -111,9 +111,12 @@ impl Lowering<'_, '_> {
         for (_, shared) in written(self.function) {
             let slot = self.value_at(shared.def)?;
             for &part in &shared.parts {
-                results.push(self.load_part(slot, part, Reach::DIVERGENT));
+                let settled = self.body.settled.get(results.len()).copied().flatten();
+                results
+                    .push(settled.unwrap_or_else(|| self.load_part(slot, part, Reach::DIVERGENT)));
             }
         }
+        self.note(Event::Return);
         self.body.operands.append(&mut results);
         Ok(())
     }
@@ -155,9 +158,7 @@ impl Lowering<'_, '_> {
             self.emit(InstKind::Opaque, Detail::None, true)
         };
         self.body.calls.push((call, Func::new(number)));
-        if callee.acquires {
-            self.note(Event::Acquire);
-        }
+        self.note(Event::Call(number as u32));
         let parts =
             written(callee).flat_map(|(at, it)| it.parts.iter().map(move |part| (at, part)));
         for ((at, &part), result) in parts.zip(results) {
@@ -181,7 +182,7 @@ impl Lowering<'_, '_> {
         address
     }
 
-    fn load_part(&mut self, base: Value, part: Part, reach: Reach) -> Value {
+    pub(super) fn load_part(&mut self, base: Value, part: Part, reach: Reach) -> Value {
         let (address, size) = (self.address_of_part(base, part), part.size);
         self.body.operands.push(address);
         let contents = self.extra_output(reach);

@@ -76,6 +76,9 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn terminator(&mut self, effect: Effect) -> Result<()> {
+        if self.fork == Some(self.block) {
+            self.load_settled_parts()?;
+        }
         let exit = match effect {
             Effect::Exit(exit) => Some(exit),
             _ => None,

@@ -5,10 +5,12 @@ mod control;
 mod flow;
 mod locks;
 mod memory;
+mod settled;
 mod values;
 
 pub(crate) use flow::Flow;
 use locks::Event;
+pub(crate) use locks::Locks;
 use rspirv::spirv::Op;
 use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, Scope, Value};
 
@@ -44,11 +46,20 @@ struct Lowering<'m, 'f> {
     left_loops: Vec<Option<Block>>,
     /// For the header of each such loop, a value that stands for the current iteration.
     iterations: Vec<Option<Value>>,
+    /// See [`Self::find_fork`].
+    fork: Option<Block>,
     may_repack: bool,
     events: Vec<(Block, Event)>,
 }
 
 pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Body<'m>> {
+    lower_with_events(module, function).map(|it| it.0)
+}
+
+fn lower_with_events<'m>(
+    module: &'m Module,
+    function: &'m Function,
+) -> Result<(Body<'m>, Vec<(Block, Event)>)> {
     let raw = module.raw(function.words.start);
     if function.num_blocks == 0 {
         return Err(raw.error("has no body"));
@@ -87,12 +98,14 @@ pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Bo
         edges,
         iterations: vec![None; count],
         may_repack: module.may_repack && function.stages.include(Stages::RAY),
+        fork: None,
         events: Vec::new(),
     };
+    lowering.fork = lowering.find_fork();
     lowering.run()?;
-    let mut body = lowering.body;
+    let (mut body, events) = (lowering.body, lowering.events);
     body.flow = flow;
-    Ok(body)
+    Ok((body, events))
 }
 
 impl<'m> Lowering<'m, '_> {

@@ -14,7 +14,7 @@ use crate::{NONE, Result};
 
 /// A set of facts about an id or a member.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Flags(u16);
+pub(crate) struct Flags(u32);
 
 impl Flags {
     pub const EMPTY: Self = Self(0);
@@ -42,6 +42,8 @@ impl Flags {
     pub const WRITTEN: Self = Self(1 << 14);
     /// Of a root or a function: its address goes where it is not followed.
     pub const ESCAPES: Self = Self(1 << 15);
+    /// It saturates, or may be computed in fewer bits, so its opcode does not give its bits.
+    pub const INEXACT: Self = Self(1 << 16);
 
     /// Those that hold for all of what a pointer points into.
     const OF_MEMORY: Self = Self((1 << 5) - 1);
@@ -116,6 +118,7 @@ impl Decorations {
             Some(Decoration::NonUniform) => Flags::NON_UNIFORM,
             Some(Decoration::Block) => Flags::BLOCK,
             Some(Decoration::BufferBlock) => Flags::BUFFER_BLOCK,
+            Some(Decoration::SaturatedConversion | Decoration::RelaxedPrecision) => Flags::INEXACT,
             Some(Decoration::CPacked) => Flags::PACKED,
             Some(Decoration::LinkageAttributes) => Flags::LINKED,
             Some(Decoration::ReferencedIndirectlyINTEL) => Flags::ESCAPES,

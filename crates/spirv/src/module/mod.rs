@@ -108,8 +108,9 @@ pub(crate) struct Function {
     pub entry_point: Option<u32>,
     /// A linker may choose another body, or a block ends in an unknown way.
     pub is_unsure: bool,
-    /// It or a callee may take a lock.
+    /// Its own instructions may take a lock.
     pub acquires: bool,
+    pub locks: crate::lower::Locks,
     /// What it or a callee computes may depend on which threads run it together.
     pub is_tangled: bool,
     pub stages: Stages,
@@ -135,6 +136,7 @@ impl Module {
         let order = module.callees_first();
         module.find_stages(&order);
         module.plan_sharing(&order, uses);
+        module.follow_locks(&order);
         Ok(module)
     }
 

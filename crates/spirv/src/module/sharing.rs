@@ -174,7 +174,7 @@ impl Module {
             let (at, callee) = self.functions[number].calls[call];
             let is_unknown = !is_ordered[callee as usize];
             let callee = &self.functions[callee as usize];
-            let (acquires, is_tangled) = (callee.acquires, callee.is_tangled);
+            let is_tangled = callee.is_tangled;
             for (parameter, position) in callee.parameters().zip(4..) {
                 let Some(&argument) = self.def(self.raw(at).word(position)) else {
                     continue;
@@ -201,9 +201,7 @@ impl Module {
                     globals.push((argument.root, flags.has(Flags::WRITTEN)));
                 }
             }
-            let function = &mut self.functions[number];
-            function.acquires |= acquires || is_unknown;
-            function.is_tangled |= is_tangled || is_unknown;
+            self.functions[number].is_tangled |= is_tangled || is_unknown;
         }
     }
 

@@ -23,7 +23,8 @@ impl Stages {
     pub const RAY: u8 = 1 << 3;
     /// Those whose threads can read each other's outputs.
     pub const SHARED_OUTPUTS: u8 = 1 << 4;
-    const OTHER: u8 = 1 << 5;
+    pub const MESH: u8 = 1 << 5;
+    const OTHER: u8 = 1 << 6;
 
     const ANY: Self = Self {
         kinds: u8::MAX,
@@ -61,7 +62,8 @@ impl Stages {
                 RayGenerationKHR | IntersectionKHR | AnyHitKHR | ClosestHitKHR | MissKHR
                 | CallableKHR,
             ) => Self::RAY,
-            Some(TessellationControl | TaskNV | MeshNV | TaskEXT | MeshEXT) => Self::SHARED_OUTPUTS,
+            Some(TessellationControl | TaskNV | TaskEXT) => Self::SHARED_OUTPUTS,
+            Some(MeshNV | MeshEXT) => Self::SHARED_OUTPUTS | Self::MESH,
             Some(Vertex | TessellationEvaluation | Geometry) => Self::OTHER,
             None => u8::MAX,
         }

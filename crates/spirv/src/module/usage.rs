@@ -104,6 +104,7 @@ impl Module {
         notes.operands.clear();
         let mut undefined = None;
         self.syntax(raw).walk(raw, |word, position| {
+            notes.acquires |= word == Word::Unknown;
             match (word, self.index(raw.word(position))) {
                 (Word::Id | Word::Unknown, Some(index)) => notes.operands.push((position, index)),
                 (Word::Id, None) => undefined = undefined.or(Some(raw.word(position))),

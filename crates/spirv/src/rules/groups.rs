@@ -111,8 +111,8 @@ impl Group {
         let scope = match (party, constant(word(0)).and_then(execution_scope)) {
             (Party::Implied, _) => Scope::Subgroup,
             (Party::All, Some(scope @ (Scope::Subgroup | Scope::Workgroup))) => scope,
-            // Nothing says that the active threads of a workgroup are all its converged ones.
-            (Party::Active, Some(Scope::Subgroup | Scope::Workgroup)) => Scope::Subgroup,
+            (Party::Active, Some(Scope::Subgroup)) => Scope::Subgroup,
+            // A wider one reads other subgroups, whose active threads need not be converged with ours.
             _ => return (Reach::DIVERGENT, None),
         };
         let exchange = |one_source_within| {

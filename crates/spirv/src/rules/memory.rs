@@ -37,6 +37,8 @@ pub(crate) fn reading(class: Option<StorageClass>) -> Reading {
 pub(crate) fn built_in_scope(built_in: BuiltIn, stages: Stages) -> Option<Scope> {
     use BuiltIn::*;
     Some(match built_in {
+        // Each workgroup of a task shader launches its own number.
+        NumWorkgroups if stages.include(Stages::MESH) => Scope::Workgroup,
         NumWorkgroups | WorkDim | GlobalSize | GlobalOffset | EnqueuedWorkgroupSize
         | NumEnqueuedSubgroups | SubgroupMaxSize
         | DrawIndex | BaseVertex | BaseInstance | PatchVertices | LaunchSizeKHR
