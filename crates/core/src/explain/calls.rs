@@ -245,10 +245,11 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
             let surroundings = self.surroundings(scope);
             let mut trace = self.trace(&mut view, context, &surroundings);
             let choice = self.trace_choice(&returns, verdicts, &mut trace);
-            results.push(choice);
+            let by_choice = |result| choice.filter(|_| !function.is_settled_result(result));
+            results.push(by_choice(0));
             for &(_, inst) in &returns {
                 for (position, value) in function.operands(inst).enumerate() {
-                    results.resize(results.len().max(position + 1), choice);
+                    results.extend((results.len()..=position).map(by_choice));
                     let Some(end) = trace.find(Topic::Use(inst, value)).map(|it| it.end()) else {
                         continue;
                     };
