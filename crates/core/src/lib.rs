@@ -155,6 +155,6 @@ pub use program::{
     explain_program, explain_program_within,
 };
 pub use refine::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
-pub use scopes::{Copying, Exchange, MemoryEvent, Scopes};
+pub use scopes::{Copying, Exchange, Locks, MemoryEvent, Scopes};
 pub use syntax_error::SyntaxError;
 pub use uniformity::{TemporalUse, Uniformity};

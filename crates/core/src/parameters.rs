@@ -296,10 +296,6 @@ impl<F: Procedure> Procedure for WithPhis<F> {
         self.function.num_results()
     }
 
-    fn is_settled_result(&self, result: usize) -> bool {
-        self.function.is_settled_result(result)
-    }
-
     fn is_discard(&self, terminator: Inst) -> bool {
         self.function.is_discard(terminator)
     }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::search::{Link, Outside, find_chains};
 use super::trace::{Context, End, Trace};
 use super::{Basis, Cause, Explanations, Origin, Topic};
+use crate::program::{returns, settled_results};
 use crate::refine::Refinement;
 use crate::scopes::{PartialBlocks, Prepared, View};
 use crate::{
@@ -230,12 +231,7 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
         let function = self.prepared.function;
         (function.parameters().flatten()).for_each(|it| view.set_rule(it, Rule::Operands));
         let verdicts = self.prepared.run_on(&mut view, scope);
-        let blocks = (0..function.num_blocks()).map(Block::new);
-        let returns: Vec<_> = blocks
-            .filter(|&block| function.successors(block).next().is_none())
-            .filter_map(|block| Some((block, function.insts(block).last()?)))
-            .filter(|&(_, inst)| function.is_return(inst))
-            .collect();
+        let returns = returns(function);
         let mut results = Results::new();
         if verdicts.has_divergence() {
             let context = Context {
@@ -245,7 +241,8 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
             let surroundings = self.surroundings(scope);
             let mut trace = self.trace(&mut view, context, &surroundings);
             let choice = self.trace_choice(&returns, verdicts, &mut trace);
-            let by_choice = |result| choice.filter(|_| !function.is_settled_result(result));
+            let settled = choice.map_or(Vec::new(), |_| settled_results(function, &returns));
+            let by_choice = |result| choice.filter(|_| settled.get(result) != Some(&true));
             results.push(by_choice(0));
             for &(_, inst) in &returns {
                 for (position, value) in function.operands(inst).enumerate() {

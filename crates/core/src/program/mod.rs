@@ -4,11 +4,14 @@ mod callers;
 mod driver;
 mod explain;
 mod levels;
+mod settled;
 mod summary;
 mod traits;
 
 use driver::{Request, drive};
 pub use explain::{explain_program, explain_program_within};
+pub(crate) use settled::settled_results;
+pub(crate) use summary::returns;
 #[cfg(feature = "rayon")]
 pub use traits::RayonPool;
 pub use traits::{Declaration, Procedure, Program, ThisThread, Workers};

@@ -1,6 +1,6 @@
 //! How a function's results depend on its arguments.
 
-use super::Procedure;
+use super::{Procedure, settled_results};
 use crate::sabotage::{Excess, allows};
 use crate::scopes::{PartialBlocks, Prepared, View};
 use crate::{Block, Inst, InstKind, Rule, Scope, Uniformity, Value};
@@ -110,7 +110,7 @@ fn summarize_each(
     Some(summary)
 }
 
-fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
+pub(crate) fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
     let blocks = (0..function.num_blocks()).map(Block::new);
     blocks
         .filter(|&block| function.successors(block).next().is_none())
@@ -143,9 +143,8 @@ fn uniform_results<F: Procedure>(
     if uniform.contains(&true) && returns.len() > 1 && !allows(excess, Excess::SeveralReturns) {
         let partial = PartialBlocks::new(function, verdicts, excess);
         if returns.iter().any(|&(block, _)| partial.contains(block)) {
-            for (result, is_uniform) in uniform.iter_mut().enumerate() {
-                *is_uniform &= function.is_settled_result(result);
-            }
+            let pairs = uniform.iter_mut().zip(settled_results(function, returns));
+            pairs.for_each(|(is_uniform, is_settled)| *is_uniform &= is_settled);
         }
     }
     uniform

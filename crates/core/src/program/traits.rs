@@ -34,13 +34,6 @@ pub trait Procedure: Function {
         1
     }
 
-    /// Whether every return gives one and the same value for this result, which is defined in no
-    /// cycle. The threads of a call then need not take the same return to agree on it.
-    fn is_settled_result(&self, result: usize) -> bool {
-        let _ = result;
-        false
-    }
-
     /// Whether `terminator` ends the thread, as a shader's `discard` does, in a function at any
     /// depth of calls.
     fn is_discard(&self, terminator: Inst) -> bool {

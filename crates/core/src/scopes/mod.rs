@@ -11,7 +11,7 @@ mod view;
 pub use exchange::{Copying, Exchange};
 pub(crate) use prepared::Prepared;
 pub(crate) use together::{PartialBlocks, culprits};
-pub use turns::MemoryEvent;
+pub use turns::{Locks, MemoryEvent};
 pub(crate) use view::View;
 
 use crate::{Block, Function, Precision, Scope, Uniformity, Value};

@@ -1,6 +1,6 @@
 //! Loads that subgroups may run in turns, as under a lock. `docs/scopes.md` has the argument.
 
-use crate::{Block, Graph, Scope};
+use crate::{Block, Func, Graph, Scope};
 
 /// What an instruction does that bears on whether loads agree beyond a subgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,28 +10,133 @@ pub enum MemoryEvent {
     Acquire,
     /// A barrier of the whole workgroup.
     Barrier,
-    /// It may acquire, but if it does, a barrier follows. A call can be one.
-    AcquireThenBarrier,
     /// It reads memory that other threads may write.
     Load,
+    /// It stands for what the ways through that function do.
+    Call(Func),
+    /// It goes back to the caller.
+    Return,
 }
 
-impl MemoryEvent {
-    /// For each [`Self::Load`] among `events`, the widest scope whose threads read one value from
-    /// one address. That is a subgroup after an acquire, and a workgroup after the next barrier.
+/// A function's events, ordered by block, and within a block as they run.
+type Events = [(Block, MemoryEvent)];
+
+/// Finds the widest scope whose threads read one value from one address. That is a subgroup after
+/// an acquire, and a workgroup after the next barrier.
+///
+/// With the default, no function starts under a lock and a [`MemoryEvent::Call`] does nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Locks(Vec<Crossing>);
+
+/// How locks cross the calls of one function.
+#[derive(Clone, Copy, Debug)]
+struct Crossing {
+    /// The narrowest limit that any of its calls has.
+    at_start: Scope,
+    /// Whether every way to a return has a barrier.
+    has_barrier: bool,
+    /// The limit by its return, if there was none before.
+    at_return: Scope,
+}
+
+impl Locks {
+    /// Follows locks through calls, both ways.
     ///
-    /// `events` are ordered by block, and within a block as they run.
-    pub fn scopes_of_loads(graph: &impl Graph, events: &[(Block, Self)]) -> Vec<Scope> {
+    /// `bodies` has the graph and the events of each function, ordered as for
+    /// [`Self::scopes_of_loads`]. A function without them may acquire. `order` has the functions
+    /// that lead to no recursion, callees first.
+    pub fn across_calls<G: Graph, E: AsRef<Events>>(
+        bodies: &[Option<(G, E)>],
+        order: &[Func],
+    ) -> Self {
+        let unknown = Crossing {
+            at_start: Scope::Dispatch,
+            has_barrier: false,
+            at_return: Scope::Subgroup,
+        };
+        let mut locks = Self(vec![unknown; bodies.len()]);
+        let body = |function: Func| {
+            bodies[function.index()]
+                .as_ref()
+                .map(|it| (&it.0, it.1.as_ref()))
+        };
+        let mut is_ordered = vec![false; bodies.len()];
+        for &function in order {
+            is_ordered[function.index()] = true;
+            let Some((graph, events)) = body(function) else {
+                continue;
+            };
+            let [if_held, if_free] = [Scope::Subgroup, Scope::Dispatch].map(|start| {
+                let returns = locks
+                    .limits(graph, start, events)
+                    .filter(|it| it.0 == MemoryEvent::Return);
+                returns.map(|it| it.1).min().unwrap_or(Scope::Dispatch)
+            });
+            let own = &mut locks.0[function.index()];
+            (own.has_barrier, own.at_return) = (if_held > Scope::Subgroup, if_free);
+        }
+
+        let all = (0..bodies.len()).map(Func::new);
+        for &(_, event) in all.clone().filter_map(body).flat_map(|it| it.1) {
+            if let MemoryEvent::Call(callee) = event
+                && !is_ordered[callee.index()]
+            {
+                locks.0[callee.index()].at_start = Scope::Subgroup;
+            }
+        }
+        let unordered = all.filter(|it| !is_ordered[it.index()]);
+        for function in unordered.chain(order.iter().rev().copied()) {
+            let Some((graph, events)) = body(function) else {
+                continue;
+            };
+            let start = locks.0[function.index()].at_start;
+            for (event, limit) in locks.limits(graph, start, events).collect::<Vec<_>>() {
+                if let MemoryEvent::Call(callee) = event {
+                    let start = &mut locks.0[callee.index()].at_start;
+                    *start = limit.min(*start);
+                }
+            }
+        }
+        locks
+    }
+
+    /// The scope of each [`MemoryEvent::Load`] among the `events` of `function`, which are ordered
+    /// by block, and within a block as they run.
+    pub fn scopes_of_loads(
+        &self,
+        function: Func,
+        graph: &impl Graph,
+        events: &Events,
+    ) -> Vec<Scope> {
+        let start = self
+            .0
+            .get(function.index())
+            .map_or(Scope::Dispatch, |it| it.at_start);
+        let loads = self
+            .limits(graph, start, events)
+            .filter(|it| it.0 == MemoryEvent::Load);
+        loads.map(|it| it.1).collect()
+    }
+
+    /// Each event, with how far a load just before it could agree.
+    fn limits(
+        &self,
+        graph: &impl Graph,
+        start: Scope,
+        events: &Events,
+    ) -> impl Iterator<Item = (MemoryEvent, Scope)> {
         let mut limits = vec![Scope::Dispatch; graph.num_blocks()];
-        let narrows = |event| matches!(event, Self::Acquire | Self::AcquireThenBarrier);
-        let acquires = events.iter().filter(|it| narrows(it.1));
-        let mut pending: Vec<_> = acquires.map(|it| it.0).collect();
+        limits[graph.entry().index()] = start;
+        let narrowing = events
+            .iter()
+            .filter(|it| self.after(it.1, Scope::Dispatch) < Scope::Dispatch);
+        let mut pending: Vec<_> = narrowing.map(|it| it.0).chain([graph.entry()]).collect();
         pending.dedup();
         // A block comes up again only when its start narrows, which it can do twice.
         while let Some(block) = pending.pop() {
             let from = events[events.partition_point(|it| it.0 < block)..].iter();
             let own = from.take_while(|it| it.0 == block);
-            let limit = own.fold(limits[block.index()], |limit, it| it.1.limit(limit));
+            let limit = own.fold(limits[block.index()], |limit, it| self.after(it.1, limit));
             for next in graph.successors(block) {
                 if limit < limits[next.index()] {
                     limits[next.index()] = limit;
@@ -39,21 +144,26 @@ impl MemoryEvent {
                 }
             }
         }
-        let scopes = events.iter().filter_map(|&(block, event)| {
+        events.iter().map(move |&(block, event)| {
             let limit = &mut limits[block.index()];
-            *limit = event.limit(*limit);
-            (event == Self::Load).then_some(*limit)
-        });
-        scopes.collect()
+            (event, std::mem::replace(limit, self.after(event, *limit)))
+        })
     }
 
-    /// How far loads can agree after it.
-    fn limit(self, before: Scope) -> Scope {
-        match self {
-            Self::Acquire => Scope::Subgroup,
-            Self::Barrier => before.max(Scope::Workgroup),
-            Self::AcquireThenBarrier => before.min(Scope::Workgroup),
-            Self::Load => before,
+    /// How far loads can agree after `event`.
+    fn after(&self, event: MemoryEvent, before: Scope) -> Scope {
+        match event {
+            MemoryEvent::Acquire => Scope::Subgroup,
+            MemoryEvent::Barrier => before.max(Scope::Workgroup),
+            MemoryEvent::Call(callee) => self.0.get(callee.index()).map_or(before, |it| {
+                let lifted = if it.has_barrier {
+                    Scope::Workgroup
+                } else {
+                    before
+                };
+                before.max(lifted).min(it.at_return)
+            }),
+            MemoryEvent::Load | MemoryEvent::Return => before,
         }
     }
 }

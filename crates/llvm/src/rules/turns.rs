@@ -4,7 +4,7 @@
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
 //! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
-use wavelens_core::{Inst, MemoryEvent, Value};
+use wavelens_core::{Func, Inst, Locks, MemoryEvent, Value};
 use wavelens_targets::{Behavior, Effect};
 
 use super::Classifier;
@@ -136,7 +136,8 @@ impl Classifier<'_> {
                 }
             }
         }
-        let limits = MemoryEvent::scopes_of_loads(body, &events);
+        let limits =
+            Locks::default().scopes_of_loads(Func::new(body.function().index()), body, &events);
         for (load, limit) in loads.into_iter().zip(limits) {
             let reach = match extras.copies.binary_search_by_key(&load.id(), |it| it.0) {
                 Ok(copy) => &mut extras.copies[copy].1,

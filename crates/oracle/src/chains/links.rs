@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wavelens_core::{
     Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Inst, InstKind,
-    Options, Origin, Precision, Procedure, Rule, Step, Topic, Value,
+    Options, Origin, Precision, Procedure, Rule, Source, Step, Topic, Value,
 };
 use wavelens_llvm::Subject;
 
@@ -143,13 +143,15 @@ impl Links<'_, '_> {
             Some(Access::Copy { to, from, .. }) => (from, to),
             _ => (None, None),
         };
-        let contents =
-            |address: Option<Value>| Some(Topic::Contents(slot(paths, function, address?)));
-        let reads_slot = contents(from) == Some(previous.topic);
+        let leads_to = |address: Option<Value>, topic| {
+            let slots = address.map_or(Vec::new(), |it| slots(paths, function, it));
+            slots.into_iter().any(|it| Topic::Contents(it) == topic)
+        };
+        let reads_slot = leads_to(from, previous.topic);
         match step.cause {
             Cause::Operand => is_operand,
             Cause::Load => reads_slot,
-            Cause::Store => contents(to) == Some(step.topic) && (is_operand || reads_slot),
+            Cause::Store => leads_to(to, step.topic) && (is_operand || reads_slot),
             Cause::Argument { callee } | Cause::Call { callee } => {
                 calls(callee) && is_operand && function.call_arguments(inst).any(|it| it == read)
             }
@@ -223,8 +225,26 @@ fn access(function: &Subject<'_>, inst: Inst) -> Option<Access> {
     function.meanings()?.access(inst)
 }
 
+/// The slots that `address` may lead to. One that is loaded may be any that is stored.
+fn slots(paths: &Paths, function: &Subject<'_>, address: Value) -> Vec<Value> {
+    let own = base(paths, function, address);
+    let definition = paths.definition(own).and_then(|it| access(function, it));
+    if !matches!(definition, Some(Access::Load { .. })) {
+        return vec![own];
+    }
+    let insts = paths.blocks().flat_map(|block| function.insts(block));
+    let stored = insts.filter_map(|inst| match access(function, inst)? {
+        Access::Store {
+            value: Source::Value(value),
+            ..
+        } => Some(base(paths, function, value)),
+        _ => None,
+    });
+    stored.collect()
+}
+
 /// What `address` is an offset from.
-fn slot(paths: &Paths, function: &Subject<'_>, mut address: Value) -> Value {
+fn base(paths: &Paths, function: &Subject<'_>, mut address: Value) -> Value {
     let access = |address| access(function, paths.definition(address)?);
     while let Some(Access::Offset { base, .. }) = access(address) {
         address = base;

@@ -40,8 +40,6 @@ pub struct Body<'m> {
     pub(crate) ids: Vec<(IdBits, Scope)>,
     pub(crate) calls: Vec<(Inst, Func)>,
     pub(crate) exchanges: Vec<(Inst, Exchange)>,
-    /// For each result, the value that all returns give, if there are several and it is known.
-    pub(crate) settled: Vec<Option<Value>>,
 }
 
 pub(crate) struct Node {
@@ -118,7 +116,6 @@ impl<'m> Body<'m> {
             ids: Vec::new(),
             calls: Vec::new(),
             exchanges: Vec::new(),
-            settled: Vec::new(),
         }
     }
 
@@ -273,10 +270,6 @@ impl Procedure for Body<'_> {
 
     fn num_results(&self) -> usize {
         self.module.num_results(self.function)
-    }
-
-    fn is_settled_result(&self, result: usize) -> bool {
-        self.settled.get(result).is_some_and(Option::is_some)
     }
 
     fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {

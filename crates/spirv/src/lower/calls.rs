@@ -1,16 +1,16 @@
 //! Calls, and the copies of variables that go in and out with them.
 
 use rspirv::spirv::Op;
-use wavelens_core::{Access, Func, InstKind, Value};
+use wavelens_core::{Access, Func, InstKind, MemoryEvent, Value};
 
-use super::{Event, Lowering};
+use super::Lowering;
 use crate::Result;
 use crate::body::{Detail, Name, ValueData};
 use crate::module::{Function, Kind, Module, Part, Shape, Shared, Stages};
 use crate::rules::Reach;
 
 impl Module {
-    pub(super) fn returns_value(&self, function: &Function) -> bool {
+    fn returns_value(&self, function: &Function) -> bool {
         self.ty(self.defs[function.defs.start as usize].ty).shape != Shape::Void
     }
 
@@ -22,7 +22,7 @@ impl Module {
 }
 
 /// The variables that `function` hands back, each with its place among all that it shares.
-pub(super) fn written(function: &Function) -> impl Iterator<Item = (usize, &Shared)> {
+fn written(function: &Function) -> impl Iterator<Item = (usize, &Shared)> {
     let has_caller = function.entry_point.is_none();
     let shared = function.shared.iter().enumerate();
     shared.filter(move |(_, it)| has_caller && it.is_written)
@@ -111,12 +111,13 @@ impl Lowering<'_, '_> {
         for (_, shared) in written(self.function) {
             let slot = self.value_at(shared.def)?;
             for &part in &shared.parts {
-                let settled = self.body.settled.get(results.len()).copied().flatten();
-                results
-                    .push(settled.unwrap_or_else(|| self.load_part(slot, part, Reach::DIVERGENT)));
+                results.push(self.load_part(slot, part, Reach::DIVERGENT));
             }
         }
-        self.note(Event::Return);
+        if self.function.is_unsure {
+            self.note(MemoryEvent::Acquire);
+        }
+        self.note(MemoryEvent::Return);
         self.body.operands.append(&mut results);
         Ok(())
     }
@@ -158,7 +159,7 @@ impl Lowering<'_, '_> {
             self.emit(InstKind::Opaque, Detail::None, true)
         };
         self.body.calls.push((call, Func::new(number)));
-        self.note(Event::Call(number as u32));
+        self.note(MemoryEvent::Call(Func::new(number)));
         let parts =
             written(callee).flat_map(|(at, it)| it.parts.iter().map(move |part| (at, part)));
         for ((at, &part), result) in parts.zip(results) {
@@ -182,7 +183,7 @@ impl Lowering<'_, '_> {
         address
     }
 
-    pub(super) fn load_part(&mut self, base: Value, part: Part, reach: Reach) -> Value {
+    fn load_part(&mut self, base: Value, part: Part, reach: Reach) -> Value {
         let (address, size) = (self.address_of_part(base, part), part.size);
         self.body.operands.push(address);
         let contents = self.extra_output(reach);

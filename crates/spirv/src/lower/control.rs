@@ -1,9 +1,9 @@
 //! The starts and ends of blocks.
 
 use rspirv::spirv::Op;
-use wavelens_core::{Block, InstKind, Role, Value};
+use wavelens_core::{Block, InstKind, MemoryEvent, Role, Value};
 
-use super::{Event, Lowering, flow};
+use super::{Lowering, flow};
 use crate::Result;
 use crate::body::Detail;
 use crate::module::Kind;
@@ -76,9 +76,6 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn terminator(&mut self, effect: Effect) -> Result<()> {
-        if self.fork == Some(self.block) {
-            self.load_settled_parts()?;
-        }
         let exit = match effect {
             Effect::Exit(exit) => Some(exit),
             _ => None,
@@ -90,7 +87,7 @@ impl Lowering<'_, '_> {
             _ => drop(self.operands(effect)?),
         }
         if exit.is_none() {
-            self.note(Event::Acquire);
+            self.note(MemoryEvent::Acquire);
             self.output(Reach::DIVERGENT);
         }
         self.emit(InstKind::Terminator, Detail::Exit(exit), true);

@@ -5,14 +5,12 @@ mod control;
 mod flow;
 mod locks;
 mod memory;
-mod settled;
 mod values;
 
 pub(crate) use flow::Flow;
-use locks::Event;
-pub(crate) use locks::Locks;
+use locks::Read;
 use rspirv::spirv::Op;
-use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, Scope, Value};
+use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, MemoryEvent, Scope, Value};
 
 use crate::body::{Body, Detail, Node};
 use crate::module::{Flags, Function, Module, Origin, Shape, Stages};
@@ -46,10 +44,10 @@ struct Lowering<'m, 'f> {
     left_loops: Vec<Option<Block>>,
     /// For the header of each such loop, a value that stands for the current iteration.
     iterations: Vec<Option<Value>>,
-    /// See [`Self::find_fork`].
-    fork: Option<Block>,
     may_repack: bool,
-    events: Vec<(Block, Event)>,
+    events: Vec<(Block, MemoryEvent)>,
+    /// One for each load among the events.
+    reads: Vec<Read>,
 }
 
 pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Body<'m>> {
@@ -59,7 +57,7 @@ pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Bo
 fn lower_with_events<'m>(
     module: &'m Module,
     function: &'m Function,
-) -> Result<(Body<'m>, Vec<(Block, Event)>)> {
+) -> Result<(Body<'m>, Vec<(Block, MemoryEvent)>)> {
     let raw = module.raw(function.words.start);
     if function.num_blocks == 0 {
         return Err(raw.error("has no body"));
@@ -98,10 +96,12 @@ fn lower_with_events<'m>(
         edges,
         iterations: vec![None; count],
         may_repack: module.may_repack && function.stages.include(Stages::RAY),
-        fork: None,
         events: Vec::new(),
+        reads: Vec::new(),
     };
-    lowering.fork = lowering.find_fork();
+    if module.may_start_under_lock(function) {
+        lowering.note(MemoryEvent::Acquire);
+    }
     lowering.run()?;
     let (mut body, events) = (lowering.body, lowering.events);
     body.flow = flow;
@@ -219,12 +219,12 @@ impl<'m> Lowering<'m, '_> {
             _ => (InstKind::Opaque, Reach::DIVERGENT, Detail::None),
         };
         match effect {
-            Effect::Unknown => self.note(Event::Acquire),
+            Effect::Unknown => self.note(MemoryEvent::Acquire),
             Effect::Atomic => self.note_racy_read(),
             Effect::Barrier
                 if barrier_scope(module.constant(raw.word(1))) >= Some(Scope::Workgroup) =>
             {
-                self.note(Event::Barrier);
+                self.note(MemoryEvent::Barrier);
             }
             _ => {}
         }
@@ -239,7 +239,7 @@ impl<'m> Lowering<'m, '_> {
             .result(self.raw)
             .map(|it| &self.module.defs[it as usize]);
         if result.is_some_and(|def| def.decorations.flags.has(Flags::USED)) {
-            self.note(Event::Acquire);
+            self.note(MemoryEvent::Acquire);
         }
     }
 

@@ -31,6 +31,7 @@ use crate::{NONE, Result};
 #[derive(Default)]
 pub struct Module {
     pub(crate) words: Vec<u32>,
+    pub(crate) locks: wavelens_core::Locks,
     /// In the order of the module, so that those of one function are neighbours.
     pub(crate) defs: Vec<Def>,
     /// For each id, its place in `defs`. The header's bound does not size this.
@@ -110,7 +111,6 @@ pub(crate) struct Function {
     pub is_unsure: bool,
     /// Its own instructions may take a lock.
     pub acquires: bool,
-    pub locks: crate::lower::Locks,
     /// What it or a callee computes may depend on which threads run it together.
     pub is_tangled: bool,
     pub stages: Stages,
