@@ -98,7 +98,7 @@ fn wgsl_errors_have_a_line_and_a_column() {
     folder.expect("check name.wgsl", 2, "name.wgsl:2:11");
     folder.expect("check stage.wgsl", 2, "stage.wgsl:2:4");
     let mut latin1 = folder.command("check --language=wgsl -");
-    expect(latin1.write_stdin(b"// caf\xe9\n"), 2, "<stdin>:1:7");
+    expect(latin1.write_stdin(b"fn caf\xe9() {}\n"), 2, "<stdin>:1:7");
 }
 
 #[test]

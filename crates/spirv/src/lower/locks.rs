@@ -7,7 +7,7 @@ use crate::module::{Flags, Function, Module};
 
 /// A read of memory that other threads may write.
 #[derive(Clone, Copy)]
-pub(super) enum Read {
+pub(super) enum SharedRead {
     Load(Value),
     /// One of the body's accesses.
     Copy(u32),
@@ -40,7 +40,7 @@ impl Lowering<'_, '_> {
         self.events.push((self.block, event));
     }
 
-    pub(super) fn note_read(&mut self, read: Read) {
+    pub(super) fn note_read(&mut self, read: SharedRead) {
         self.note(MemoryEvent::Load);
         self.reads.push(read);
     }
@@ -51,8 +51,8 @@ impl Lowering<'_, '_> {
         let limits = locks.scopes_of_loads(Func::new(own as usize), self.flow, &self.events);
         for (&read, limit) in self.reads.iter().zip(limits) {
             let scope = match read {
-                Read::Load(value) => &mut self.body.values[value.index()].reach.follows,
-                Read::Copy(index) => match &mut self.body.accesses[index as usize] {
+                SharedRead::Load(value) => &mut self.body.values[value.index()].reach.follows,
+                SharedRead::Copy(index) => match &mut self.body.accesses[index as usize] {
                     Access::Copy { shared_in, .. } => shared_in,
                     _ => continue,
                 },

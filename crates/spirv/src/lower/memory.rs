@@ -3,7 +3,7 @@
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
 use wavelens_core::{Access, IdBits, InstKind, MemoryEvent, Scope, Value};
 
-use super::{Lowering, Read};
+use super::{Lowering, SharedRead};
 use crate::Result;
 use crate::body::{Detail, Name};
 use crate::module::{Flags, Kind, Shape, Stages};
@@ -162,7 +162,7 @@ impl Lowering<'_, '_> {
             .extend(self.iteration().filter(|_| is_shared));
         let output = self.output(Reach::up_to(read.scope));
         if let Some(output) = output.filter(|_| is_shared) {
-            self.note_read(Read::Load(output));
+            self.note_read(SharedRead::Load(output));
         }
         if effect == Effect::AtomicLoad || module.is_volatile(raw) {
             self.note_racy_read();
@@ -188,7 +188,7 @@ impl Lowering<'_, '_> {
                 && read.scope.is_some()
             {
                 self.body.operands.extend(self.iteration());
-                self.note_read(Read::Copy(index));
+                self.note_read(SharedRead::Copy(index));
             }
             if is_volatile {
                 self.note(MemoryEvent::Acquire);

@@ -8,7 +8,7 @@ mod memory;
 mod values;
 
 pub(crate) use flow::Flow;
-use locks::Read;
+use locks::SharedRead;
 use rspirv::spirv::Op;
 use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, MemoryEvent, Scope, Value};
 
@@ -47,7 +47,7 @@ struct Lowering<'m, 'f> {
     may_repack: bool,
     events: Vec<(Block, MemoryEvent)>,
     /// One for each load among the events.
-    reads: Vec<Read>,
+    reads: Vec<SharedRead>,
 }
 
 pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Body<'m>> {
