@@ -54,6 +54,24 @@ impl ScopeArg {
     }
 }
 
+/// The options that say what a verdict means.
+#[derive(clap::Args)]
+pub struct VerdictArgs {
+    /// How hard to try
+    #[arg(long, value_enum, default_value = "full")]
+    precision: PrecisionArg,
+
+    /// The threads that must agree for a value or a branch to count as uniform
+    #[arg(long, value_enum, default_value = "subgroup")]
+    scope: ScopeArg,
+}
+
+impl VerdictArgs {
+    pub fn options(&self) -> Result<Options> {
+        self.scope.options(self.precision)
+    }
+}
+
 /// Settings of the whole process.
 #[derive(clap::Args)]
 pub struct Process {

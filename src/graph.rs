@@ -7,7 +7,7 @@ use anyhow::Result;
 use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, analyze_program};
 use wavelens_report::render_dot;
 
-use crate::common::{PrecisionArg, Process, ScopeArg};
+use crate::common::{Process, VerdictArgs};
 use crate::input::{InputArgs, Selection, Source, Task};
 use crate::output;
 
@@ -25,13 +25,8 @@ pub struct Args {
     #[arg(short, long, value_name = "OUT.dot", default_value = "-")]
     output: PathBuf,
 
-    /// How hard to try
-    #[arg(long, value_enum, default_value = "full")]
-    precision: PrecisionArg,
-
-    /// The threads that must agree for a branch to count as uniform
-    #[arg(long, value_enum, default_value = "subgroup")]
-    scope: ScopeArg,
+    #[command(flatten)]
+    verdict: VerdictArgs,
 
     #[command(flatten)]
     input: InputArgs,
@@ -42,7 +37,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let options = self.scope.options(self.precision)?;
+        let options = self.verdict.options()?;
         self.process.start()?;
         output::spare_input(&self.output, &self.file)?;
         let source = self.input.open(&self.file)?;

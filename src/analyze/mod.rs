@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use wavelens_core::Options;
 use wavelens_report::{Document, Format, Rendered, Style};
 
-use crate::common::{PrecisionArg, Process, ScopeArg};
+use crate::common::{Process, VerdictArgs};
 use crate::failure::{self, Located};
 use crate::input::{InputArgs, Selection, Source};
 
@@ -35,13 +35,8 @@ pub struct Args {
     #[arg(long)]
     summary: bool,
 
-    /// How hard to try
-    #[arg(long, value_enum, default_value = "full")]
-    precision: PrecisionArg,
-
-    /// The threads that must agree for a value to count as uniform
-    #[arg(long, value_enum, default_value = "subgroup")]
-    scope: ScopeArg,
+    #[command(flatten)]
+    verdict: VerdictArgs,
 
     #[command(flatten)]
     input: InputArgs,
@@ -62,7 +57,7 @@ enum FormatArg {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let options = self.scope.options(self.precision)?;
+        let options = self.verdict.options()?;
         let mut style = Style::default();
         style.color = self.process.start()?;
         style.summary = self.summary;

@@ -13,7 +13,7 @@ use question::Question;
 use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, explain_program_within};
 use wavelens_report::{Answer, ShownStep};
 
-use crate::common::{PrecisionArg, Process, ScopeArg};
+use crate::common::{Process, VerdictArgs};
 use crate::input::{InputArgs, Source, Task};
 
 #[derive(clap::Args)]
@@ -37,13 +37,8 @@ pub struct Args {
     #[arg(long)]
     ir: bool,
 
-    /// How hard to try
-    #[arg(long, value_enum, default_value = "full")]
-    precision: PrecisionArg,
-
-    /// The threads that must agree for a value to count as uniform
-    #[arg(long, value_enum, default_value = "subgroup")]
-    scope: ScopeArg,
+    #[command(flatten)]
+    verdict: VerdictArgs,
 
     #[command(flatten)]
     input: InputArgs,
@@ -62,7 +57,7 @@ enum FormatArg {
 
 impl Args {
     pub fn run(self) -> Result<ExitCode> {
-        let options = self.scope.options(self.precision)?;
+        let options = self.verdict.options()?;
         let color = self.process.start()?;
         let source = self.input.open(&self.file)?;
         let answers = self.input.run(&source, options, Job(&self, options))?;

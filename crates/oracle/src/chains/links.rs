@@ -133,7 +133,12 @@ impl Links<'_, '_> {
             Topic::Use(user, value) if user == inst => Some(value),
             _ => None,
         };
-        let is_operand = function.operands(inst).any(|it| Some(it) == read);
+        let is_read = |operand| {
+            let is_address = |&it: &Value| base(paths, function, it) != it;
+            let mut held = held(paths, function, operand).into_iter().flatten();
+            Some(operand) == read || held.any(|it| Some(it) == read.filter(is_address))
+        };
+        let is_operand = function.operands(inst).any(is_read);
         let calls = |callee| function.calls().any(|it| it == (inst, callee));
         let (from, to) = match access(function, inst) {
             Some(Access::Load { address, .. }) => (Some(address), None),
@@ -225,22 +230,27 @@ fn access(function: &Subject<'_>, inst: Inst) -> Option<Access> {
     function.meanings()?.access(inst)
 }
 
-/// The slots that `address` may lead to. One that is loaded may be any that is stored.
-fn slots(paths: &Paths, function: &Subject<'_>, address: Value) -> Vec<Value> {
-    let own = base(paths, function, address);
-    let definition = paths.definition(own).and_then(|it| access(function, it));
-    if !matches!(definition, Some(Access::Load { .. })) {
-        return vec![own];
-    }
+/// If `address` is loaded, the stored values that it may be.
+fn held(paths: &Paths, function: &Subject<'_>, address: Value) -> Option<Vec<Value>> {
+    let Access::Load { .. } = access(function, paths.definition(address)?)? else {
+        return None;
+    };
     let insts = paths.blocks().flat_map(|block| function.insts(block));
     let stored = insts.filter_map(|inst| match access(function, inst)? {
         Access::Store {
             value: Source::Value(value),
             ..
-        } => Some(base(paths, function, value)),
+        } => Some(value),
         _ => None,
     });
-    stored.collect()
+    Some(stored.collect())
+}
+
+/// The slots that `address` may lead to.
+fn slots(paths: &Paths, function: &Subject<'_>, address: Value) -> Vec<Value> {
+    let own = base(paths, function, address);
+    let addresses = held(paths, function, own).unwrap_or(vec![own]).into_iter();
+    addresses.map(|it| base(paths, function, it)).collect()
 }
 
 /// What `address` is an offset from.
