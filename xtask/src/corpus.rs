@@ -223,25 +223,34 @@ pub fn packaged(path: String, package: &str) -> Result<PathBuf> {
 
 /// darktable's OpenCL sources. The package is only unpacked, since installing it brings a desktop.
 fn darktable_kernels(root: &Path) -> Result<Vec<PathBuf>> {
+    files::find(
+        &unpacked(root, "darktable", "usr/share/darktable/kernels")?,
+        "cl",
+    )
+}
+
+/// The folder `inner` of a Debian package, which is downloaded unless it is there.
+pub fn unpacked(root: &Path, name: &str, inner: &str) -> Result<PathBuf> {
     let sources = root.join("sources");
-    let folder = sources.join("darktable");
+    let folder = sources.join(name);
     if !folder.exists() {
         fs::create_dir_all(&sources)
             .with_context(|| format!("cannot create {}", sources.display()))?;
         let staging = tempfile::tempdir_in(&sources)?;
         let mut download = Tool::new("apt-get", "apt").command()?;
-        download.args(["download", "darktable"]);
-        tools::run(download.current_dir(&staging))
-            .context("cannot download the Debian package darktable: try `apt-get update`")?;
+        download.args(["download", name]);
+        tools::run(download.current_dir(&staging)).with_context(|| {
+            format!("cannot download the Debian package {name}: try `apt-get update`")
+        })?;
         let package = files::find(staging.path(), "deb")?
             .pop()
             .context("apt-get downloaded no package")?;
         let mut unpack = Tool::new("dpkg", "dpkg").command()?;
         tools::run(unpack.arg("-x").arg(package).arg(staging.path()))?;
-        fs::rename(staging.path().join("usr/share/darktable/kernels"), &folder)
-            .context("darktable's package holds no kernels")?;
+        fs::rename(staging.path().join(inner), &folder)
+            .with_context(|| format!("the package {name} has no {inner}"))?;
     }
-    files::find(&folder, "cl")
+    Ok(folder)
 }
 
 fn stem(path: &Path) -> String {

@@ -97,10 +97,11 @@ pub fn modules(form: &str) -> Result<Vec<PathBuf>> {
         .collect())
 }
 
-/// libclc's modules for OpenCL, which are used where they lie.
+/// libclc's modules for OpenCL. The package is only unpacked, since it conflicts with libclc-22.
 pub fn libclc() -> Result<Vec<PathBuf>> {
-    let module = |name| corpus::packaged(format!("/usr/lib/clc/{name}-mesa3d-.spv"), "libclc-15");
-    ["spirv", "spirv64"].into_iter().map(module).collect()
+    let folder = corpus::unpacked(&corpus::root()?, "libclc-15", "usr/lib/clc")?;
+    let module = |name| folder.join(format!("{name}-mesa3d-.spv"));
+    Ok(["spirv", "spirv64"].map(module).into())
 }
 
 /// Starts afresh if other tools or flags made what is there.
