@@ -1,6 +1,5 @@
 //! The `wavelens` command.
 
-mod allocator;
 mod analyze;
 mod assume;
 mod audit;
@@ -24,6 +23,9 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Says which values and branches of a GPU program are the same for all threads of a group.
 #[derive(Parser)]
