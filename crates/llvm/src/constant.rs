@@ -1,24 +1,40 @@
 //! The values of scalar constants, however they are spelt.
 
+use rustc_hash::FxHashMap;
+
 use crate::body::OperandData;
 use crate::types::{Shape, Type};
 
-/// Equal for two constants of one type only if they are the same constant.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) enum Key<'t> {
-    Bits(u128),
-    Spelling(&'t [u8]),
+/// Gives two constants one number only if they are the same constant.
+#[derive(Default)]
+pub(crate) struct Numbering<'t> {
+    types: FxHashMap<&'t [u8], u32>,
+    /// By type and bits. Most are here, where a key is small and does not point into the text.
+    narrow: FxHashMap<[u32; 3], u32>,
+    wide: FxHashMap<(u32, u128), u32>,
+    spelt: FxHashMap<(u32, &'t [u8]), u32>,
 }
 
-pub(crate) fn key<'t>(text: &'t [u8], operand: &OperandData) -> Key<'t> {
-    let spelling = &text[operand.text.range()];
-    let ty = Type::new(&text[operand.ty.range()]);
-    let bits = match spelling {
-        b"zeroinitializer" | b"null" => Some(0),
-        _ if matches!(&**ty.text(), b"float" | b"double") => double_bits(spelling).map(u128::from),
-        _ => integer_bits(ty, spelling),
-    };
-    bits.map_or(Key::Spelling(spelling), Key::Bits)
+impl<'t> Numbering<'t> {
+    /// The number of `operand`, which is `next` if it has none yet.
+    pub fn number(&mut self, text: &'t [u8], operand: &OperandData, next: u32) -> u32 {
+        let (spelling, type_text) = (&text[operand.text.range()], &text[operand.ty.range()]);
+        let bits = match spelling {
+            b"zeroinitializer" | b"null" => Some(0),
+            _ if matches!(type_text, b"float" | b"double") => double_bits(spelling).map(u128::from),
+            _ => integer_bits(Type::new(type_text), spelling),
+        };
+        let num_types = self.types.len() as u32;
+        let ty = *self.types.entry(type_text).or_insert(num_types);
+        *match bits {
+            Some(bits) if bits >> 64 == 0 => {
+                let key = [ty, bits as u32, (bits >> 32) as u32];
+                self.narrow.entry(key).or_insert(next)
+            }
+            Some(bits) => self.wide.entry((ty, bits)).or_insert(next),
+            None => self.spelt.entry((ty, spelling)).or_insert(next),
+        }
+    }
 }
 
 /// The bits of an integer constant of at most 128 bits, extended with zeros.

@@ -21,13 +21,8 @@ impl Copies {
         let mut values = Table(vec![Value(0)]);
         let mut is_candidate = Table::filled(1, false);
         let mut edges = Vec::new();
-        for (phi, output) in index
-            .cfg
-            .search
-            .preorder
-            .iter()
-            .flat_map(|&block| index.phis(block))
-        {
+        let blocks = (0..index.cfg.num_blocks()).filter(|&block| index.cfg.is_reachable(block));
+        for (phi, output) in blocks.flat_map(|block| index.phis(block)) {
             // The first time that the entry block runs, none of its phis' entries applies.
             if index.block_of(phi) == index.cfg.entry() {
                 continue;

@@ -61,12 +61,13 @@ pub(super) struct Edge {
 impl Flow {
     pub fn new(cfg: &Cfg, hierarchy: &Hierarchy) -> Self {
         let mut flow = Self::unordered(cfg, hierarchy);
-        flow.renumber(&Layout::new(&flow, cfg, hierarchy));
+        flow.renumber(&Layout::new(&flow, hierarchy));
         flow.link_exits();
         flow
     }
 
-    /// Builds the nodes and the edges, with each block's node under the block's own number.
+    /// Builds the nodes and the edges. The blocks' nodes come first, in the order of the search, so
+    /// that the layout finds neighbours close in memory however the function orders its blocks.
     fn unordered(cfg: &Cfg, hierarchy: &Hierarchy) -> Self {
         let node = |block, cycle| Node {
             block,
@@ -74,14 +75,19 @@ impl Flow {
             end: 0,
             first_edge: 0,
         };
+        let mut blocks = cfg.search.preorder.clone();
+        let mut body = cfg.search.number.clone();
+        for block in (0..cfg.num_blocks()).filter(|&block| !cfg.is_reachable(block)) {
+            body[block] = blocks.add(block);
+        }
         let mut flow = Self {
-            nodes: (0..cfg.num_blocks())
-                .map(|block| node(block, hierarchy.cycle_of(block)))
+            nodes: (blocks.iter())
+                .map(|&block| node(block, hierarchy.cycle_of(block)))
                 .collect(),
             edges: Table::with_capacity(cfg.predecessors.pool().len()),
             outgoing: Lists::default(),
             exits: Lists::default(),
-            body: (0..cfg.num_blocks()).collect(),
+            body,
             meeting: Table::filled(cfg.num_blocks(), NONE),
             next: Table::filled(1, NONE),
             start: Table::filled(hierarchy.count(), 0),
@@ -108,14 +114,13 @@ impl Flow {
             let target = flow.arrival(hierarchy, source, block);
             let left =
                 hierarchy.outermost_without(hierarchy.cycle_of(source), hierarchy.cycle_of(block));
-            flow.add_edge(source, target, source, left.unwrap_or(NONE));
+            flow.add_edge(flow.body[source], target, source, left.unwrap_or(NONE));
             if let Some(cycle) = left
                 && std::mem::replace(&mut last_exit[cycle], block) != block
             {
                 flow.add_edge(flow.next[cycle], target, NONE, NONE);
             }
         }
-        flow.outgoing = flow.edges_by_source(|edge| edge.leaves == NONE);
         flow
     }
 
@@ -194,6 +199,11 @@ impl Flow {
     #[inline]
     pub fn body(&self, block: u32) -> u32 {
         self.body[block]
+    }
+
+    /// The node of each block, in the order of the blocks.
+    pub fn bodies(&self) -> &[u32] {
+        &self.body
     }
 
     /// Whether a block runs at `node`.

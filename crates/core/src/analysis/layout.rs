@@ -1,8 +1,8 @@
 //! The numbering of a flow graph's nodes: topological, with cycles and dominated regions unbroken.
 
-use super::flow::Flow;
-use crate::graph::{Cfg, Hierarchy, ROOT, Tree, preorder};
-use crate::table::{NONE, Table};
+use super::flow::{Flow, Node};
+use crate::graph::{Hierarchy, ROOT, Tree, preorder};
+use crate::table::{Lists, NONE, Table};
 
 pub(super) struct Layout {
     /// For each node, its new number.
@@ -14,9 +14,13 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(flow: &Flow, cfg: &Cfg, hierarchy: &Hierarchy) -> Self {
-        let (order, cycle_size) = group_by_cycle(flow, hierarchy, &topological_order(flow));
-        let (tree, tree_node) = dominator_tree(flow, cfg, hierarchy, &order);
+    pub fn new(flow: &Flow, hierarchy: &Hierarchy) -> Self {
+        let inner_edges = flow.edges.iter().filter(|edge| edge.leaves == NONE);
+        let pairs = inner_edges.map(|edge| (edge.source, edge.target));
+        let targets = Lists::group(flow.nodes.count(), pairs);
+        let order = topological_order(flow, &targets);
+        let (order, cycle_size) = group_by_cycle(flow, hierarchy, &order);
+        let (tree, tree_node) = dominator_tree(flow, &targets, hierarchy, &order);
         // An edge leads into a later sibling's subtree or stays in its own, so the preorder is
         // topological too. What a node of a cycle dominates outside it follows the next node.
         let (place, size) = preorder(tree.count(), |node| tree.parent(node));
@@ -28,20 +32,17 @@ impl Layout {
     }
 }
 
-fn topological_order(flow: &Flow) -> Table<u32> {
+fn topological_order(flow: &Flow, targets: &Lists) -> Table<u32> {
     let mut waiting_for = Table::filled(flow.nodes.count(), 0_u32);
-    flow.outgoing
-        .pool()
-        .iter()
-        .for_each(|&edge| waiting_for[flow.edges[edge].target] += 1);
-    // Taking the newest first keeps the nodes of one region close in memory.
-    let sources = (0..flow.nodes.count()).rev();
+    (targets.pool().iter()).for_each(|&target| waiting_for[target] += 1);
+    // Taking the newest first keeps the nodes of one region close in memory. Every node but a
+    // block's own has an edge into it.
+    let sources = flow.bodies().iter().rev().copied();
     let mut ready: Table<u32> = sources.filter(|&node| waiting_for[node] == 0).collect();
     let mut order = Table::with_capacity(flow.nodes.len());
     while let Some(node) = ready.pop() {
         order.push(node);
-        for &edge in flow.outgoing[node].iter().rev() {
-            let target = flow.edges[edge].target;
+        for &target in targets[node].iter().rev() {
             waiting_for[target] -= 1;
             if waiting_for[target] == 0 {
                 ready.push(target);
@@ -87,7 +88,7 @@ fn group_by_cycle(
 /// into the cycle led there too, which keeps the cycle together.
 fn dominator_tree(
     flow: &Flow,
-    cfg: &Cfg,
+    targets: &Lists,
     hierarchy: &Hierarchy,
     order: &Table<u32>,
 ) -> (Tree, Table<u32>) {
@@ -103,11 +104,11 @@ fn dominator_tree(
         };
     };
     for &node in order.iter() {
-        let cycle = flow.nodes[node].cycle;
-        let is_body_of_head = node < cfg.num_blocks() && hierarchy.blocks[node].is_head;
-        if is_body_of_head && hierarchy.is_irreducible(cycle) {
+        let Node { block, cycle, .. } = flow.nodes[node];
+        let is_body_of_head = || flow.is_body(node) && hierarchy.blocks[block].is_head;
+        if hierarchy.is_irreducible(cycle) && is_body_of_head() {
             let parent = hierarchy.tree.parent(cycle);
-            if hierarchy.blocks[node]
+            if hierarchy.blocks[block]
                 .entered_from
                 .min(hierarchy.cycles[cycle].side_entered_from)
                 < parent
@@ -123,8 +124,7 @@ fn dominator_tree(
             dominator[node]
         });
         tree_node[node] = own;
-        for &edge in &flow.outgoing[node] {
-            let target = flow.edges[edge].target;
+        for &target in &targets[node] {
             meet(&tree, &mut dominator[target], own);
             let target_cycle = flow.nodes[target].cycle;
             if target_cycle != ROOT

@@ -52,6 +52,7 @@ impl Cfg {
         }
     }
 
+    #[inline]
     pub fn num_blocks(&self) -> u32 {
         self.successors.num_keys()
     }
@@ -62,6 +63,7 @@ impl Cfg {
 
     #[inline]
     pub fn is_reachable(&self, block: u32) -> bool {
-        self.search.reached(block)
+        // Mostly all are, and in a huge function the lookup would miss the cache.
+        self.search.preorder.count() == self.num_blocks() || self.search.reached(block)
     }
 }

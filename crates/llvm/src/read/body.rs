@@ -1,6 +1,5 @@
 //! A function's body: its blocks, and the names that tie its instructions together.
 
-use rustc_hash::FxHashMap;
 use wavelens_core::{Block, Inst, SyntaxError};
 
 use super::locals::{Local, Locals};
@@ -8,6 +7,7 @@ use super::shortcuts::{numbered_name, plain_type, scalar_constant};
 use super::verify::verify_structure;
 use super::{Cursor, Result};
 use crate::body::{BlockData, Body, InstData, Label, OperandData, Referent};
+use crate::constant::Numbering;
 use crate::module::{Function, Global};
 use crate::name::Name;
 use crate::opcode::Opcode;
@@ -331,7 +331,7 @@ impl<'m> BodyReader<'m> {
     fn number_phi_constants(&mut self) {
         let body = &mut self.body;
         let first_value = body.parameter_numbers.len() + body.insts.len();
-        let mut values = FxHashMap::default();
+        let mut numbering = Numbering::default();
         for block in 0..body.blocks.len() {
             for inst in body.blocks[block].insts.clone() {
                 if body.insts[inst as usize].opcode != Opcode::Phi {
@@ -342,15 +342,10 @@ impl<'m> BodyReader<'m> {
                     if matches!(operand.referent, Referent::Local(_)) {
                         continue;
                     }
-                    let key = (
-                        operand.ty.of(self.cursor.text),
-                        crate::constant::key(self.cursor.text, operand),
-                    );
-                    let value = *values.entry(key).or_insert_with(|| {
-                        body.phi_constants.push(*operand);
-                        first_value + body.phi_constants.len() - 1
-                    });
-                    operand.referent = Referent::PhiConstant(value as u32);
+                    let next = (first_value + body.phi_constants.len()) as u32;
+                    let value = numbering.number(self.cursor.text, operand, next);
+                    body.phi_constants.extend((value == next).then_some(*operand));
+                    operand.referent = Referent::PhiConstant(value);
                 }
             }
         }

@@ -9,6 +9,12 @@ use crate::types::{Shape, Type};
 
 /// Checks that nothing branches to the entry, and that phis match the predecessors.
 pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
+    // Asking each target itself would miss the cache twice in a huge function.
+    let starts_with_phi = |block| body.first_instruction(block).opcode() == Opcode::Phi;
+    let has_phi: Vec<_> = match body.labels.is_empty() {
+        true => Vec::new(),
+        false => body.blocks().map(starts_with_phi).collect(),
+    };
     let mut predecessors = Vec::new();
     for block in body.blocks() {
         let terminator = body.terminator(block);
@@ -19,7 +25,7 @@ pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
                     label.text.range(),
                 ));
             }
-            if body.first_instruction(label.block).opcode() == Opcode::Phi {
+            if has_phi[label.block.index()] {
                 predecessors.push((label.block, block));
             }
         }
