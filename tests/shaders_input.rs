@@ -126,6 +126,22 @@ fn deep_wgsl_does_not_overflow_the_stack() {
 }
 
 #[test]
+fn a_huge_location_in_wgsl_is_refused() {
+    let folder = Folder::with(&[]);
+    for (location, status, expected) in [("65535", 0, "main"), ("4294967295u", 2, "limit of")] {
+        let input = format!("@location({location}) x: f32");
+        for text in [
+            format!("@fragment fn main({input}) {{}}"),
+            format!("@fragment fn main() -> @location({location}) f32 {{ return 1.0; }}"),
+            format!("struct In {{ {input} }} @fragment fn main(it: In) {{}}"),
+        ] {
+            let mut command = folder.command("analyze --summary --language=wgsl -");
+            expect(command.write_stdin(text), status, expected);
+        }
+    }
+}
+
+#[test]
 fn a_missing_glslang_is_named() {
     let folder = Folder::with(&[("a.frag", FAULTY_GLSL)]);
     expect(

@@ -14,7 +14,7 @@ use std::thread;
 use anyhow::{Context, Result, anyhow};
 use naga::back::spv;
 use naga::valid::{Capabilities, ModuleInfo, ValidationError, ValidationFlags, Validator};
-use naga::{Module, Span};
+use naga::{Binding, Module, Span, TypeInner};
 use wavelens_core::SyntaxError;
 
 use super::Source;
@@ -25,6 +25,8 @@ use text::Text;
 const BASE_STACK: usize = 32 << 20;
 /// Several times what naga's largest frames take for one level, in an unoptimised build.
 const STACK_PER_LEVEL: usize = 64 << 10;
+/// naga takes a bit of memory for each location up to the highest. Devices have a few dozen.
+const MAX_LOCATION: u32 = 65_535;
 
 /// The SPIR-V of the WGSL in `source`, with names and lines.
 pub fn compile(source: &Source) -> Result<Vec<u8>> {
@@ -50,6 +52,7 @@ pub fn compile(source: &Source) -> Result<Vec<u8>> {
 
 fn translate(source: &Source, text: &Text) -> Result<Vec<u8>> {
     let mut module = parse(text.whole).map_err(|error| source.locate(error))?;
+    check_locations(&module, text).map_err(|error| source.locate(error))?;
     // Uniformity is for us to judge.
     let flags = ValidationFlags::all() - ValidationFlags::CONTROL_FLOW_UNIFORMITY;
     validate(&module, flags, text).map_err(|error| source.locate(error))?;
@@ -89,6 +92,26 @@ fn parse(text: &str) -> Result<Module, SyntaxError> {
     })
 }
 
+fn check_locations(module: &Module, text: &Text) -> Result<(), SyntaxError> {
+    let is_too_high = |binding: &Option<Binding>| matches!(*binding, Some(Binding::Location { location, .. }) if location > MAX_LOCATION);
+    let in_types = module.types.iter().filter_map(|(handle, ty)| {
+        let TypeInner::Struct { members, .. } = &ty.inner else {
+            return None;
+        };
+        let has_one = members.iter().any(|it| is_too_high(&it.binding));
+        has_one.then(|| module.types.get_span(handle).to_range())
+    });
+    let in_entry_points = module.entry_points.iter().filter_map(|entry| {
+        let arguments = entry.function.arguments.iter().map(|it| &it.binding);
+        let mut bindings = arguments.chain(entry.function.result.iter().map(|it| &it.binding));
+        (bindings.any(is_too_high)).then(|| text.name_of_function(&entry.name))
+    });
+    in_types.chain(in_entry_points).next().map_or(Ok(()), |at| {
+        let message = format!("this has a `@location` above the limit of {MAX_LOCATION}");
+        Err(SyntaxError::new(message, at.unwrap_or(0..0)))
+    })
+}
+
 fn validate(
     module: &Module,
     flags: ValidationFlags,
@@ -106,10 +129,7 @@ fn validate(
                 .filter_map(|(span, _)| Span::to_range(*span))
                 .last();
             let entry_point = || match error.as_inner() {
-                ValidationError::EntryPoint { name, .. } => {
-                    let at = *text.functions().get(name.as_str())?;
-                    Some(at..at + name.len())
-                }
+                ValidationError::EntryPoint { name, .. } => text.name_of_function(name),
                 _ => None,
             };
             SyntaxError::new(

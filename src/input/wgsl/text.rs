@@ -1,6 +1,7 @@
 //! What is read from the text itself, since naga does not tell it.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use wavelens_core::SyntaxError;
 
@@ -47,6 +48,11 @@ impl<'a> Text<'a> {
             .filter(|((_, keyword), _)| *keyword == "fn")
             .map(|(_, (at, name))| (name, at))
             .collect()
+    }
+
+    /// Where `name` stands in the declaration of that function.
+    pub fn name_of_function(&self, name: &str) -> Option<Range<usize>> {
+        self.functions().get(name).map(|&at| at..at + name.len())
     }
 
     /// An upper bound on the depth of naga's recursion, or an error if that is too deep.

@@ -67,14 +67,6 @@ impl Format {
         }
     }
 
-    /// Where a compiler runs first, a file takes far longer, and most never reach the product.
-    pub fn count(self, asked: usize) -> usize {
-        match self {
-            Self::Kernels | Self::Shaders => asked.div_ceil(10),
-            _ => asked,
-        }
-    }
-
     /// Whether the first `length` of `bytes` end inside a function. This shares nothing with the
     /// product's readers.
     pub fn is_in_function(self, bytes: &[u8], length: usize) -> bool {

@@ -30,7 +30,7 @@ const COMMANDS: &[&[&str]] = &[
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// How many files of each format. Those that go through clang or glslang get a tenth.
+    /// How many files of each format.
     #[arg(long, value_name = "N", default_value_t = 10_000)]
     count: usize,
 
@@ -72,7 +72,7 @@ pub fn run(options: &Options) -> Result<()> {
             seed: options.seed,
         };
         trial.check_samples()?;
-        let (count, size) = (format.count(options.count), format.files_per_run());
+        let (count, size) = (options.count, format.files_per_run());
         let batches = (0..count.div_ceil(size)).into_par_iter();
         let batches = batches.map(|it| trial.batch(it * size..count.min((it + 1) * size)));
         let tallies: Vec<Tally> = batches.collect::<Result<_>>()?;
