@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail, ensure};
+use wavelens_core::text::unmangled;
 use wavelens_core::{
     Block, Declaration, Func, Listing, Options, Precision, Procedure, Program, RayonPool, Scope,
     SyntaxError, Value, Workers,
@@ -14,7 +15,7 @@ use wavelens_core::{
 use crate::input::{Source, Task};
 use crate::suggest::did_you_mean;
 
-/// [`InputArgs`](crate::input::InputArgs) applies these to every program that it hands out.
+// [`InputArgs`](crate::input::InputArgs) applies these to every program that it hands out.
 #[derive(clap::Args)]
 pub struct AssumeArgs {
     /// Take a variable or parameter (`n`), a value (`%7`) or a function's result (`f()`) to be
@@ -224,12 +225,7 @@ fn function_names(function: &impl Listing) -> Vec<String> {
 /// A function's name, and that name without its mangling if it lies in no namespace.
 fn spellings(name: &[u8]) -> impl Iterator<Item = String> + use<> {
     let name = String::from_utf8_lossy(name).into_owned();
-    let plain = name.strip_prefix("_Z").and_then(|mangled| {
-        let mangled = mangled.strip_prefix('L').unwrap_or(mangled);
-        let rest = mangled.trim_start_matches(|it: char| it.is_ascii_digit());
-        let length = mangled[..mangled.len() - rest.len()].parse().ok()?;
-        rest.get(..length).map(str::to_owned)
-    });
+    let plain = unmangled(&name).map(str::to_owned);
     plain.into_iter().chain([name])
 }
 

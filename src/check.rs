@@ -76,7 +76,7 @@ enum FormatArg {
 impl Args {
     pub fn run(mut self) -> Result<ExitCode> {
         let levels = self.levels()?;
-        let color = self.process.start()?;
+        let color = self.process.start_for(&self.files)?;
         self.input.assumes_whole_rows = !self.any_group_shape;
         let files = self.input.files(&self.files)?;
         self.input.assume.check_later();
@@ -147,7 +147,7 @@ impl Args {
     fn check_file(&self, path: &Path, levels: &Levels) -> Result<Checked> {
         let source = self.input.open(path)?;
         ensure!(
-            !wavelens_mir::is_machine_ir(source.text()),
+            !source.is_machine_ir(),
             "{} is Machine IR, which is not checked. Pass the LLVM IR that it was made from",
             source.name()
         );

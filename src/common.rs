@@ -1,10 +1,14 @@
 //! The options that several subcommands share.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
 use clap::{ColorChoice, ValueEnum};
 use wavelens_core::{Options, Precision, Scope};
+
+/// One file of at most this size is done before a second thread could have started.
+const SMALL_FILE_BYTES: u64 = 16 << 10;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum PrecisionArg {
@@ -54,7 +58,7 @@ impl ScopeArg {
     }
 }
 
-/// The options that say what a verdict means.
+// The options that say what a verdict means.
 #[derive(clap::Args)]
 pub struct VerdictArgs {
     /// How hard to try
@@ -72,7 +76,7 @@ impl VerdictArgs {
     }
 }
 
-/// Settings of the whole process.
+// Settings of the whole process.
 #[derive(clap::Args)]
 pub struct Process {
     /// How many threads to use [default: one for each core]
@@ -87,8 +91,15 @@ pub struct Process {
 impl Process {
     /// Applies the settings. Returns whether standard output gets colour.
     pub fn start(&self) -> Result<bool> {
+        self.start_for(&[])
+    }
+
+    /// Like [`Self::start`], for a command whose work is in proportion to its `files`.
+    pub fn start_for(&self, files: &[PathBuf]) -> Result<bool> {
+        let is_small = |it: std::fs::Metadata| it.is_file() && it.len() <= SMALL_FILE_BYTES;
+        let is_brief = matches!(files, [only] if only.metadata().is_ok_and(is_small));
         // More threads than this gain nothing, and each has a stack.
-        let jobs = self.jobs.map_or(0, |jobs| jobs.get().min(256));
+        let jobs = (self.jobs).map_or(usize::from(is_brief), |jobs| jobs.get().min(256));
         rayon::ThreadPoolBuilder::new()
             .num_threads(jobs)
             .use_current_thread()

@@ -41,7 +41,6 @@ impl Args {
         self.process.start()?;
         output::spare_input(&self.output, &self.file)?;
         let source = self.input.open(&self.file)?;
-        source.check_scope(options.scope)?;
         let selection = &self.input.selection;
         let graphs = (self.input).run(&source, options, Job { selection, options })?;
         selection.check_found()?;

@@ -109,7 +109,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     );
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
     let target = amdgpu_only(&source, common.target(Some(triple_of(&module))))?;
-    let rules = Rules::new(&module, &target, common.precision.into());
+    let rules = Rules::new(&module, &target, common.precision);
     let mut printed = map_bodies(&source, &module, |body| {
         let position = body.module_position();
         let function = rules.apply(body, Spelling::Debug);

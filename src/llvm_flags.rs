@@ -11,7 +11,7 @@ use wavelens_llvm::edit::Retargeting;
 
 use crate::common::{PrecisionArg, Process};
 
-/// The words after the subcommand, untouched.
+// The words after the subcommand, untouched.
 #[derive(clap::Args)]
 pub struct Args {
     #[arg(

@@ -46,7 +46,10 @@ struct Cli {
     command: Command,
 }
 
+// Only the options of the command that runs are built, which saves a tenth of a short run. A doc
+// comment on a struct of options would then replace the description here, so those have none.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Mark every value and branch as uniform or divergent
     Analyze(analyze::Args),
@@ -82,21 +85,25 @@ fn main() -> ExitCode {
     {
         arguments.insert(1, tool.into());
     }
-    match Cli::parse_from(arguments).command {
-        Command::Analyze(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Check(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Explain(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Report(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Graph(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Audit(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Fuzz(args) => failure::exit_status(args.run(), failure::BAD_INPUT),
-        Command::Completions(args) => {
-            failure::exit_status(args.run(Cli::command()), failure::BAD_INPUT)
-        }
-        Command::Manual(args) => failure::exit_status(args.run(Cli::command()), failure::BAD_INPUT),
-        Command::Opt(args) => failure::exit_status(opt::run(args), failure::LLVM_ERROR),
-        Command::Llc(args) => failure::exit_status(llc::run(args), failure::LLVM_ERROR),
-    }
+    let command = Cli::parse_from(arguments).command;
+    let on_error = match command {
+        Command::Opt(_) | Command::Llc(_) => failure::LLVM_ERROR,
+        _ => failure::BAD_INPUT,
+    };
+    let result = match command {
+        Command::Analyze(args) => args.run(),
+        Command::Check(args) => args.run(),
+        Command::Explain(args) => args.run(),
+        Command::Report(args) => args.run(),
+        Command::Graph(args) => args.run(),
+        Command::Audit(args) => args.run(),
+        Command::Fuzz(args) => args.run(),
+        Command::Opt(args) => opt::run(args),
+        Command::Llc(args) => llc::run(args),
+        Command::Completions(args) => args.run(Cli::command()),
+        Command::Manual(args) => args.run(Cli::command()),
+    };
+    failure::exit_status(result, on_error)
 }
 
 /// The subcommand that a link such as `opt` or `opt-22` stands for.

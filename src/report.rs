@@ -43,9 +43,8 @@ impl Args {
         self.process.start()?;
         output::spare_input(&self.output, &self.file)?;
         let source = self.input.open(&self.file)?;
-        source.check_scope(options.scope)?;
         let mut findings = None;
-        if !wavelens_mir::is_machine_ir(source.text()) {
+        if !source.is_machine_ir() {
             // As `check` does. The verdicts must not rest on that.
             self.input.assumes_whole_rows = true;
             findings = Some(self.input.run(&source, Options::default(), Check)?);
@@ -95,7 +94,7 @@ impl Task for Job<'_> {
         let mut page = Page::new(&self.name);
         page.scope = self.options.scope;
         page.findings = self.findings.as_ref();
-        if source.check_scope(Scope::Workgroup).is_err() {
+        if source.is_machine_ir() {
             page.scopes = &[Scope::Subgroup];
         }
         let is_wanted = |function: &P::Function| self.selection.includes(function);

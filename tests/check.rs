@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::{Effort, Error, Reported, survey_barriers};
+use wavelens_oracle::Effort;
+use wavelens_oracle::internal::{Error, Reported, survey_barriers};
 
 struct Ran {
     status: i32,
@@ -378,7 +379,7 @@ fn sarif_has_the_rule_the_place_and_the_chain() {
 
 fn reported(module: &Module) -> Result<Reported, Error> {
     let target = module.triple().and_then(|it| Target::from_triple(&it));
-    let rules = Rules::new(module, target.as_ref(), Precision::Full.into());
+    let rules = Rules::new(module, target.as_ref(), Precision::Full);
     let findings = check(&ModuleProgram::new(module, &rules), &(), &ThisThread)?.findings;
     Ok(findings
         .iter()

@@ -305,11 +305,7 @@ fn errors_name_the_line_of_the_file() {
 fn survives(text: &[u8], precision: Precision) -> bool {
     let whole = || {
         let module = Module::parse(text)?;
-        let rules = Rules::new(
-            &module,
-            &Target::from_triple("amdgcn").unwrap(),
-            precision.into(),
-        );
+        let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), precision);
         module.functions().try_for_each(|function| {
             let function = rules.apply(function.body()?, Spelling::Debug);
             let mut style = Style::default();

@@ -6,7 +6,8 @@ use std::process::Command;
 use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{Precision, Scope};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::{Claim, Effort, Entries, Hierarchies, Observation, Subject, Survey, Truth};
+use wavelens_oracle::internal::{Claim, Entries, Observation, Survey};
+use wavelens_oracle::{Effort, Hierarchies, Subject, Truth};
 
 #[test]
 fn no_generated_program_refutes_a_claim_at_any_scope() {
@@ -33,7 +34,7 @@ fn making_any_rule_too_generous_gives_a_witness() {
     let is_caught = |excess: Excess| {
         let claimant = |module: &Module, _: &[Body]| {
             let target = module.triple().and_then(|t| Target::from_triple(&t));
-            let rules = Rules::new(module, target.as_ref(), Precision::Full.into());
+            let rules = Rules::new(module, target.as_ref(), Precision::Full);
             let program = ModuleProgram::new(module, &rules);
             let claims = analyze_program_scopes_with(&program, excess, |_, subject, scopes| {
                 Claim::for_each_scope(subject.body(), scopes)

@@ -7,7 +7,8 @@ use wavelens_core::{
     Options, Precision, Uniformity, Workers, analyze, analyze_program, analyze_program_scopes,
 };
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::{Analysis, Claim, Effort, Entries, Error, External, Hierarchies, Subjects};
+use wavelens_oracle::internal::{Analysis, Claim, Entries, Error, External};
+use wavelens_oracle::{Effort, Hierarchies, Subjects};
 
 use crate::common::{PrecisionArg, ScopeArg};
 

@@ -11,7 +11,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use question::Question;
 use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, explain_program_within};
-use wavelens_report::{Answer, ShownStep};
+use wavelens_report::internal::{Answer, ShownStep};
 
 use crate::common::{Process, VerdictArgs};
 use crate::input::{InputArgs, Source, Task};

@@ -32,7 +32,7 @@ const DIRECT3D_STAGES: [(&str, &str); 6] = [
 const VULKAN: &[&str] = &["-V", "--target-env", "vulkan1.3"];
 const OPENGL: &[&str] = &["-G", "--target-env", "spirv1.3"];
 
-/// The options for GLSL and HLSL.
+// The options for GLSL and HLSL.
 #[derive(clap::Args)]
 pub struct ShaderArgs {
     /// The stage of GLSL and HLSL files whose names give none

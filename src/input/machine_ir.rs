@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use wavelens_core::{Options, Scope};
-use wavelens_mir::{Arch, Body, Module, ModuleProgram, Rules, Target};
+use wavelens_mir::{Arch, Body, Module, ModuleProgram, Rules, Spelling, Target};
 
 use super::{InputArgs, Source, Task};
 
@@ -13,14 +13,23 @@ pub fn run<T: Task>(
     options: Options,
     task: T,
 ) -> Result<T::Output> {
+    ensure!(
+        options.scope <= Scope::Subgroup,
+        "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
+        source.name()
+    );
     let module = parse(source)?;
     let target = args.selection.target(source, Some(triple_of(&module)));
     let rules = Rules::new(&module, &amdgpu_only(source, target.ok())?, options);
-    task.run(source, &ModuleProgram::new(&module, &rules))
+    let spelling = match args.spells_as_llc {
+        true => Spelling::Debug,
+        false => Spelling::AsWritten,
+    };
+    task.run(source, &ModuleProgram::new(&module, &rules).spelt(spelling))
 }
 
 /// Unlike `llc`, refuses a file that may have been cut off.
-pub fn parse(source: &Source) -> Result<Module<'_>> {
+fn parse(source: &Source) -> Result<Module<'_>> {
     let module = Module::parse(source.text()).and_then(|it| it.check_end().map(|()| it));
     let module = module.map_err(|error| source.locate(error))?;
     let has_functions = module.functions().len() > 0;
@@ -29,14 +38,8 @@ pub fn parse(source: &Source) -> Result<Module<'_>> {
 }
 
 impl Source {
-    /// Fails if this file cannot be analysed within `scope`.
-    pub fn check_scope(&self, scope: Scope) -> Result<()> {
-        ensure!(
-            scope <= Scope::Subgroup || !wavelens_mir::is_machine_ir(self.text()),
-            "{}: Machine IR is analysed only within a wave. Use `--scope subgroup`",
-            self.name()
-        );
-        Ok(())
+    pub fn is_machine_ir(&self) -> bool {
+        wavelens_mir::is_machine_ir(self.text())
     }
 }
 

@@ -39,7 +39,7 @@ pub trait Task {
         P: Program<Error = SyntaxError, Function: Listing>;
 }
 
-/// The options that say how files are read.
+// The options that say how files are read.
 #[derive(clap::Args)]
 pub struct InputArgs {
     #[command(flatten)]
@@ -61,6 +61,10 @@ pub struct InputArgs {
     /// See [`Rules::with_whole_rows`](wavelens_llvm::Rules::with_whole_rows).
     #[arg(skip)]
     pub assumes_whole_rows: bool,
+
+    /// Whether Machine IR is shown as `llc` prints it, and not as it is written.
+    #[arg(skip)]
+    pub spells_as_llc: bool,
 }
 
 impl InputArgs {
@@ -123,7 +127,7 @@ impl InputArgs {
         let task = self.assume.before(task, options)?;
         if wavelens_spirv::is_spirv(source.text()) {
             spirv::run(source, self, task)
-        } else if wavelens_mir::is_machine_ir(source.text()) {
+        } else if source.is_machine_ir() {
             machine_ir::run(source, self, options, task)
         } else {
             llvm_ir::run(source, self, options, task)

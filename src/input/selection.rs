@@ -10,7 +10,7 @@ use wavelens_llvm::Target;
 use super::Source;
 use crate::suggest::did_you_mean;
 
-/// The options that pick a module's target and functions.
+// The options that pick a module's target and functions.
 #[derive(clap::Args)]
 pub struct Selection {
     /// The GPU target, in place of the module's own: amdgcn, nvptx64 or a whole triple

@@ -4,6 +4,29 @@ use crate::{Block, Exchange, Inst, Meanings, Origin, Scope, Value};
 
 /// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
 /// unreachable blocks, self-loops and repeated edges.
+///
+/// ```
+/// use wavelens_core::{Block, Cycles, Dominators, Graph, PostDominators};
+///
+/// struct Edges(Vec<Vec<usize>>);
+///
+/// impl Graph for Edges {
+///     fn num_blocks(&self) -> usize {
+///         self.0.len()
+///     }
+///     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
+///         self.0[block.index()].iter().map(|&target| Block::new(target))
+///     }
+/// }
+///
+/// // The entry leads to both blocks of a cycle.
+/// let graph = Edges(vec![vec![1, 2], vec![2], vec![1, 3], vec![]]);
+/// let [entry, left, right, end] = [0, 1, 2, 3].map(Block::new);
+/// assert_eq!(Dominators::new(&graph).immediate(end), Some(right));
+/// assert!(PostDominators::new(&graph).post_dominates(right, entry));
+/// let cycles = Cycles::new(&graph);
+/// assert!(!cycles.is_reducible(cycles.innermost(left).unwrap()));
+/// ```
 pub trait Graph {
     /// Blocks are numbered from 0 up to this, which is at least 1.
     fn num_blocks(&self) -> usize;

@@ -116,6 +116,8 @@
 mod analysis;
 pub mod check;
 mod demand;
+#[doc(hidden)]
+pub mod describe;
 mod explain;
 mod graph;
 mod ids;
@@ -136,6 +138,8 @@ mod scopes;
 mod spare;
 mod syntax_error;
 mod table;
+#[doc(hidden)]
+pub mod text;
 mod uniformity;
 
 pub use analysis::{Join, Parting, analyze};
@@ -155,6 +159,6 @@ pub use program::{
     explain_program, explain_program_within,
 };
 pub use refine::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
-pub use scopes::{Copying, Exchange, Locks, MemoryEvent, Scopes};
+pub use scopes::{Copying, Exchange, Scopes};
 pub use syntax_error::SyntaxError;
 pub use uniformity::{TemporalUse, Uniformity};

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use wavelens_core::text::Span;
+
 use crate::module::Module;
 use crate::name::{decimal, unquote};
 use crate::read::{Cursor, next_attribute};
-use crate::span::Span;
 
 /// One attribute, such as `nounwind`, `align 4` or `"target-cpu"="gfx900"`.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use bstr::BStr;
+use bstr::{BStr, ByteSlice};
+use wavelens_core::text::Span;
 use wavelens_core::{Block, Graph, Inst, Value};
 
 use crate::attribute::Attributes;
@@ -11,10 +12,9 @@ use crate::module::Function;
 use crate::name::{decimal, unquote};
 use crate::opcode::Opcode;
 use crate::read::Cursor;
-use crate::span::Span;
 use crate::types::Type;
 
-/// The body of a function.
+/// The body of a function. [`Rules::apply`](crate::Rules::apply) makes it ready for the analysis.
 ///
 /// Blocks and instructions are numbered in the order of the text. The values are the parameters,
 /// then one for each instruction (nameless if it has no result), then the constants that phis use.
@@ -120,7 +120,7 @@ fn words(text: &[u8], span: Span) -> impl Iterator<Item = &BStr> {
         if cursor.at_end() {
             None
         } else {
-            Some(cursor.token().ok()?.of(text))
+            Some(cursor.token().ok()?.of(text).as_bstr())
         }
     })
 }
@@ -144,31 +144,36 @@ impl<'m> Body<'m> {
     }
 
     /// The blocks, entry first.
+    #[doc(hidden)]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> + use<> {
         (0..self.blocks.len()).map(Block::new)
     }
 
     /// The label of `block` as written, without `%` or colon, or its number if it has none.
+    #[doc(hidden)]
     pub fn block_name(&self, block: Block) -> Cow<'m, BStr> {
         let data = &self.blocks[block.index()];
         match data.name.is_empty() {
             true => Cow::Owned(data.number.to_string().into()),
-            false => Cow::Borrowed(data.name.of(self.function.module.text)),
+            false => Cow::Borrowed(data.name.of(self.function.module.text).as_bstr()),
         }
     }
 
     /// How many instructions there are.
+    #[doc(hidden)]
     pub fn num_insts(&self) -> usize {
         self.insts.len()
     }
 
     /// How many values there are.
+    #[doc(hidden)]
     pub fn num_values(&self) -> usize {
         self.parameter_numbers.len() + self.insts.len() + self.phi_constants.len()
     }
 
     /// The instruction with this id.
     #[inline]
+    #[doc(hidden)]
     pub fn instruction(&self, id: Inst) -> Instruction<'_> {
         Instruction {
             body: self,
@@ -179,6 +184,7 @@ impl<'m> Body<'m> {
 
     /// The instructions of `block`.
     #[inline]
+    #[doc(hidden)]
     pub fn instructions(&self, block: Block) -> impl ExactSizeIterator<Item = Instruction<'_>> {
         self.blocks[block.index()]
             .insts
@@ -192,18 +198,21 @@ impl<'m> Body<'m> {
 
     /// The last instruction of `block`.
     #[inline]
+    #[doc(hidden)]
     pub fn terminator(&self, block: Block) -> Instruction<'_> {
         self.instruction(Inst::new(self.blocks[block.index()].insts.end as usize - 1))
     }
 
     /// The instruction that defines `value`, unless that is a parameter or a constant.
     #[inline]
+    #[doc(hidden)]
     pub fn defining_inst(&self, value: Value) -> Option<Inst> {
         let index = value.index().wrapping_sub(self.parameter_numbers.len());
         (index < self.insts.len()).then(|| Inst::new(index))
     }
 
     /// The constant that `value` stands for, if it is one that a phi uses.
+    #[doc(hidden)]
     pub fn phi_constant(&self, value: Value) -> Option<Operand<'_>> {
         let index = value
             .index()
@@ -215,6 +224,7 @@ impl<'m> Body<'m> {
     }
 
     /// The name of a parameter or a result, with its `%`. Other values have none.
+    #[doc(hidden)]
     pub fn value_name(&self, value: Value) -> Option<Cow<'m, BStr>> {
         let (name, number) = match self.defining_inst(value) {
             Some(inst) => {
@@ -228,7 +238,7 @@ impl<'m> Body<'m> {
         };
         Some(match name.is_empty() {
             true => Cow::Owned(format!("%{number}").into()),
-            false => Cow::Borrowed(name.of(self.function.module.text)),
+            false => Cow::Borrowed(name.of(self.function.module.text).as_bstr()),
         })
     }
 
@@ -444,7 +454,7 @@ impl<'b> Operand<'b> {
     /// The operand as written, without its type.
     #[inline]
     pub fn text(self) -> &'b BStr {
-        self.data.text.of(self.body.function.module.text)
+        self.data.text.of(self.body.function.module.text).as_bstr()
     }
 
     /// The bits of an integer constant of at most 128 bits, extended with zeros.

@@ -1,7 +1,7 @@
 //! What the calls of a function demand of its threads.
 
 use wavelens_core::{Demand, Inst, Scope};
-use wavelens_targets::Need;
+use wavelens_targets::internal::Need;
 
 use crate::body::{Body, Instruction, OperandKind};
 use crate::name::unquote;

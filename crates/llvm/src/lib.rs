@@ -2,13 +2,36 @@
 //! the wavelens analysis.
 //!
 //! [`Module::parse`] reads what lies outside function bodies and borrows the text. Each body is
-//! read on demand by [`Function::body`], so threads can share the work.
+//! read on demand by [`Function::body`], so threads can share the work. A [`ModuleProgram`] serves
+//! the analysis across calls.
+//!
+//! ```
+//! use wavelens_core::{Listing, Precision, Value, analyze};
+//! use wavelens_llvm::{Module, Rules, Target};
+//!
+//! let module = Module::parse(
+//!     "define amdgpu_kernel void @kernel(i32 %n) {
+//!        %id = call i32 @llvm.amdgcn.workitem.id.x()
+//!        %sum = add i32 %id, %n
+//!        ret void
+//!      }",
+//! )?;
+//! let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+//! let function = rules.apply(module.function("kernel").unwrap().body()?);
+//!
+//! let verdicts = analyze(&function, Precision::Full);
+//! let [n, sum] = [0, 2].map(Value::new);
+//! assert_eq!(function.value_name(sum).as_deref(), Some(&b"%sum"[..]));
+//! assert!(verdicts.is_divergent(sum) && !verdicts.is_divergent(n));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod attribute;
 mod body;
 mod constant;
 mod debug;
 mod demands;
+#[doc(hidden)]
 pub mod edit;
 mod listing;
 mod meaning;
@@ -19,20 +42,26 @@ mod passed;
 mod program;
 mod read;
 mod rules;
-mod span;
 mod spelling;
 mod subject;
 mod types;
 mod write;
 
-pub use attribute::{Attribute, Attributes};
-pub use body::{Body, Instruction, Operand, OperandKind};
-pub use module::{Function, Module, Parameter};
-pub use opcode::Opcode;
+pub use body::Body;
+pub use module::{Function, Module};
 pub use program::ModuleProgram;
 pub use rules::Rules;
 pub use subject::Subject;
-pub use types::{Shape, Type};
 pub use wavelens_core::SyntaxError;
-pub use wavelens_targets::Target;
-pub use write::without_comments;
+pub use wavelens_targets::{Arch, Target};
+
+/// What the other crates of wavelens need. It can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::attribute::{Attribute, Attributes};
+    pub use crate::body::{Instruction, Operand, OperandKind};
+    pub use crate::module::Parameter;
+    pub use crate::opcode::Opcode;
+    pub use crate::types::{Shape, Type};
+    pub use crate::write::without_comments;
+}

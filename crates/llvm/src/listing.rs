@@ -41,8 +41,8 @@ impl Listing for Subject<'_> {
     fn callee_name(&self, inst: Inst) -> Option<Cow<'_, [u8]>> {
         let inst = self.body.instruction(inst);
         match inst.operand(0).filter(|_| inst.opcode().is_call())?.kind() {
-            crate::OperandKind::Function(callee) => Some(callee.name()),
-            crate::OperandKind::UndeclaredIntrinsic(name) => Some(name),
+            crate::body::OperandKind::Function(callee) => Some(callee.name()),
+            crate::body::OperandKind::UndeclaredIntrinsic(name) => Some(name),
             _ => None,
         }
     }
@@ -50,7 +50,11 @@ impl Listing for Subject<'_> {
     fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
         let function = self.body.function;
         let ty = function.parameter_data()[argument.index()].ty;
-        respace(ty.of(function.module.text), crate::Opcode::Unreachable, out);
+        respace(
+            ty.of(function.module.text),
+            crate::opcode::Opcode::Unreachable,
+            out,
+        );
         out.push(b' ');
         out.extend_from_slice(&self.value_name(argument).unwrap_or_default());
     }

@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use bstr::BStr;
+use bstr::{BStr, ByteSlice};
 use rustc_hash::FxHashMap;
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use crate::attribute::Attributes;
 use crate::body::Body;
 use crate::name::{HashedName, Name, decimal, unquote};
 use crate::read::{self, Cursor};
-use crate::span::Span;
 use crate::types::Type;
 
 /// A module of LLVM IR. It borrows its text and copies none of it.
@@ -45,9 +45,13 @@ pub(crate) struct FunctionData {
     pub span: Span,
     pub name: Span,
     pub linkage: Span,
+    #[doc(hidden)]
     pub calling_convention: Span,
+    #[doc(hidden)]
     pub return_type: Span,
+    #[doc(hidden)]
     pub parameters: Range<u32>,
+    #[doc(hidden)]
     pub attributes: Span,
     pub attachments: Span,
     /// From brace to brace. Empty for a declaration.
@@ -67,8 +71,8 @@ impl<'t> Module<'t> {
     }
 
     /// Like [`Self::parse`], but also takes a part of a module: what Compiler Explorer's filters
-    /// leave, or what `-print-after` dumps. Do not edit or write one that [is](Self::is_excerpt)
-    /// a part.
+    /// leave, or what `-print-after` dumps. Do not run passes on one that
+    /// [is](Self::is_excerpt) a part.
     ///
     /// ```
     /// let text = "define void @f() #0 { call void @g(), !dbg !7  ret void }";
@@ -112,6 +116,7 @@ impl<'t> Module<'t> {
     }
 
     /// The text that was read. Everything in the module is a view of it.
+    #[doc(hidden)]
     pub fn text(&self) -> &'t [u8] {
         self.text
     }
@@ -122,6 +127,7 @@ impl<'t> Module<'t> {
     }
 
     /// The data layout, if the module states one.
+    #[doc(hidden)]
     pub fn data_layout(&self) -> Option<String> {
         self.string_at(self.data_layout)
     }
@@ -158,7 +164,8 @@ impl<'t> Module<'t> {
         }
     }
 
-    /// What a type of [`Shape::Named`](crate::Shape::Named) stands for, unless it is opaque.
+    /// What a type of `Shape::Named` stands for, unless it is opaque.
+    #[doc(hidden)]
     pub fn named_type(&self, name: Type<'t>) -> Option<Type<'t>> {
         let span = self.types.get(&Name::new(name.text().get(1..)?))?;
         (!span.is_empty()).then(|| Type::new(&self.text[span.range()]))
@@ -166,6 +173,7 @@ impl<'t> Module<'t> {
 
     /// The elements of a metadata tuple, each as written. `node` is a reference such as `!7`, a
     /// name such as `!nvvm.annotations`, or a tuple such as `!{i32 1}`.
+    #[doc(hidden)]
     pub fn metadata_tuple<'a>(&'a self, node: &'a [u8]) -> Option<Vec<&'a BStr>> {
         let name = node.strip_prefix(b"!").unwrap_or(b"");
         let definition = match decimal(name) {
@@ -188,7 +196,7 @@ impl<'t> Module<'t> {
             } else if !cursor.eat_keyword("null") {
                 cursor.ty().and_then(|_| cursor.constant(|_| Ok(()))).ok()?;
             }
-            elements.push(cursor.since(start).of(text));
+            elements.push(cursor.since(start).of(text).as_bstr());
             cursor.eat(b',');
         }
         Some(elements)
@@ -219,7 +227,10 @@ impl<'t> Module<'t> {
             // It may be a function with any body, so nothing is known of it but its address.
             (None, _) if self.is_excerpt => Ok(Some(Global::Variable)),
             (None, _) => {
-                let message = format!("`{}` is neither defined nor declared", span.of(self.text));
+                let message = format!(
+                    "`{}` is neither defined nor declared",
+                    span.of(self.text).as_bstr()
+                );
                 Err(SyntaxError::new(message, span.range()))
             }
         }
@@ -246,6 +257,7 @@ pub struct Parameter<'m> {
 
 impl<'m> Function<'m> {
     /// The module that holds it.
+    #[doc(hidden)]
     pub fn module(self) -> &'m Module<'m> {
         self.module
     }
@@ -276,6 +288,7 @@ impl<'m> Function<'m> {
     }
 
     /// Whether only this module can name it.
+    #[doc(hidden)]
     pub fn has_local_linkage(self) -> bool {
         ["internal", "private"]
             .iter()
@@ -284,7 +297,7 @@ impl<'m> Function<'m> {
 
     /// The calling convention as written, such as `amdgpu_kernel` or `cc 91`. Empty by default.
     pub fn calling_convention(self) -> &'m BStr {
-        self.data.calling_convention.of(self.module.text)
+        self.data.calling_convention.of(self.module.text).as_bstr()
     }
 
     /// The type of its result.
@@ -319,12 +332,13 @@ impl<'m> Function<'m> {
     }
 
     /// The metadata that a definition has attached under `kind`, such as `reqd_work_group_size`.
+    #[doc(hidden)]
     pub fn attachment(self, kind: &str) -> Option<&'m BStr> {
         let text = self.module.text;
         let mut attachments = self.attachments();
         attachments
             .find(|(name, _)| name.of(text)[1..] == *kind.as_bytes())
-            .map(|(_, node)| node.of(text))
+            .map(|(_, node)| node.of(text).as_bstr())
     }
 
     pub(crate) fn attachments(self) -> impl Iterator<Item = (Span, Span)> {
@@ -347,6 +361,7 @@ impl<'m> Function<'m> {
     }
 
     /// Like [`Self::body`], but takes on trust that definitions dominate their uses.
+    #[doc(hidden)]
     pub fn unverified_body(self) -> Result<Body<'m>, SyntaxError> {
         if !self.is_definition() {
             return Err(SyntaxError::new(

@@ -1,15 +1,12 @@
-//! Where the flat pointers lead that a function's callers pass to it.
+//! The flat pointers that calls pass, for the core to follow from function to function.
 
+use wavelens_core::describe::{Passed, Regions, passed_regions};
 use wavelens_core::{Func, Procedure, Program};
 
-use crate::meaning::Regions;
 use crate::module::Function;
 use crate::program::ModuleProgram;
 use crate::rules::has_attribute;
 use crate::types::Shape;
-
-/// For each parameter, unless it may lead to a stack. Empty if nothing is known.
-pub(crate) type Passed = Vec<Option<Regions>>;
 
 impl ModuleProgram<'_> {
     pub(crate) fn passed_to(&self, function: Function<'_>) -> &[Option<Regions>] {
@@ -30,8 +27,6 @@ impl ModuleProgram<'_> {
             && !self.rules.is_entry_point(function)
     }
 
-    /// Goes down from the callers. A function is settled once every mention of it has been seen to
-    /// be a call, which never happens in a recursion or if its address is taken.
     fn find_passed(&self) -> Vec<Passed> {
         let functions: Vec<_> = self.module.functions().collect();
         // A library gains too little to read its bodies twice.
@@ -39,40 +34,23 @@ impl ModuleProgram<'_> {
             return Vec::new();
         }
         let is_wanted: Vec<_> = (functions.iter().map(|&it| self.follows_pointers(it))).collect();
-        let mut unseen = vec![0_usize; functions.len()];
-        let mut is_caller = vec![false; functions.len()];
-        for (id, is_caller) in is_caller.iter_mut().enumerate() {
-            for callee in (self.references(Func::new(id))).filter(|it| is_wanted[it.index()]) {
-                unseen[callee.index()] += 1;
-                *is_caller = true;
-            }
-        }
-        let mut so_far: Vec<Passed> = vec![Vec::new(); functions.len()];
-        let mut settled = so_far.clone();
-        let mut ready: Vec<_> = (0..functions.len()).filter(|&it| unseen[it] == 0).collect();
-        while let Some(id) = ready.pop() {
+        passed_regions(self, &is_wanted, |id, passed| {
             // A body with a fault is reported when the analysis loads it.
-            let Some(Ok(body)) = is_caller[id].then(|| functions[id].body()) else {
-                continue;
+            let Ok(body) = functions[id.index()].body() else {
+                return Vec::new();
             };
-            let caller = self.rules.apply_with(body, &settled[id]);
-            for (call, callee) in caller.calls().filter(|(_, it)| is_wanted[it.index()]) {
-                let (callee, arguments) =
-                    (callee.index(), caller.body.instruction(call).arguments());
-                so_far[callee].resize(arguments.len(), Some(Regions::NONE));
-                let pairs = arguments.zip(functions[callee].parameters());
-                for (all, (argument, parameter)) in so_far[callee].iter_mut().zip(pairs) {
+            let caller = self.rules.apply_with(body, passed);
+            let calls = caller.calls().filter(|(_, it)| is_wanted[it.index()]);
+            let describe = |(call, callee): (_, Func)| {
+                let arguments = caller.body.instruction(call).arguments();
+                let pairs = arguments.zip(functions[callee.index()].parameters());
+                let regions = pairs.map(|(argument, parameter)| {
                     let is_copy = has_attribute(parameter.attributes, "byval");
-                    let own = caller.regions(argument).filter(|_| !is_copy);
-                    *all = all.zip(own).map(|(all, own)| all.union(own));
-                }
-                unseen[callee] -= 1;
-                if unseen[callee] == 0 {
-                    settled[callee] = std::mem::take(&mut so_far[callee]);
-                    ready.push(callee);
-                }
-            }
-        }
-        settled
+                    caller.regions(argument).filter(|_| !is_copy)
+                });
+                (callee, regions.collect())
+            };
+            calls.map(describe).collect()
+        })
     }
 }

@@ -4,13 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use wavelens_core::describe::Passed;
 use wavelens_core::{Declaration, Demand, Func, Inst, Procedure, Program, SyntaxError, Value};
 
 use crate::body::has_keyword;
 use crate::module::{Function, Global, Module};
 use crate::name::Name;
 use crate::opcode::Opcode;
-use crate::passed::Passed;
 use crate::read::Cursor;
 use crate::rules::Rules;
 use crate::subject::Subject;
@@ -57,6 +57,7 @@ impl<'m> ModuleProgram<'m> {
 
     /// Whether to check that definitions dominate their uses, as is the default.
     #[must_use]
+    #[doc(hidden)]
     pub fn verified(mut self, verifies: bool) -> Self {
         self.verifies = verifies;
         self

@@ -1,7 +1,7 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
 use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Rule, Scope, Value};
-use wavelens_targets::Reach;
+use wavelens_targets::internal::Reach;
 
 use crate::body::Body;
 use crate::debug::DebugInfo;

@@ -1,7 +1,8 @@
 //! What the reader accepts, what it refuses, and what it gives back.
 
 use wavelens_core::{Function as _, Listing, Options};
-use wavelens_llvm::{Module, Rules, Shape, SyntaxError};
+use wavelens_llvm::internal::Shape;
+use wavelens_llvm::{Module, Rules, SyntaxError};
 
 const SYNTAX: &str = include_str!("syntax.ll");
 

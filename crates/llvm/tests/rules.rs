@@ -12,7 +12,7 @@ fn for_each_function(text: &str, mut check: impl FnMut(&str, &Subject<'_>)) {
     let target = module
         .triple()
         .and_then(|triple| Target::from_triple(&triple));
-    let rules = Rules::new(&module, target.as_ref(), Precision::Llvm.into());
+    let rules = Rules::new(&module, target.as_ref(), Precision::Llvm);
     for function in module
         .functions()
         .filter(|function| function.is_definition())

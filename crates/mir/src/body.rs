@@ -2,10 +2,9 @@
 
 use std::borrow::Cow;
 
+use wavelens_core::text::Span;
 use wavelens_core::{Block, Graph};
 use wavelens_targets::machine::{MachineOpcode, PhysicalRegister, RegisterFile};
-
-use crate::span::Span;
 
 /// A machine function in SSA form. [`Rules::apply`](crate::Rules::apply) readies it for the
 /// analysis.
@@ -85,6 +84,7 @@ impl Body<'_> {
 
     /// Its place among the functions of the embedded module, if there is one. LLVM visits
     /// functions in that order.
+    #[doc(hidden)]
     pub fn module_position(&self) -> Option<usize> {
         self.ir.map(wavelens_llvm::Function::index)
     }

@@ -15,7 +15,7 @@
 //!     %0:_(s32) = COPY $vgpr0
 //!     %1:_(s32) = COPY $sgpr0
 //! ")?;
-//! let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full.into());
+//! let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 //! let body = module.functions().next().unwrap().body()?;
 //! let function = rules.apply(body, Spelling::AsWritten);
 //! let verdicts = analyze(&function, Precision::Full);
@@ -29,7 +29,6 @@ mod module;
 mod program;
 mod read;
 mod rules;
-mod span;
 mod subject;
 
 pub use body::Body;

@@ -1,11 +1,11 @@
 //! A file of Machine IR: YAML documents, of which the first may be a module of LLVM IR.
 
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 use wavelens_targets::machine::Role;
 
 use crate::body::Body;
 use crate::read::{self, yaml};
-use crate::span::Span;
 
 /// Whether `text` starts as Machine IR does. No LLVM IR does.
 pub fn is_machine_ir(text: &[u8]) -> bool {
@@ -92,6 +92,7 @@ impl<'t> Module<'t> {
 
     /// Appends the text without its comments, so that FileCheck cannot match a test against its
     /// own expectations.
+    #[doc(hidden)]
     pub fn write(&self, out: &mut Vec<u8>) {
         for line in self.text.split_inclusive(|&byte| byte == b'\n') {
             let mut is_quoted = false;

@@ -8,13 +8,26 @@ use crate::{Function, Module, Rules, Spelling, Subject};
 pub struct ModuleProgram<'m> {
     functions: Vec<Function<'m>>,
     rules: &'m Rules,
+    spelling: Spelling,
 }
 
 impl<'m> ModuleProgram<'m> {
     /// `rules` must have been made for `module`.
     pub fn new(module: &'m Module<'m>, rules: &'m Rules) -> Self {
         let functions = module.functions().collect();
-        Self { functions, rules }
+        let spelling = Spelling::AsWritten;
+        Self {
+            functions,
+            rules,
+            spelling,
+        }
+    }
+
+    /// How listings spell its instructions. By default they are as written.
+    #[must_use]
+    pub fn spelt(mut self, spelling: Spelling) -> Self {
+        self.spelling = spelling;
+        self
     }
 }
 
@@ -38,7 +51,7 @@ impl<'m> Program for ModuleProgram<'m> {
 
     fn load(&self, function: Func) -> Result<Subject<'m>, SyntaxError> {
         let body = self.functions[function.index()].body()?;
-        Ok(self.rules.apply(body, Spelling::AsWritten))
+        Ok(self.rules.apply(body, self.spelling))
     }
 }
 

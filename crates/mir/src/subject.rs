@@ -1,10 +1,10 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
+use wavelens_core::text::Span;
 use wavelens_core::{Block, Graph, Inst, InstKind, Rule, Value};
 
 use crate::body::{Body, InstData, Operand};
 use crate::listing::Spelling;
-use crate::span::Span;
 
 /// A function that is ready to be analysed. [`Rules::apply`](crate::Rules::apply) makes one.
 ///

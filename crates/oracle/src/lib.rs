@@ -1,11 +1,10 @@
 //! Ground truth for uniformity analyses of LLVM IR.
 //!
 //! [`Truth`] runs a function's threads and searches its paths, and refutes claims of uniformity
-//! with witnesses. A [`Campaign`] does that for generated [`Kernel`]s, and reduces the failures.
-//! A [`Survey`] does it for generated modules, at every scope. [`Program`] is the executor by itself.
+//! with witnesses. [`Kernel::generate`] makes functions to try, and [`reduce`] shrinks one.
 //!
-//! Claims arrive as data, from any [`Analysis`]. Nothing here uses the core's algorithms, not even
-//! to find cycles or dominators: the oracle would share their mistakes.
+//! Claims arrive as data, from any analysis. Nothing here uses the core's algorithms, not even to
+//! find cycles or dominators: the oracle would share their mistakes.
 //!
 //! ```
 //! use wavelens_llvm::Module;
@@ -31,6 +30,7 @@ mod campaign;
 mod chains;
 mod claims;
 mod device;
+mod error;
 mod execute;
 mod hierarchy;
 mod kernel;
@@ -41,37 +41,32 @@ mod reference;
 mod scenario;
 mod subject;
 mod survey;
+#[doc(hidden)]
 pub mod transforms;
 mod truth;
 mod witness;
 
-pub use barriers::{BarrierTally, Reported, program_with_barriers, survey_barriers};
-pub use campaign::{Campaign, Trial};
-pub use chains::{ChainTally, check_chains};
-pub use claims::{Analysis, Claim, External, Printed};
-pub use device::Entries;
-pub use execute::{Fate, Launch, Run, Store};
-pub use kernel::{Family, Kernel, module_text, reduce};
-pub use program::Program;
-pub use scenario::program_text;
+pub(crate) use internal::*;
+pub use kernel::{Kernel, module_text, reduce};
 pub use subject::{Subject, Subjects};
-pub use survey::{Survey, Tally};
-pub use truth::{Effort, Hierarchies, Observation, Truth};
+pub use truth::{Effort, Hierarchies, Truth};
 pub use witness::{Finding, Witness};
 
-/// Why claims could not be judged.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The analysis failed, or its answer could not be understood.
-    #[error("{0}")]
-    Analysis(String),
-    /// A function could not be read.
-    #[error(transparent)]
-    Syntax(#[from] wavelens_llvm::SyntaxError),
-    /// The oracle caught itself in a mistake.
-    #[error("bug in the oracle: {0}")]
-    Internal(String),
+/// What the other crates of wavelens need. It can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::barriers::{BarrierTally, Reported, program_with_barriers, survey_barriers};
+    pub use crate::campaign::{Campaign, Trial};
+    pub use crate::chains::{ChainTally, check_chains};
+    pub use crate::claims::{Analysis, Claim, External, Printed};
+    pub use crate::device::Entries;
+    pub use crate::error::Error;
+    pub use crate::execute::{Fate, Launch, Run, Store};
+    pub use crate::kernel::Family;
+    pub use crate::program::Program;
+    pub use crate::scenario::program_text;
+    pub use crate::survey::{Survey, Tally};
+    pub use crate::truth::Observation;
 }
 
 /// The positions of the set bits, lowest first.

@@ -5,6 +5,7 @@ use wavelens_llvm::Body;
 
 /// A value, a branch or a block of one function, by the index that the LLVM IR reader gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Subject {
     /// An argument or an instruction's result.
     Value(usize),

@@ -14,6 +14,7 @@ const EXTRA_RUNS: usize = 256;
 
 /// The cycle hierarchies under which a claim must hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Hierarchies {
     /// The one that LLVM's search order gives.
     Llvm,
@@ -23,6 +24,7 @@ pub enum Hierarchies {
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Effort {
     /// Decides the inputs of every run.
     pub seed: u64,
@@ -36,6 +38,7 @@ pub struct Effort {
     pub max_hierarchies: usize,
     /// Whether `"uniform-work-group-size"="false"` lets a group fall short of its required shape.
     /// LLVM assumes that it does not.
+    #[doc(hidden)]
     pub cuts_required_shapes: bool,
     /// Which threads run, in turn.
     pub(crate) crews: &'static [Crew],
@@ -56,6 +59,7 @@ impl Effort {
     };
 
     /// Suits generated programs. Whole subgroups run only if there is a cross-lane operation.
+    #[doc(hidden)]
     pub const PROGRAMS: Self = Self {
         seed: 0,
         runs: 2,
@@ -99,9 +103,9 @@ struct Evidence {
 }
 
 /// The ground truth about one function, the *entry*, and about those that it calls.
-///
-/// Methods that take no function and no scope are about the entry and the subgroup. The others
-/// name a function by its place in the module.
+//
+// Methods that take no function and no scope are about the entry and the subgroup. The others
+// name a function by its place in the module.
 pub struct Truth<'b> {
     body: &'b Body<'b>,
     program: Program,
@@ -119,6 +123,7 @@ impl<'b> Truth<'b> {
     }
 
     /// The same with a `program` that was made from `body`.
+    #[doc(hidden)]
     pub fn of_program(body: &'b Body<'b>, mut program: Program, effort: Effort) -> Self {
         let device = &mut program.device;
         device.allows_partial_groups &=
@@ -177,6 +182,7 @@ impl<'b> Truth<'b> {
     }
 
     /// The entry, and the functions that it can reach.
+    #[doc(hidden)]
     pub fn functions(&self) -> impl Iterator<Item = usize> {
         self.program.functions()
     }
@@ -199,12 +205,14 @@ impl<'b> Truth<'b> {
     }
 
     /// What the executor saw of `subject`.
+    #[doc(hidden)]
     pub fn observation(&self, subject: Subject, hierarchies: Hierarchies) -> Observation {
         let entry = self.body.function().index();
         self.observation_in(entry, Scope::Subgroup, subject, hierarchies)
     }
 
     /// What the executor saw of `subject` of `function`, among the threads of one `scope`.
+    #[doc(hidden)]
     pub fn observation_in(
         &self,
         function: usize,
@@ -219,11 +227,13 @@ impl<'b> Truth<'b> {
     }
 
     /// Whether the function is within the exact reference's model and limits.
+    #[doc(hidden)]
     pub fn has_reference(&self) -> bool {
         self.evidence.iter().all(|e| e.can_differ.is_some())
     }
 
     /// Whether the exact reference says that `subject` can differ. `None` beyond its limits.
+    #[doc(hidden)]
     pub fn can_differ(&self, subject: Subject, hierarchies: Hierarchies) -> Option<bool> {
         (self.under(hierarchies).iter()).try_fold(false, |can_differ, evidence| {
             Some(can_differ | evidence.can_differ.as_ref()?.contains(subject))
@@ -231,6 +241,7 @@ impl<'b> Truth<'b> {
     }
 
     /// Whether the exact reference allows all that the executor saw. If not, one of them is wrong.
+    #[doc(hidden)]
     pub fn is_consistent(&self) -> bool {
         let main = self.program.main();
         let values = (0..main.num_values).map(Subject::Value);
@@ -248,6 +259,7 @@ impl<'b> Truth<'b> {
     }
 
     /// The members of `uniform`, which are subjects of `body`, that differed within one `scope`.
+    #[doc(hidden)]
     pub fn refute_in(
         &self,
         body: &Body,

@@ -34,6 +34,7 @@ pub struct Finding {
 #[non_exhaustive]
 pub struct Witness {
     /// The inputs of the run.
+    #[doc(hidden)]
     pub launch: Launch,
     /// Each argument with its value, or with the two threads' values.
     pub arguments: Vec<String>,

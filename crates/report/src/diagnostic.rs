@@ -7,6 +7,12 @@ use wavelens_core::SyntaxError;
 const CONTEXT: usize = 200;
 
 /// Renders `error`, which was found in `text`, the contents of the file at `path`.
+///
+/// ```
+/// let error = wavelens_core::SyntaxError::new("expected a type", 6..9);
+/// let text = wavelens_report::render_syntax_error("a.ll", b"\n ret bad\n", &error, false);
+/// assert!(text.contains("a.ll:2:6") && text.contains("^^^"));
+/// ```
 pub fn render_syntax_error(path: &str, text: &[u8], error: &SyntaxError, color: bool) -> String {
     let (line, column) = error.line_and_column(text);
     let (before, rest) = text.split_at(error.bytes().start.min(text.len()));

@@ -14,6 +14,31 @@ const GREY: &str = "#6b7280";
 const LONGEST_NAME: usize = 200;
 
 /// One `digraph`, with the divergent branches and their joins marked, and the cycles as clusters.
+///
+/// ```
+/// use wavelens_core::{Precision, analyze};
+/// # use wavelens_llvm::{Module, Rules, Target};
+/// #
+/// # let module = Module::parse(
+/// #     "define amdgpu_kernel void @kernel() {
+/// #        %id = call i32 @llvm.amdgcn.workitem.id.x()
+/// #        %is_first = icmp eq i32 %id, 0
+/// #        br i1 %is_first, label %wait, label %end
+/// #      wait:
+/// #        call void @llvm.amdgcn.s.barrier()
+/// #        br label %end
+/// #      end:
+/// #        store i32 %id, ptr addrspace(3) null
+/// #        ret void
+/// #      }",
+/// # )?;
+/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let function = rules.apply(module.function("kernel").unwrap().body()?);
+///
+/// let dot = wavelens_report::render_dot(&function, &analyze(&function, Precision::Full));
+/// assert!(dot.starts_with("digraph") && dot.contains("->"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn render_dot(function: &impl Listing, verdicts: &Uniformity<'_>) -> String {
     let mut out = String::new();
     // Writing to a string cannot fail.

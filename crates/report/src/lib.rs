@@ -3,6 +3,32 @@
 //!
 //! Functions are rendered into buffers of their own, so that threads can share the work. A
 //! [`Document`] then puts them together in order.
+//!
+//! ```
+//! use wavelens_core::{Precision, analyze};
+//! use wavelens_report::{Document, Style};
+//! use wavelens_llvm::{Module, Rules, Target};
+//!
+//! let module = Module::parse(
+//!     "define amdgpu_kernel void @kernel(i32 %n) {
+//!        %id = call i32 @llvm.amdgcn.workitem.id.x()
+//!        %sum = add i32 %id, %n
+//!        ret void
+//!      }",
+//! )?;
+//! let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+//! let function = rules.apply(module.function("kernel").unwrap().body()?);
+//!
+//! let mut style = Style::default();
+//! style.summary = true;
+//! let rendered = style.render(&function, &analyze(&function, Precision::Full));
+//! let mut out = Vec::new();
+//! let mut document = Document::new(&mut out, style, Precision::Full)?;
+//! document.file("kernel.ll", &[rendered])?;
+//! document.finish()?;
+//! assert!(out.starts_with(b"kernel: 2 of 3 values"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod chain;
 mod counts;
@@ -18,10 +44,18 @@ mod sources;
 mod text;
 mod visible;
 
-pub use chain::{Answer, ShownStep, Wording, cause_name};
-pub use counts::Counts;
+pub use chain::Wording;
 pub use diagnostic::render_syntax_error;
 pub use document::{Document, Format, Rendered, Style};
 pub use dot::render_dot;
 pub use html::Page;
-pub use sources::{Position, Site, SourceText, Sources};
+pub(crate) use internal::*;
+pub use sources::Sources;
+
+/// What the other crates of wavelens need. It can change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::chain::{Answer, ShownStep, cause_name};
+    pub use crate::counts::Counts;
+    pub use crate::sources::{Position, Site, SourceText};
+}

@@ -54,8 +54,7 @@ impl<'m> Program for ModuleProgram<'m> {
     }
 
     fn references(&self, id: Func) -> impl Iterator<Item = Func> {
-        let calls = self.module.functions[id.index()].calls.iter();
-        calls.map(|&(_, callee)| Func::new(callee as usize))
+        self.module.functions[id.index()].callees()
     }
 
     fn load(&self, id: Func) -> Result<Body<'m>, SyntaxError> {

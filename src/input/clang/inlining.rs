@@ -74,7 +74,7 @@ fn is_wanted(function: Function<'_>, is_named: &dyn Fn(&[u8]) -> bool) -> bool {
 
 /// For each function, whether to inline it. Those in or above a recursion are not.
 fn choose(module: &Module<'_>, may_inline: impl Fn(usize) -> bool) -> Vec<bool> {
-    let rules = Rules::new(module, None, Precision::Llvm.into());
+    let rules = Rules::new(module, None, Precision::Llvm);
     let program = ModuleProgram::new(module, &rules);
     let functions: Vec<_> = module.functions().collect();
     let mut callers = vec![Vec::new(); functions.len()];

@@ -14,7 +14,7 @@ use self::platform::Platform;
 use super::{Language, Selection, Source, tools};
 use crate::assume::AssumeArgs;
 
-/// The options for sources that are compiled first.
+// The options for sources that are compiled first.
 #[derive(clap::Args)]
 pub struct CompileArgs {
     /// The language of the files, whatever their extensions

@@ -2,7 +2,8 @@
 
 use wavelens_core::Precision;
 use wavelens_llvm::edit::Retargeting;
-use wavelens_llvm::{Module, ModuleProgram, Rules, Target, without_comments};
+use wavelens_llvm::internal::without_comments;
+use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
 use wavelens_passes::llvm::{
     self, ConditionalDiscard, RewriteUndefForPhi, Setup, UnifyDivergentExitNodes,
 };
@@ -26,7 +27,7 @@ pub fn llvm_ir(text: &[u8]) -> bool {
     // The length stands in for the command line, so that one input does not pay for every flag.
     let flag = |bit: usize| text.len() >> bit & 1 == 1;
 
-    let rules = Rules::new(&module, Some(&target), Precision::Full.into());
+    let rules = Rules::new(&module, Some(&target), Precision::Full);
     let program = ModuleProgram::new(&module, &rules).whole(flag(0));
     let Some(full) = counts(text, &program, Precision::Full) else {
         return false;
@@ -50,7 +51,7 @@ pub fn llvm_ir(text: &[u8]) -> bool {
     let count = module.functions().filter(|it| it.is_definition()).count();
     let as_llvm = |text: &[u8]| {
         let module = Module::parse(text).unwrap();
-        let rules = Rules::new(&module, Some(&target), Precision::Llvm.into());
+        let rules = Rules::new(&module, Some(&target), Precision::Llvm);
         counts(text, &ModuleProgram::new(&module, &rules), Precision::Llvm).unwrap()
     };
     assert_eq!(as_llvm(text).len(), count);

@@ -13,14 +13,14 @@ pub fn machine_ir(text: &[u8]) -> bool {
     };
     accepted(text, module.check_end());
     let target = Target::from_triple("amdgcn").unwrap();
-    let rules = Rules::new(&module, &target, Precision::Full.into());
+    let rules = Rules::new(&module, &target, Precision::Full);
     let program = ModuleProgram::new(&module, &rules);
     let Some(full) = counts(text, &program, Precision::Full) else {
         return false;
     };
     at_every_scope(text, &program, &full);
 
-    let rules = Rules::new(&module, &target, Precision::Llvm.into());
+    let rules = Rules::new(&module, &target, Precision::Llvm);
     for function in module.functions() {
         let subject = rules.apply(function.body().unwrap(), Spelling::Debug);
         let verdicts = analyze(&subject, Precision::Llvm);

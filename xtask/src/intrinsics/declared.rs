@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use wavelens_targets::{Addition, Behavior, Target};
+use wavelens_targets::Target;
+use wavelens_targets::internal::{Addition, Behavior};
 
 use super::Probe;
 

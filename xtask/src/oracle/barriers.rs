@@ -4,13 +4,14 @@ use anyhow::Result;
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::{Effort, Error, Reported, program_with_barriers, survey_barriers};
+use wavelens_oracle::Effort;
+use wavelens_oracle::internal::{Error, Reported, program_with_barriers, survey_barriers};
 
 use super::Options;
 
 fn reported(module: &Module) -> Result<Reported, Error> {
     let target = module.triple().and_then(|t| Target::from_triple(&t));
-    let rules = Rules::new(module, target.as_ref(), Precision::Full.into());
+    let rules = Rules::new(module, target.as_ref(), Precision::Full);
     let program = ModuleProgram::new(module, &rules).verified(false);
     let findings = check(&program, &(), &ThisThread)?.findings;
     Ok(findings

@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use wavelens_oracle::{ChainTally, Kernel, check_chains, module_text, program_text};
+use wavelens_oracle::internal::{ChainTally, check_chains, program_text};
+use wavelens_oracle::{Kernel, module_text};
 
 use super::Options;
 

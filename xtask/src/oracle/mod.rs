@@ -10,9 +10,8 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use wavelens_core::{Precision, analyze};
 use wavelens_llvm::{Body, Module, Rules, Target};
-use wavelens_oracle::{
-    Analysis, Campaign, Effort, Error, Hierarchies, Kernel, Subjects, Trial, module_text,
-};
+use wavelens_oracle::internal::{Analysis, Campaign, Error, Trial};
+use wavelens_oracle::{Effort, Hierarchies, Kernel, Subjects, module_text};
 
 /// Kernels between two progress lines.
 const ROUND: u64 = 100_000;
@@ -59,7 +58,7 @@ struct Ours(Precision);
 impl Analysis for Ours {
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
         let target = Target::from_triple(Kernel::TRIPLE);
-        let rules = Rules::new(module, target.as_ref(), self.0.into());
+        let rules = Rules::new(module, target.as_ref(), self.0);
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().unverified_body()?);
             let verdicts = analyze(&subject, self.0);

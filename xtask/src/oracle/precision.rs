@@ -2,10 +2,8 @@
 
 use anyhow::{Result, ensure};
 use wavelens_core::Precision;
-use wavelens_oracle::{
-    Analysis, Campaign, Effort, External, Family, Hierarchies, Observation, Subject, Trial,
-    module_text,
-};
+use wavelens_oracle::internal::{Analysis, Campaign, External, Family, Observation, Trial};
+use wavelens_oracle::{Effort, Hierarchies, Subject, module_text};
 
 use super::{Options, Ours};
 use crate::tools::OPT;

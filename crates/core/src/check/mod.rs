@@ -107,6 +107,33 @@ impl Class {
 /// [`Precision::Full`](crate::Precision::Full). Callers outside the program are left out of account.
 ///
 /// Fails with the error of the first body that cannot be loaded.
+///
+/// ```
+/// use wavelens_core::check::{Lint, check};
+/// use wavelens_core::{Precision, ThisThread};
+/// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define amdgpu_kernel void @kernel() {
+///        %id = call i32 @llvm.amdgcn.workitem.id.x()
+///        %is_first = icmp eq i32 %id, 0
+///        br i1 %is_first, label %wait, label %end
+///      wait:
+///        call void @llvm.amdgcn.s.barrier()
+///        br label %end
+///      end:
+///        store i32 %id, ptr addrspace(3) null
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+///
+/// let findings = check(&program, &(), &ThisThread)?.findings;
+/// assert_eq!(findings.len(), 1);
+/// assert_eq!(findings[0].lint, Lint::DivergentBarrier);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn check<P: Program<Function: Listing>>(
     program: &P,
     context: &impl Context,

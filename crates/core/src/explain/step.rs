@@ -53,36 +53,81 @@ pub struct Step {
 /// under one of the function's hierarchies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Cause {
     /// Divergence starts here.
     Source(Origin),
     /// The instruction reads the previous step's value.
     Operand,
     /// Threads that parted at `branch` meet here, and bring different values.
-    Join { branch: Block },
+    #[non_exhaustive]
+    Join {
+        /// The block whose branch parted them.
+        branch: Block,
+    },
     /// They come back to a cycle's header by different edges, and bring different values.
-    HeaderJoin { branch: Block },
+    #[non_exhaustive]
+    HeaderJoin {
+        /// The block whose branch parted them.
+        branch: Block,
+    },
     /// They leave a cycle in different iterations or by different exits, and meet here.
-    ExitJoin { branch: Block, header: Block },
+    #[non_exhaustive]
+    ExitJoin {
+        /// The block whose branch parted them.
+        branch: Block,
+        /// The cycle's header.
+        header: Block,
+    },
     /// They leave a cycle in different iterations, and read here what changes in it.
-    Temporal { branch: Block, header: Block },
+    #[non_exhaustive]
+    Temporal {
+        /// The block whose branch parted them.
+        branch: Block,
+        /// The cycle's header.
+        header: Block,
+    },
     /// They go to different entries of an irreducible cycle, so they may be out of step in it.
-    Irreducible { branch: Block, header: Block },
+    #[non_exhaustive]
+    Irreducible {
+        /// The block whose branch parted them.
+        branch: Block,
+        /// The cycle's header.
+        header: Block,
+    },
     /// The previous step's value is written to a private slot, or says where in it to write.
     Store,
     /// The instruction reads the slot of the previous step.
     Load,
     /// A call passes the previous step's value to `callee`.
-    Argument { callee: Func },
+    #[non_exhaustive]
+    Argument {
+        /// The function that is called.
+        callee: Func,
+    },
     /// The parameter gets the argument of the previous step, which lies in `caller`.
-    Parameter { caller: Func },
+    #[non_exhaustive]
+    Parameter {
+        /// The function that makes the call.
+        caller: Func,
+    },
     /// Threads that parted at `branch` can leave the function by different returns.
-    ReturnChoice { branch: Block },
+    #[non_exhaustive]
+    ReturnChoice {
+        /// The block whose branch parted them.
+        branch: Block,
+    },
     /// The call gets what `callee` returns in the previous step, whatever the arguments.
-    Result { callee: Func },
+    #[non_exhaustive]
+    Result {
+        /// The function that is called.
+        callee: Func,
+    },
     /// The result of `callee` depends on the argument that is the previous step's value.
-    Call { callee: Func },
+    #[non_exhaustive]
+    Call {
+        /// The function that is called.
+        callee: Func,
+    },
 }
 
 impl Cause {

@@ -38,6 +38,7 @@ impl Cycle {
 
 impl<'g> Cycles<'g> {
     /// Finds the cycles of `graph`, which cannot change while they live.
+    /// [`Graph`] has an example.
     pub fn new(graph: &'g impl Graph) -> Self {
         Self::from_hierarchy(Hierarchy::of_search(&Cfg::new(graph)))
     }

@@ -15,6 +15,7 @@ pub struct Dominators<'g> {
 
 impl<'g> Dominators<'g> {
     /// Computes the dominators of `graph`, which cannot change while they live.
+    /// [`Graph`] has an example.
     pub fn new(graph: &'g impl Graph) -> Self {
         Self {
             tree: DominatorTree::new(&Cfg::new(graph)),

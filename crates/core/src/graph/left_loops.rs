@@ -8,6 +8,7 @@ impl Cycles<'_> {
     /// to its header, with the header of the innermost such loop. These are the blocks on the way
     /// to a `break` or a `return`. They are in ascending order. `graph` is the one
     /// that the cycles are of.
+    #[doc(hidden)]
     pub fn left_loops(&self, graph: &impl Graph) -> Vec<(Block, Block)> {
         let count = graph.num_blocks();
         if (0..count).all(|block| graph.loop_merge(Block::new(block)).is_none()) {

@@ -25,6 +25,7 @@ pub struct PostDominators<'g> {
 
 impl<'g> PostDominators<'g> {
     /// Computes the post-dominators of `graph`, which cannot change while they live.
+    /// [`Graph`] has an example.
     pub fn new(graph: &'g impl Graph) -> Self {
         let successors = Cfg::new(graph).successors;
         let mut reversed = successors.reversed();

@@ -51,6 +51,7 @@ pub enum Fault {
     /// It claims to preserve this analysis, whose result it changed.
     NotPreserved(&'static str),
     /// It used an analysis that asked for another without declaring it.
+    #[non_exhaustive]
     UndeclaredDependency {
         /// The analysis that asked.
         analysis: &'static str,

@@ -21,6 +21,7 @@ pub trait Pass<I: Ir>: Send + Sync {
 
 /// What a pass says that it did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Outcome {
     /// The function is as it was.
     Unchanged,

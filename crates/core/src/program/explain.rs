@@ -8,6 +8,31 @@ use crate::{Explanations, Func, Options, Precision, Scopes, Uniformity};
 
 /// Like [`analyze_program_scopes`](crate::analyze_program_scopes), and also says why each thing is
 /// divergent within each scope.
+///
+/// ```
+/// use wavelens_core::{Func, Precision, Scope, ThisThread, Topic, Value, explain_program};
+/// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define internal i32 @twice(i32 %x) {
+///        %sum = add i32 %x, %x
+///        ret i32 %sum
+///      }
+///      define amdgpu_kernel void @kernel(i32 %n) {
+///        %a = call i32 @llvm.amdgcn.workgroup.id.x()
+///        %b = call i32 @twice(i32 %a)
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+///
+/// let (_, explanations) = explain_program(&program, &ThisThread, |_, _, _| ())?;
+/// let (twice, x) = (Func::new(0), Topic::Value(Value::new(0)));
+/// assert!(explanations.chain(Scope::Workgroup, twice, x).is_none());
+/// assert!(explanations.chain(Scope::Dispatch, twice, x).is_some());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn explain_program<P: Program, T: Send>(
     program: &P,
     workers: &impl Workers,
@@ -20,6 +45,32 @@ pub fn explain_program<P: Program, T: Send>(
 
 /// Like [`analyze_program`](crate::analyze_program), and also says why each thing is divergent
 /// within the scope of `options`.
+///
+/// ```
+/// use wavelens_core::*;
+/// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define internal i32 @twice(i32 %x) {
+///        %sum = add i32 %x, %x
+///        ret i32 %sum
+///      }
+///      define amdgpu_kernel void @kernel(i32 %n) {
+///        %a = call i32 @llvm.amdgcn.workitem.id.x()
+///        %b = call i32 @twice(i32 %a)
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+///
+/// let (_, why) = explain_program_within(&program, Precision::Full, &ThisThread, |_, _, _| ())?;
+/// let (twice, x) = (Func::new(0), Topic::Value(Value::new(0)));
+/// let chain = why.chain(Scope::Subgroup, twice, x).unwrap();
+/// assert_eq!(chain[0].cause, Cause::Source(Origin::ThreadId));
+/// assert!(matches!(chain.last().unwrap().cause, Cause::Parameter { .. }));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn explain_program_within<P: Program, T: Send>(
     program: &P,
     options: impl Into<Options>,

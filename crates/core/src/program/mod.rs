@@ -24,6 +24,31 @@ use crate::{Func, Options, Precision, Scope, Scopes, Uniformity, analyze};
 ///
 /// Returns what `visit` makes of each definition, in their order, or the error of the first that
 /// cannot be loaded.
+///
+/// ```
+/// use wavelens_core::{Precision, ThisThread, analyze_program};
+/// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define internal i32 @twice(i32 %x) {
+///        %sum = add i32 %x, %x
+///        ret i32 %sum
+///      }
+///      define amdgpu_kernel void @kernel(i32 %n) {
+///        %a = call i32 @llvm.amdgcn.workgroup.id.x()
+///        %b = call i32 @twice(i32 %a)
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+///
+/// let divergent = analyze_program(&program, Precision::Full, &ThisThread, |_, _, verdicts| {
+///     verdicts.has_divergence()
+/// })?;
+/// assert_eq!(divergent, [false, false]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn analyze_program<P: Program, T: Send>(
     program: &P,
     options: impl Into<Options>,
@@ -49,6 +74,32 @@ pub fn analyze_program<P: Program, T: Send>(
 }
 
 /// Like [`analyze_program`] at [`Precision::Full`], but for every scope, and for blocks too.
+///
+/// ```
+/// use wavelens_core::{Precision, Scope, ThisThread, Value, analyze_program_scopes};
+/// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define internal i32 @twice(i32 %x) {
+///        %sum = add i32 %x, %x
+///        ret i32 %sum
+///      }
+///      define amdgpu_kernel void @kernel(i32 %n) {
+///        %a = call i32 @llvm.amdgcn.workgroup.id.x()
+///        %b = call i32 @twice(i32 %a)
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+///
+/// // `%x` gets what the kernel passes, and `%n` what the host does.
+/// let of_parameter = analyze_program_scopes(&program, &ThisThread, |_, _, scopes| {
+///     scopes.value(Value::new(0))
+/// })?;
+/// assert_eq!(of_parameter, [Some(Scope::Workgroup), Some(Scope::Dispatch)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn analyze_program_scopes<P: Program, T: Send>(
     program: &P,
     workers: &impl Workers,

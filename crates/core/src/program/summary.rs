@@ -1,5 +1,7 @@
 //! How a function's results depend on its arguments.
 
+use std::cell::LazyCell;
+
 use super::{Procedure, settled_results};
 use crate::sabotage::{Excess, allows};
 use crate::scopes::{PartialBlocks, Prepared, View};
@@ -33,6 +35,7 @@ pub(super) fn summarize<'f, F: Procedure>(
     if returns.is_empty() {
         return None;
     }
+    let settled = LazyCell::new(|| settled_results(function, &returns));
     let run = |uniform: &[bool]| {
         let mut view = new_view();
         for (parameter, &is_uniform) in function.parameters().zip(uniform) {
@@ -42,7 +45,7 @@ pub(super) fn summarize<'f, F: Procedure>(
             };
             parameter.inspect(|&parameter| view.set_rule(parameter, rule));
         }
-        uniform_results(prepared, &returns, &prepared.run(view, scope))
+        uniform_results(prepared, &returns, &settled, &prepared.run(view, scope))
     };
     let trials = (TRIAL_INSTS / function.num_insts().max(1)).clamp(*TRIALS.start(), *TRIALS.end());
     if function.num_results() > 1 {
@@ -124,6 +127,7 @@ pub(crate) fn returns(function: &impl Procedure) -> Vec<(Block, Inst)> {
 fn uniform_results<F: Procedure>(
     prepared: &Prepared<'_, F>,
     returns: &[(Block, Inst)],
+    settled: &LazyCell<Vec<bool>, impl FnOnce() -> Vec<bool>>,
     verdicts: &Uniformity<'_>,
 ) -> Vec<bool> {
     let Prepared {
@@ -143,7 +147,7 @@ fn uniform_results<F: Procedure>(
     if uniform.contains(&true) && returns.len() > 1 && !allows(excess, Excess::SeveralReturns) {
         let partial = PartialBlocks::new(function, verdicts, excess);
         if returns.iter().any(|&(block, _)| partial.contains(block)) {
-            let pairs = uniform.iter_mut().zip(settled_results(function, returns));
+            let pairs = uniform.iter_mut().zip(settled.iter());
             pairs.for_each(|(is_uniform, is_settled)| *is_uniform &= is_settled);
         }
     }

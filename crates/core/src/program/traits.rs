@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use crate::{Demand, Func, Function, Inst, Scope, Value};
 
-/// A function that can call and be called.
+/// A function that can call and be called. [`Program`] has an example.
 pub trait Procedure: Function {
     /// Its parameters, in order. `None` stands for one whose value is not its argument's, such as
     /// the address of a copy.
@@ -70,6 +70,80 @@ pub struct Declaration {
 ///
 /// Bodies are loaded when they are needed, at most twice, so they never have to fit in memory all
 /// at once.
+///
+/// ```
+/// use wavelens_core::*;
+///
+/// #[derive(Clone, Copy, PartialEq)]
+/// enum Op { Constant, ThreadId, Call(usize), Return(usize) }
+///
+/// /// One block, in which instruction `i` defines value `i`. Every call is `NeverUniform`.
+/// #[derive(Clone)]
+/// struct Straight(Vec<Op>);
+/// # impl Graph for Straight {
+/// #     fn num_blocks(&self) -> usize { 1 }
+/// #     fn successors(&self, _: Block) -> impl Iterator<Item = Block> { [].into_iter() }
+/// # }
+/// # impl Function for Straight {
+/// #     fn num_insts(&self) -> usize { self.0.len() }
+/// #     fn num_values(&self) -> usize { self.0.len() }
+/// #     fn insts(&self, _: Block) -> impl Iterator<Item = Inst> { (0..self.0.len()).map(Inst::new) }
+/// #     fn kind(&self, inst: Inst) -> InstKind { if let Op::Return(_) = self.0[inst.index()] { InstKind::Terminator } else { InstKind::Opaque } }
+/// #     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> { match self.0[inst.index()] { Op::Return(result) => Some(result), _ => None }.into_iter().map(Value::new) }
+/// #     fn incoming_blocks(&self, _: Inst) -> impl Iterator<Item = Block> { [].into_iter() }
+/// #     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> { [Value::new(inst.index())].into_iter() }
+/// #     fn rule(&self, value: Value) -> Rule { if let Op::ThreadId | Op::Call(_) = self.0[value.index()] { Rule::NeverUniform } else { Rule::Operands } }
+/// # }
+///
+/// impl Procedure for Straight {
+///     fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
+///         [].into_iter()
+///     }
+///     fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
+///         self.0.iter().enumerate().filter_map(|(index, op)| match *op {
+///             Op::Call(callee) => Some((Inst::new(index), Func::new(callee))),
+///             _ => None,
+///         })
+///     }
+///     fn call_arguments(&self, _: Inst) -> impl Iterator<Item = Option<Value>> {
+///         [].into_iter()
+///     }
+///     fn is_return(&self, _: Inst) -> bool {
+///         true
+///     }
+/// }
+///
+/// struct Library(Vec<Straight>);
+///
+/// impl Program for Library {
+///     type Function = Straight;
+///     type Error = std::convert::Infallible;
+///
+///     fn num_functions(&self) -> usize {
+///         self.0.len()
+///     }
+///     fn declaration(&self, _: Func) -> Declaration {
+///         let mut declaration = Declaration::default();
+///         declaration.has_body = true;
+///         declaration.has_result = true;
+///         declaration.is_final = true;
+///         declaration
+///     }
+///     fn references(&self, function: Func) -> impl Iterator<Item = Func> {
+///         self.0[function.index()].calls().map(|(_, callee)| callee)
+///     }
+///     fn load(&self, function: Func) -> Result<Straight, Self::Error> {
+///         Ok(self.0[function.index()].clone())
+///     }
+/// }
+///
+/// let results = [Op::Constant, Op::ThreadId, Op::Call(0), Op::Call(1)];
+/// let library = Library(results.map(|op| Straight(vec![op, Op::Return(0)])).to_vec());
+/// let Ok(divergent) = analyze_program(&library, Precision::Full, &ThisThread, |_, _, verdicts| {
+///     verdicts.is_divergent(Value::new(0))
+/// });
+/// assert_eq!(divergent, [false, true, false, true]);
+/// ```
 pub trait Program: Sync {
     /// A function with its body.
     type Function: Procedure;

@@ -11,6 +11,58 @@ use crate::{Inst, Scope, Value};
 /// no layout may choose one. An instruction that is described here has one output at most, and
 /// the description counts instead of that output's rule, unless the rule makes it uniform.
 /// Saying nothing is always sound.
+///
+/// ```
+/// use wavelens_core::*;
+///
+/// #[derive(Clone, Copy, PartialEq)]
+/// enum Op { Constant, Slot, Store { address: usize, value: usize }, Load(usize), Return }
+///
+/// /// One block, in which instruction `i` defines value `i`. Every load is `NeverUniform`.
+/// struct Straight(Vec<Op>);
+/// # impl Graph for Straight {
+/// #     fn num_blocks(&self) -> usize { 1 }
+/// #     fn successors(&self, _: Block) -> impl Iterator<Item = Block> { [].into_iter() }
+/// # }
+///
+/// impl Function for Straight {
+/// #     fn num_insts(&self) -> usize { self.0.len() }
+/// #     fn num_values(&self) -> usize { self.0.len() }
+/// #     fn insts(&self, _: Block) -> impl Iterator<Item = Inst> { (0..self.0.len()).map(Inst::new) }
+/// #     fn kind(&self, inst: Inst) -> InstKind { if self.0[inst.index()] == Op::Return { InstKind::Terminator } else { InstKind::Opaque } }
+/// #     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> { match self.0[inst.index()] { Op::Store { address, value } => vec![address, value], Op::Load(address) => vec![address], _ => vec![] }.into_iter().map(Value::new) }
+/// #     fn incoming_blocks(&self, _: Inst) -> impl Iterator<Item = Block> { [].into_iter() }
+/// #     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> { [Value::new(inst.index())].into_iter() }
+/// #     fn rule(&self, value: Value) -> Rule { if let Op::Load(_) = self.0[value.index()] { Rule::NeverUniform } else { Rule::Operands } }
+///     // …
+///     fn meanings(&self) -> Option<&dyn Meanings> {
+///         Some(self)
+///     }
+/// }
+///
+/// impl Meanings for Straight {
+///     fn role(&self, inst: Inst) -> Role {
+///         if self.0[inst.index()] == Op::Slot { Role::Slot } else { Role::Other }
+///     }
+///     fn access(&self, inst: Inst) -> Option<Access> {
+///         let size = 32;
+///         match self.0[inst.index()] {
+///             Op::Slot => Some(Access::Reserve { size }),
+///             Op::Load(address) => Some(Access::Load { address: Value::new(address), size }),
+///             Op::Store { address, value } => {
+///                 let value = Source::Value(Value::new(value));
+///                 Some(Access::Store { address: Value::new(address), value, size })
+///             }
+///             _ => None,
+///         }
+///     }
+/// }
+///
+/// let store = Op::Store { address: 1, value: 0 };
+/// let function = Straight(vec![Op::Constant, Op::Slot, store, Op::Load(1), Op::Return]);
+/// assert!(analyze(&function, Precision::Llvm).is_divergent(Value::new(3)));
+/// assert!(!analyze(&function, Precision::Full).is_divergent(Value::new(3)));
+/// ```
 pub trait Meanings {
     /// This is asked of every instruction, so it should be quick. The rest is asked on demand.
     fn role(&self, inst: Inst) -> Role;
@@ -69,8 +121,12 @@ pub enum Role {
     /// Gives an id that stays the same throughout a thread's life.
     ThreadId,
     /// Replaces something in one outermost `component` of `into`, which is `None` for a constant.
-    #[allow(missing_docs)]
-    Insert { into: Option<Value>, component: u32 },
+    Insert {
+        /// The vector, structure or array.
+        into: Option<Value>,
+        /// Its number, counted from 0.
+        component: u32,
+    },
     /// Picks pieces of one operand.
     Extract,
     /// Picks pieces of several operands.
@@ -127,35 +183,54 @@ impl Piece {
 /// What an instruction does with memory. Sizes and offsets count bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Access {
     /// Outputs the address of a new slot, whose contents are undefined.
-    Reserve { size: u32 },
+    Reserve {
+        /// How many bits.
+        size: u32,
+    },
     /// Outputs the address `base + offset + n * stride`, where the other operands decide the
     /// integer `n`. Without such operands, `stride` is 0.
     Offset {
+        /// The address to start from.
         base: Value,
+        /// The constant part of the distance.
         offset: i64,
+        /// What the rest is a multiple of.
         stride: u32,
     },
     /// Outputs what lies at `address`.
-    Load { address: Value, size: u32 },
+    Load {
+        /// Where.
+        address: Value,
+        /// How many bits.
+        size: u32,
+    },
     /// Writes `value` there.
     Store {
+        /// Where.
         address: Value,
+        /// What is written.
         value: Source,
+        /// How many bits.
         size: u32,
     },
     /// Writes `pattern` over and over. If `size` is `None`, an operand gives it.
     Fill {
+        /// Where to start.
         address: Value,
+        /// What is repeated.
         pattern: Source,
+        /// How many bits in all.
         size: Option<u32>,
     },
     /// Reads all of `from`, then writes it to `to`. A constant address is `None`.
     Copy {
+        /// The destination.
         to: Option<Value>,
+        /// The source.
         from: Option<Value>,
+        /// How many bits. If `None`, an operand says.
         size: Option<u32>,
         /// If `from` is no slot, the widest scope whose threads all read the same at one address.
         shared_in: Option<Scope>,
@@ -190,33 +265,46 @@ impl Arithmetic {
 /// See [`Arithmetic`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Operator {
+    /// Bit by bit.
     And,
+    /// Bit by bit.
     Or,
+    /// Bit by bit.
     Xor,
+    /// The sum.
     Add,
+    /// The first less the second.
     Subtract,
+    /// The low half of the product.
     Multiply,
     /// Rounds towards zero.
     Divide {
+        /// Whether the operands are signed.
         signed: bool,
     },
     /// What that leaves.
     Remainder {
+        /// Whether the operands are signed.
         signed: bool,
     },
+    /// Shifts the first by the second.
     ShiftLeft,
+    /// Shifts the first by the second.
     ShiftRight {
+        /// Whether copies of the sign come in, and not zeros.
         signed: bool,
     },
     /// Truncates or extends its operand `to` a width from 1 to 64.
     Resize {
+        /// The new width.
         to: u32,
+        /// Whether it extends with the sign, and not with zeros.
         signed: bool,
     },
     /// Whether the first operand is less than the second, or the opposite of that.
     Order {
+        /// Whether the operands are signed.
         signed: bool,
     },
     /// Whether the operands are equal, or the opposite of that.

@@ -144,7 +144,7 @@ impl Slots {
                     } => self.address(base).map(|base| Address {
                         slot: base.slot,
                         offset: base.offset.saturating_add(offset),
-                        stride: gcd(base.stride, stride),
+                        stride: gcd::binary_u32(base.stride, stride),
                     }),
                     _ => gives_back.and_then(|address| self.address(address)),
                 };
@@ -323,11 +323,4 @@ fn span(bounds: &[u32], place: Place) -> Range<usize> {
             first..bounds.partition_point(|&bound| bound < place.offset + size)
         }
     }
-}
-
-fn gcd(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }

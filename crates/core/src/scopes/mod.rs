@@ -5,13 +5,11 @@
 mod exchange;
 mod prepared;
 mod together;
-mod turns;
 mod view;
 
 pub use exchange::{Copying, Exchange};
 pub(crate) use prepared::Prepared;
 pub(crate) use together::{PartialBlocks, culprits};
-pub use turns::{Locks, MemoryEvent};
 pub(crate) use view::View;
 
 use crate::{Block, Function, Precision, Scope, Uniformity, Value};
@@ -19,6 +17,26 @@ use crate::{Block, Function, Precision, Scope, Uniformity, Value};
 /// The verdicts on one function within every scope, at [`Precision::Full`].
 ///
 /// Where a method gives `None`, not even a quad agrees.
+///
+/// ```
+/// use wavelens_core::{Precision, Scope, Scopes, Value};
+/// use wavelens_llvm::{Module, Rules, Target};
+///
+/// let module = Module::parse(
+///     "define amdgpu_kernel void @kernel(i32 %n) {
+///        %id = call i32 @llvm.amdgcn.workitem.id.x()
+///        %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %id)
+///        ret void
+///      }",
+/// )?;
+/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let function = rules.apply(module.function("kernel").unwrap().body()?);
+///
+/// let scopes = Scopes::new(&function);
+/// let widest = [0, 1, 2].map(|value| scopes.value(Value::new(value)));
+/// assert_eq!(widest, [Some(Scope::Dispatch), None, Some(Scope::Subgroup)]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Scopes<'f> {
     /// One for each scope, in any order.

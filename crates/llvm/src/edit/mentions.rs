@@ -2,11 +2,11 @@
 
 use memchr::memmem;
 use rustc_hash::FxHashMap;
+use wavelens_core::text::Span;
 
 use crate::module::{Function, Global, Module};
 use crate::name::Name;
 use crate::read::Cursor;
-use crate::span::Span;
 
 /// The two names in a `blockaddress`, with their sigils.
 pub(super) struct BlockAddress {

@@ -1,4 +1,4 @@
-//! Changes to a module.
+//! Changes to a module, for our own passes. This interface can change in any release.
 //!
 //! A [`Draft`] of a body takes the edits and becomes a [`Revision`]. [`Module::revised`] puts
 //! revisions into a copy of the module's text, in which all else stays as it was written.

@@ -149,7 +149,7 @@ impl<'b> Renderer<'_, 'b> {
         let start = operand.max(label).unwrap_or(data.keywords.end);
         let mut cursor = Cursor::new(&self.text[..data.end as usize], start as usize);
         while let Ok(token) = cursor.token() {
-            if token.of(self.text) == ","
+            if token.of(self.text) == b","
                 && cursor.peek() == b'!'
                 && let Ok((kind, node)) = cursor.attachment()
                 && keeps(kind.of(self.text))

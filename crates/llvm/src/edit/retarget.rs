@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::text::Span;
 
 use super::names::quoted;
 use super::revision::{Splice, newline, spliced};
 use crate::module::{Function, Module};
 use crate::name::{decimal, unquote};
 use crate::read::{Cursor, next_attribute};
-use crate::span::Span;
 
 /// What LLVM 22 assumes for a module that states none.
 const DATA_LAYOUTS: [(&str, &str); 4] = [
@@ -51,6 +51,7 @@ pub struct Retargeting {
 
 impl Module<'_> {
     /// The module's text with `target` written into it.
+    #[doc(hidden)]
     pub fn retargeted(&self, target: &Retargeting) -> Vec<u8> {
         let mut splices = Vec::new();
         if let Some(triple) = &target.triple {

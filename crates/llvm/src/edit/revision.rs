@@ -58,6 +58,7 @@ impl Module<'_> {
     ///
     /// Missing declarations are added and each `blockaddress` follows its block. A `uselistorder`
     /// goes if the number of uses that it orders may have changed.
+    #[doc(hidden)]
     pub fn revised(&self, revisions: &[Revision]) -> Vec<u8> {
         let revisions: FxHashMap<_, _> = revisions.iter().map(|it| (it.function, it)).collect();
         let bodies = revisions.values().map(|revision| {

@@ -1,7 +1,8 @@
 //! Thread ids, and the integer arithmetic that is done on them.
 
 use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
-use wavelens_targets::{Arch, Dimension};
+use wavelens_targets::Arch;
+use wavelens_targets::internal::Dimension;
 
 use super::{Reader, Setting, bits, declared_callee, source};
 use crate::body::Instruction;

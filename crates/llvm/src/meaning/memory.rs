@@ -104,8 +104,8 @@ impl Reader<'_> {
             match signed(index) {
                 Some(index) => offset = offset.checked_add(index.checked_mul(step.into())?)?,
                 // What survives a wrap around 2^32 bytes is the step's power of two.
-                None if may_wrap => stride = gcd(stride, step & step.wrapping_neg()),
-                None => stride = gcd(stride, step),
+                None if may_wrap => stride = gcd::binary_u32(stride, step & step.wrapping_neg()),
+                None => stride = gcd::binary_u32(stride, step),
             }
         }
         Some(Access::Offset {
@@ -147,11 +147,4 @@ impl Reader<'_> {
             _ => None,
         }
     }
-}
-
-fn gcd(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }

@@ -6,7 +6,7 @@ mod data_layout;
 mod layout;
 mod memory;
 pub(crate) mod origin;
-mod provenance;
+mod pointers;
 mod regions;
 
 use std::borrow::Cow;
@@ -14,16 +14,16 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
+use wavelens_core::describe::{Provenance, Regions};
 use wavelens_core::{
     Access, Arithmetic, IdBits, Inst, Meanings, Piece, Role, Scope, Source, Value,
 };
-use wavelens_targets::Subtarget;
+use wavelens_targets::internal::Subtarget;
 
 use self::arithmetic::Ids;
 use self::layout::{Layout, Layouts};
-use self::provenance::Provenance;
-pub(crate) use self::provenance::may_hold_flat;
-pub(crate) use self::regions::Regions;
+pub(crate) use self::pointers::may_hold_flat;
+pub(crate) use self::regions::weakest_space;
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::constant::double_bits;
 use crate::opcode::Opcode;
@@ -77,7 +77,7 @@ impl Setting {
             body,
             setting: self,
         };
-        has_provenance.then(|| reader.provenance().regions(reader, pointer))?
+        has_provenance.then(|| reader.provenance().regions(reader.input(pointer)))?
     }
 
     fn is_given_constant_memory(&self, body: &Body<'_>) -> bool {
@@ -114,7 +114,8 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn provenance(self) -> &'a Provenance {
-        (self.setting.provenance).get_or_init(|| Box::new(Provenance::new(self)))
+        let trace = || Box::new(self.pointers().map(|it| it.trace()).unwrap_or_default());
+        self.setting.provenance.get_or_init(trace)
     }
 
     fn layout(self, ty: Type<'_>) -> Option<Layout> {

@@ -1,7 +1,8 @@
 //! What sort of source of divergence an instruction is. No verdict depends on this.
 
 use wavelens_core::Origin;
-use wavelens_targets::{Effect, Target};
+use wavelens_targets::Target;
+use wavelens_targets::internal::Effect;
 
 use super::declared_callee;
 use crate::body::{Instruction, OperandKind};

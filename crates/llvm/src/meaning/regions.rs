@@ -1,52 +1,35 @@
 //! The memories besides the stack that a flat pointer can lead to.
 
-use wavelens_targets::Subtarget;
+use wavelens_core::describe::Regions;
+use wavelens_targets::internal::Subtarget;
 
 use super::memory::address_space;
 use crate::read::Cursor;
 use crate::types::Type;
 
-const GLOBAL_SPACE: u32 = 1;
+pub(super) const GLOBAL_SPACE: u32 = 1;
 const SHARED_SPACE: u32 = 3;
 const CONSTANT_SPACE: u32 = 4;
 
-/// A set of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Regions(u8);
-
-impl Regions {
-    pub const NONE: Self = Self(0);
-    pub const CONSTANT: Self = Self(1);
-    pub const GLOBAL: Self = Self(2);
-    pub const SHARED: Self = Self(4);
-    /// The part of constant memory that holds what the host passed to a kernel.
-    pub const ARGUMENTS: Self = Self(8);
-
-    pub fn of(address_space: u32, subtarget: Subtarget) -> Option<Self> {
-        match address_space {
-            GLOBAL_SPACE => Some(Self::GLOBAL),
-            SHARED_SPACE => Some(Self::SHARED),
-            // NVPTX's parameters are constant too, but a device function's can hold any pointer.
-            101 => None,
-            _ => (subtarget.is_constant_memory(address_space)).then_some(Self::CONSTANT),
-        }
+pub(super) fn of_space(address_space: u32, subtarget: Subtarget) -> Option<Regions> {
+    match address_space {
+        GLOBAL_SPACE => Some(Regions::GLOBAL),
+        SHARED_SPACE => Some(Regions::SHARED),
+        // NVPTX's parameters are constant too, but a device function's can hold any pointer.
+        101 => None,
+        _ => (subtarget.is_constant_memory(address_space)).then_some(Regions::CONSTANT),
     }
+}
 
-    pub fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// The address space whose loads promise least, so that its rules hold for all of the set.
-    pub fn address_space(self) -> Option<u32> {
-        let spaces = [
-            (Self::SHARED, SHARED_SPACE),
-            (Self::GLOBAL, GLOBAL_SPACE),
-            (Self::CONSTANT, CONSTANT_SPACE),
-            (Self::ARGUMENTS, CONSTANT_SPACE),
-        ];
-        let mut own = spaces.into_iter().filter(|(it, _)| self.0 & it.0 != 0);
-        Some(own.next()?.1)
-    }
+/// The address space whose loads promise least, so that its rules hold for all of `regions`.
+pub(crate) fn weakest_space(regions: Regions) -> Option<u32> {
+    let spaces = [
+        (Regions::SHARED, SHARED_SPACE),
+        (Regions::GLOBAL, GLOBAL_SPACE),
+        (Regions::CONSTANT, CONSTANT_SPACE),
+        (Regions::ARGUMENTS, CONSTANT_SPACE),
+    ];
+    Some(spaces.into_iter().find(|it| regions.overlaps(it.0))?.1)
 }
 
 /// Where a constant flat pointer leads: nowhere, or to where it was cast from.
@@ -65,7 +48,7 @@ pub(super) fn of_constant(text: &[u8], subtarget: Subtarget) -> Option<Regions> 
         }
         let ty = Type::new(&text[cursor.ty().ok()?.range()]);
         match operation {
-            b"addrspacecast" => return Regions::of(address_space(ty)?, subtarget),
+            b"addrspacecast" => return of_space(address_space(ty)?, subtarget),
             b"getelementptr" => drop(cursor.eat(b',').then(|| cursor.ty())?.ok()?),
             _ => {}
         }

@@ -1,9 +1,10 @@
 //! Attributes and calling conventions.
 
+use wavelens_core::text::Span;
+
 use super::keywords::{is_attribute, is_calling_convention};
 use super::{Cursor, Result};
 use crate::name::decimal;
-use crate::span::Span;
 
 /// Consumes the attribute or group reference here, if there is one, and returns its key and its
 /// value. Strings keep their quotes, and a value in parentheses loses them.

@@ -1,5 +1,6 @@
 //! A function's body: its blocks, and the names that tie its instructions together.
 
+use wavelens_core::text::Span;
 use wavelens_core::{Block, Inst, SyntaxError};
 
 use super::locals::{Local, Locals};
@@ -11,7 +12,6 @@ use crate::constant::Numbering;
 use crate::module::{Function, Global};
 use crate::name::Name;
 use crate::opcode::Opcode;
-use crate::span::Span;
 
 /// A low guess at the length of an instruction's line, so that the tables seldom have to grow.
 const BYTES_PER_INSTRUCTION: usize = 36;
@@ -344,7 +344,8 @@ impl<'m> BodyReader<'m> {
                     }
                     let next = (first_value + body.phi_constants.len()) as u32;
                     let value = numbering.number(self.cursor.text, operand, next);
-                    body.phi_constants.extend((value == next).then_some(*operand));
+                    body.phi_constants
+                        .extend((value == next).then_some(*operand));
                     operand.referent = Referent::PhiConstant(value);
                 }
             }

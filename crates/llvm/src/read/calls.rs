@@ -1,10 +1,11 @@
 //! The syntax of calls, and of the exception handling that goes with them.
 
+use wavelens_core::text::Span;
+
 use super::Result;
 use super::body::BodyReader;
 use crate::body::{InstData, Referent};
 use crate::opcode::Opcode;
-use crate::span::Span;
 
 impl BodyReader<'_> {
     /// Reads the rest of a `call`, an `invoke` or a `callbr`.
@@ -15,7 +16,7 @@ impl BodyReader<'_> {
         inst.ty = self.ty()?;
         // The type is that of the result, or of the whole function.
         let ty = inst.ty.of(self.cursor.text);
-        inst.has_result = !ty.starts_with(b"void") || !crate::Type::new(ty).returns_void();
+        inst.has_result = !ty.starts_with(b"void") || !crate::types::Type::new(ty).returns_void();
         self.callee()?;
         let before_arguments = self.body.operands.len();
         self.list(b'(', b')', Self::argument)?;
@@ -62,7 +63,7 @@ impl BodyReader<'_> {
             return self.cursor.expect_keyword("...");
         }
         let ty = self.ty()?;
-        if ty.of(self.cursor.text) == "metadata" {
+        if ty.of(self.cursor.text) == b"metadata" {
             return self.metadata_argument(ty);
         }
         self.cursor.attributes()?;

@@ -1,11 +1,12 @@
 //! Constants and metadata. They are checked for syntax and kept as spans.
 
+use wavelens_core::text::Span;
+
 use super::keywords::{is_flag, is_float_predicate, is_integer_predicate, is_simple_constant};
 use super::shortcuts::scalar_constant;
 use super::types::PACKED;
 use super::{Cursor, Result};
 use crate::opcode::Opcode;
-use crate::span::Span;
 
 /// Stands for the `(` of a constant `getelementptr`, whose first part is a bare type.
 const ADDRESS: u8 = b'g';

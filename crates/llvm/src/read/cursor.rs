@@ -2,11 +2,11 @@
 
 use bstr::BStr;
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use super::Result;
 use super::shortcuts::{Window, leading_letters};
 use crate::name::decimal;
-use crate::span::Span;
 
 const WORD: u8 = 1;
 const GAP: u8 = 2;
@@ -339,7 +339,7 @@ impl<'t> Cursor<'t> {
     /// An error about the name at `span`: `problem` follows it in the message.
     #[cold]
     pub fn bad_name(&self, span: Span, problem: &str) -> SyntaxError {
-        let name: &BStr = span.of(self.text);
+        let name = BStr::new(span.of(self.text));
         SyntaxError::new(format!("`{name}` {problem}"), span.range())
     }
 }

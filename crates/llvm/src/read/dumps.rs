@@ -62,7 +62,7 @@ pub(super) fn read<'t>(text: &'t [u8], dumps: &[Dump]) -> Result<Vec<Piece<'t>>>
             dump.content.end,
         )?;
         for function in piece.functions.iter().filter(|it| !it.body.is_empty()) {
-            let name = function.name.of(text);
+            let name = bstr::BStr::new(function.name.of(text));
             if !defined.insert(name) {
                 return Err(dump.error(format!("`{name}` is dumped again here. Keep one dump")));
             }

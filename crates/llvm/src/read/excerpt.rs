@@ -4,12 +4,12 @@
 
 use bstr::ByteSlice;
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use super::pieces::{assemble, check_references, read_pieces};
 use super::{Cursor, Result, dumps};
 use crate::module::Module;
 use crate::name::decimal;
-use crate::span::Span;
 
 pub(crate) fn read_excerpt(text: &[u8]) -> Result<Module<'_>> {
     super::pieces::check_size(text)?;

@@ -1,11 +1,11 @@
 //! A function's header, and the search for the end of its body.
 
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use super::keywords::is_linkage;
 use super::{Cursor, Result};
 use crate::module::{FunctionData, ParameterData};
-use crate::span::Span;
 
 /// Reads `define …` or `declare …`, and steps over the body.
 pub(super) fn read_function(
@@ -158,7 +158,7 @@ fn comment_around(text: &[u8], code: usize, hit: usize) -> Option<usize> {
 #[cold]
 fn unclosed(cursor: &Cursor<'_>, name: Span) -> SyntaxError {
     let text = cursor.text;
-    let name = name.of(text);
+    let name = bstr::BStr::new(name.of(text));
     let rest = &text[cursor.pos..];
     // The first line that cannot belong to a body shows where the brace went missing.
     let next_entity = ["\ndefine ", "\ndeclare ", "\nattributes #"]

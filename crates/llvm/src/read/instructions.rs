@@ -1,5 +1,7 @@
 //! The syntax of each instruction, from its opcode on.
 
+use wavelens_core::text::Span;
+
 use super::Result;
 use super::body::BodyReader;
 use super::keywords::{
@@ -7,7 +9,6 @@ use super::keywords::{
 };
 use crate::body::{InstData, Referent};
 use crate::opcode::Opcode;
-use crate::span::Span;
 
 impl BodyReader<'_> {
     /// Reads an instruction from its opcode to its last attachment.
@@ -201,7 +202,7 @@ impl BodyReader<'_> {
         match opcode {
             Opcode::Ret => {
                 let ty = self.ty()?;
-                if ty.of(self.cursor.text) != "void" {
+                if ty.of(self.cursor.text) != b"void" {
                     self.operand(ty)?;
                 }
             }

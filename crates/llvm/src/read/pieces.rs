@@ -5,12 +5,12 @@
 
 use rayon::prelude::*;
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use super::Result;
 use super::top_level::Piece;
 use crate::module::{Global, Module};
 use crate::name::Name;
-use crate::span::Span;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const SMALLEST_PIECE: usize = 1 << 18;

@@ -1,11 +1,12 @@
 //! What a module holds outside its functions' bodies.
 
+use wavelens_core::text::Span;
+
 use super::header::read_function;
 use super::keywords::is_linkage;
 use super::{Cursor, Result};
 use crate::module::{FunctionData, Global, ParameterData};
 use crate::name::{HashedName, Name, decimal};
-use crate::span::Span;
 
 /// The entities in a stretch of the text. Indices count from the start of the stretch.
 pub(super) struct Piece<'t> {
@@ -183,7 +184,7 @@ impl<'t> Piece<'t> {
         if is_alias {
             cursor.expect(b',')?;
             // An aliasee that is an expression has no type in front.
-            if crate::Opcode::from_keyword(cursor.word()).is_none() {
+            if crate::opcode::Opcode::from_keyword(cursor.word()).is_none() {
                 cursor.ty()?;
             }
         }

@@ -1,9 +1,10 @@
 //! Types. They are checked for syntax and kept as spans.
 
+use wavelens_core::text::Span;
+
 use super::keywords::is_simple_type;
 use super::shortcuts::plain_type;
 use super::{Cursor, Result};
-use crate::span::Span;
 
 /// Stands for `<{` among the open brackets.
 pub(super) const PACKED: u8 = b'p';

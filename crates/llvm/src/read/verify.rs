@@ -130,7 +130,7 @@ pub(crate) fn verify_uses(body: &Body<'_>) -> Result<()> {
                         is_phi.then(|| user.label_data()[position].block),
                     )
                 {
-                    let name = operand.text.of(body.function.module.text);
+                    let name = bstr::BStr::new(operand.text.of(body.function.module.text));
                     let message = format!("`{name}` is not defined on every path to this use");
                     return Err(SyntaxError::new(message, operand.text.range()));
                 }

@@ -11,14 +11,16 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use wavelens_core::describe::Regions;
 use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
-use wavelens_targets::{CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
+use wavelens_targets::Target;
+use wavelens_targets::internal::{CallingConvention, Effect, Intrinsic, Reach, Subtarget};
 
 use self::attributes::AttributeIndex;
 pub(crate) use self::attributes::has as has_attribute;
 use self::reach::Extras;
 use crate::body::{Body, Instruction, Operand, OperandKind};
-use crate::meaning::{Regions, Setting, SharedLayouts, may_hold_flat};
+use crate::meaning::{Setting, SharedLayouts, may_hold_flat, weakest_space};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::program::named_functions;
@@ -59,7 +61,8 @@ pub(crate) struct Classes {
 impl Rules {
     /// Without a target nothing is a source of divergence, as on a CPU. The rules serve for every
     /// scope, so only the precision of `options` counts.
-    pub fn new(module: &Module<'_>, target: Option<&Target>, options: Options) -> Self {
+    pub fn new(module: &Module<'_>, target: Option<&Target>, options: impl Into<Options>) -> Self {
+        let options: Options = options.into();
         let is_full = options.precision == Precision::Full;
         // Each of these touches every function's header, which by now has left the cache.
         let functions = || {
@@ -115,6 +118,7 @@ impl Rules {
     }
 
     /// The target as it is for `function`, a definition in that module.
+    #[doc(hidden)]
     pub fn subtarget(&self, function: crate::Function<'_>) -> Option<Subtarget> {
         Some(self.0.as_ref()?.subtarget(function))
     }
@@ -306,7 +310,7 @@ impl Classifier<'_> {
     #[inline]
     fn memory_of(&self, pointer: Operand<'_>) -> Option<u32> {
         let space = self.address_space(pointer.ty())?;
-        let narrower = || self.setting?.regions(self.body, pointer)?.address_space();
+        let narrower = || weakest_space(self.setting?.regions(self.body, pointer)?);
         Some((space == 0).then(narrower).flatten().unwrap_or(space))
     }
 

@@ -3,7 +3,8 @@
 use std::cell::LazyCell;
 
 use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value};
-use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
+use wavelens_targets::Target;
+use wavelens_targets::internal::{Behavior, CallSite, Dimension, Effect, Lanes, Reach};
 
 use super::calls::Callee;
 use super::turns::{copied_from, is_plain_load};

@@ -4,8 +4,9 @@
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
 //! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
-use wavelens_core::{Func, Inst, Locks, MemoryEvent, Value};
-use wavelens_targets::{Behavior, Effect};
+use wavelens_core::describe::{self, Locks, MemoryEvent};
+use wavelens_core::{Func, Inst, Value};
+use wavelens_targets::internal::{Behavior, Effect};
 
 use super::Classifier;
 use super::calls::Callee;
@@ -44,30 +45,21 @@ fn used_values(body: &Body<'_>) -> Vec<bool> {
         };
         (inst.opcode() == Opcode::Alloca).then(|| inst.value())
     };
-    // If the first of a pair is used, so is the second.
-    let (mut pairs, mut pending) = (Vec::new(), Vec::new());
+    let (mut carriers, mut used) = (Vec::new(), Vec::new());
     for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
         let operand = |position| inst.operand(position)?.value();
         let slot = (inst.opcode() == Opcode::Store)
             .then(|| slot_at(operand(1)?))
             .flatten();
         match slot {
-            Some(slot) => pairs.extend(operand(0).map(|stored| (slot, stored))),
+            Some(slot) => carriers.extend(operand(0).map(|stored| (slot, stored))),
             None if is_cast(&inst) || is_plain_load(inst) => {
-                pairs.extend(operand(0).map(|it| (inst.value(), it)));
+                carriers.extend(operand(0).map(|it| (inst.value(), it)));
             }
-            None => pending.extend(inst.operands().filter_map(Operand::value)),
+            None => used.extend(inst.operands().filter_map(Operand::value)),
         }
     }
-    pairs.sort_unstable();
-    let mut is_used = vec![false; body.num_values()];
-    while let Some(value) = pending.pop() {
-        if !std::mem::replace(&mut is_used[value.index()], true) {
-            let own = pairs[pairs.partition_point(|it| it.0 < value)..].iter();
-            pending.extend(own.take_while(|it| it.0 == value).map(|it| it.1));
-        }
-    }
-    is_used
+    describe::used_values(body.num_values(), used, &carriers)
 }
 
 impl Classifier<'_> {

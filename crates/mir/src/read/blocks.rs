@@ -2,11 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use wavelens_core::Block;
+use wavelens_core::text::Span;
 use wavelens_targets::machine::Role;
 
 use super::{Cursor, Reader, Result};
 use crate::body::{BlockData, Operand, OperandKind};
-use crate::span::Span;
 
 /// What the text says about edges, before all blocks are known.
 #[derive(Default)]

@@ -1,9 +1,9 @@
 //! A position in the text, and the smallest pieces of the syntax.
 
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 
 use super::Result;
-use crate::span::Span;
 
 const NAME: u8 = 1;
 const DOT: u8 = 2;

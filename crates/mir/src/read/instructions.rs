@@ -1,10 +1,10 @@
 //! Instructions and their operands.
 
+use wavelens_core::text::Span;
 use wavelens_targets::machine::{MachineOpcode, PhysicalRegister, Role};
 
 use super::{Cursor, Reader, Result, verify};
 use crate::body::{Flags, InstData, Operand, OperandKind};
-use crate::span::Span;
 
 impl Reader<'_> {
     /// Reads up to the end of the line, or to the brace of a bundle.

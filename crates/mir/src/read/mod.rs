@@ -9,13 +9,13 @@ pub(crate) mod yaml;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::SyntaxError;
+use wavelens_core::text::Span;
 use wavelens_targets::machine::MachineOpcode;
 
 pub(crate) use cursor::{Cursor, decimal};
 use registers::RegisterNames;
 
 use crate::body::Body;
-use crate::span::Span;
 
 pub(crate) type Result<T> = std::result::Result<T, SyntaxError>;
 

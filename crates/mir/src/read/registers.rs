@@ -1,11 +1,11 @@
 //! Virtual registers: their names, classes and types.
 
 use rustc_hash::FxHashMap;
+use wavelens_core::text::Span;
 use wavelens_targets::machine::RegisterFile;
 
 use super::{Reader, Result, decimal, yaml};
 use crate::body::Register;
-use crate::span::Span;
 
 const UNSEEN: u32 = u32::MAX;
 

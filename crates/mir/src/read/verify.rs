@@ -1,11 +1,11 @@
 //! The rules of SSA form that the analysis relies on.
 
+use wavelens_core::text::Span;
 use wavelens_core::{Block, Dominators, Graph, SyntaxError};
 use wavelens_targets::machine::{Effect, MaskOutput, Role};
 
 use super::Result;
 use crate::body::{Body, InstData, Operand, OperandKind};
-use crate::span::Span;
 
 #[cold]
 pub(super) fn not_ssa(function: &[u8], place: Span, reason: &str) -> SyntaxError {

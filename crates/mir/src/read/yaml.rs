@@ -3,8 +3,9 @@
 
 use std::borrow::Cow;
 
+use wavelens_core::text::Span;
+
 use super::{Cursor, Result};
-use crate::span::Span;
 
 /// Where the text starts, after any byte order mark.
 pub(crate) fn start_of(text: &[u8]) -> usize {

@@ -5,6 +5,7 @@
 //! values of its operands. Whoever reads the mask reads that too, and the analysis does the rest.
 
 use rustc_hash::FxHashMap;
+use wavelens_core::text::Span;
 use wavelens_core::{InstKind, Rule, Value};
 use wavelens_targets::machine::{
     Effect, ExecChange, MaskInput, MaskOutput, PhysicalRegister, RegisterFile, Role,
@@ -12,7 +13,6 @@ use wavelens_targets::machine::{
 
 use super::Classifier;
 use crate::body::{Body, InstData, Operand, OperandKind, Register};
-use crate::span::Span;
 use crate::subject::ModelInst;
 
 #[derive(Default)]

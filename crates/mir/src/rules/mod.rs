@@ -4,9 +4,11 @@
 mod masks;
 mod memory;
 
+use wavelens_core::text::Span;
 use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, Value};
+use wavelens_targets::Target;
+use wavelens_targets::internal::{Behavior, FunctionAttributes, Subtarget};
 use wavelens_targets::machine::{Effect, PhysicalRegister, RegisterFile, Role};
-use wavelens_targets::{Behavior, FunctionAttributes, Subtarget, Target};
 
 use self::masks::Masks;
 use self::memory::PointerSpaces;
@@ -14,7 +16,6 @@ use crate::body::{Body, InstData, OperandKind};
 use crate::listing::Spelling;
 use crate::module::Module;
 use crate::read::Cursor;
-use crate::span::Span;
 use crate::subject::{Model, ModelInst, Subject};
 
 /// AMDGPU's rules, prepared for one file. Threads can share them.
@@ -29,7 +30,8 @@ impl Rules {
     /// `target` gives the processor and its features. Analyse with the same `options`.
     ///
     /// The rules speak of one wave. Over a wider scope everything is divergent.
-    pub fn new(module: &Module<'_>, target: &Target, options: Options) -> Self {
+    pub fn new(module: &Module<'_>, target: &Target, options: impl Into<Options>) -> Self {
+        let options: Options = options.into();
         let for_ir = |ir| wavelens_llvm::Rules::new(ir, Some(target), options);
         Self {
             target: target.clone(),

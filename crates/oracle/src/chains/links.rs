@@ -56,7 +56,7 @@ impl Links<'_, '_> {
             return require(self.is_source(step, origin), "it is no such source");
         };
         let home = match step.cause {
-            Cause::Parameter { caller: other } | Cause::Result { callee: other } => other,
+            Cause::Parameter { caller: other, .. } | Cause::Result { callee: other, .. } => other,
             _ => step.function,
         };
         require(previous.function == home, "its cause lies elsewhere")?;
@@ -157,10 +157,10 @@ impl Links<'_, '_> {
             Cause::Operand => is_operand,
             Cause::Load => reads_slot,
             Cause::Store => leads_to(to, step.topic) && (is_operand || reads_slot),
-            Cause::Argument { callee } | Cause::Call { callee } => {
+            Cause::Argument { callee, .. } | Cause::Call { callee, .. } => {
                 calls(callee) && is_operand && function.call_arguments(inst).any(|it| it == read)
             }
-            Cause::Result { callee } => {
+            Cause::Result { callee, .. } => {
                 let steps =
                     std::iter::successors(Some(*previous), |it| self.explanations.previous(it));
                 let is_parameter = |it: Step| it.inst.is_none();
@@ -180,7 +180,7 @@ impl Links<'_, '_> {
         let mut pairs = caller
             .call_arguments(call)
             .zip(self.bodies[&callee].1.parameters());
-        argument.cause == Cause::Argument { callee }
+        matches!(argument.cause, Cause::Argument { callee: it, .. } if it == callee)
             && pairs.any(|(it, own)| {
                 it == Some(passed) && own.map(Topic::Value) == Some(parameter.topic)
             })

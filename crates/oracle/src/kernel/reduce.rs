@@ -12,6 +12,18 @@ const ZERO: Operand = Operand::Constant(0);
 ///
 /// `first_interesting` gets valid, smaller kernels, smallest first, and returns the place of one
 /// that is still interesting. They come in batches so that one process can judge them all.
+///
+/// ```
+/// use wavelens_oracle::{Kernel, module_text, reduce};
+///
+/// let has_phi = |kernel: &Kernel| module_text(std::slice::from_ref(kernel)).contains(" phi ");
+/// let large = |kernel: &Kernel| has_phi(kernel) && kernel.num_blocks() > 6;
+/// let kernel = (0..).map(|index| Kernel::generate(1, index)).find(large).unwrap();
+/// let Ok(small) = reduce(kernel, |candidates| {
+///     Ok::<_, std::convert::Infallible>(candidates.iter().position(has_phi))
+/// });
+/// assert!(has_phi(&small) && small.num_blocks() < 6);
+/// ```
 pub fn reduce<E>(
     mut kernel: Kernel,
     mut first_interesting: impl FnMut(&[Kernel]) -> Result<Option<usize>, E>,

@@ -1,6 +1,6 @@
 //! Lowers addresses, loads and stores.
 
-use wavelens_llvm::{Instruction, Opcode, Shape};
+use wavelens_llvm::internal::{Instruction, Opcode, Shape};
 
 use super::layout::Scalar;
 use super::{Lowering, region, width};

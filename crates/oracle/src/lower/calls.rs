@@ -1,6 +1,6 @@
 //! Lowers calls: to the module's own functions, and to those that the executor knows by name.
 
-use wavelens_llvm::{Attributes, Instruction, OperandKind, Shape};
+use wavelens_llvm::internal::{Attributes, Instruction, OperandKind, Shape};
 
 use super::instructions::binary;
 use super::{Lowering, width};

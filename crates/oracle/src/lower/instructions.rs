@@ -1,6 +1,6 @@
 //! Lowers the instructions that are neither phis, calls nor terminators.
 
-use wavelens_llvm::{Instruction, Opcode, Shape};
+use wavelens_llvm::internal::{Instruction, Opcode, Shape};
 
 use super::composites::is_composite;
 use super::{Lowering, region, width};

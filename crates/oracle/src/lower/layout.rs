@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use wavelens_llvm::{Module, Shape, Type};
+use wavelens_llvm::Module;
+use wavelens_llvm::internal::{Shape, Type};
 
 /// A type with more parts than this, or one that contains itself, has no layout.
 const MAX_PARTS: usize = 512;

@@ -12,7 +12,8 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::Block;
-use wavelens_llvm::{Body, Function, Instruction, Opcode, Operand, OperandKind, Shape, Type};
+use wavelens_llvm::internal::{Instruction, Opcode, Operand, OperandKind, Shape, Type};
+use wavelens_llvm::{Body, Function};
 
 use self::layout::Layouts;
 use crate::device::{Device, is_kernel};

@@ -2,7 +2,8 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Function, Opcode};
+use wavelens_llvm::internal::Opcode;
+use wavelens_llvm::{Body, Function};
 
 use super::{Llvm, calls, conclude, is_debug_call};
 use crate::{Analyses, Context, Outcome, Pass};
@@ -20,8 +21,10 @@ pub struct ConditionalDiscard {
 
 impl ConditionalDiscard {
     /// The flag and function attribute that turns the pass on.
+    #[doc(hidden)]
     pub const ENABLE: &str = "amdgpu-conditional-discard-transformations";
     /// The flag and function attribute that makes threads helpers instead of ending them.
+    #[doc(hidden)]
     pub const DEMOTE: &str = "amdgpu-transform-discard-to-demote";
 }
 

@@ -12,7 +12,8 @@ pub use driver::{Error, Output, Setup, run};
 pub use rewrite_undef::RewriteUndefForPhi;
 pub use unify_exits::UnifyDivergentExitNodes;
 use wavelens_llvm::edit::Revision;
-use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Subject, Target};
+use wavelens_llvm::internal::{Instruction, Opcode, OperandKind};
+use wavelens_llvm::{Body, Subject, Target};
 
 use crate::{Context, Ir, Outcome, Pass, Unit};
 
@@ -24,8 +25,7 @@ impl Ir for Llvm {
     type Function<'f> = Definition<'f>;
 }
 
-/// A function on its way through a pipeline. A pass changes it by making a
-/// [`Draft`](wavelens_llvm::edit::Draft) of its body and handing that to [`Self::revise`].
+/// A function on its way through a pipeline. Any pass can read it, and this module's can change it.
 pub struct Definition<'m> {
     subject: Subject<'m>,
     target: Option<&'m Target>,
@@ -41,6 +41,7 @@ impl<'m> Definition<'m> {
     }
 
     /// Its body.
+    #[doc(hidden)]
     pub fn body(&self) -> &Body<'m> {
         self.subject.body()
     }
@@ -51,6 +52,7 @@ impl<'m> Definition<'m> {
     }
 
     /// Replaces the body, once the pass has ended.
+    #[doc(hidden)]
     pub fn revise(&mut self, revision: Revision) {
         self.revision = Some(revision);
     }

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Block, Dominators, Graph, Precision, Uniformity, Value};
+use wavelens_llvm::Body;
 use wavelens_llvm::edit::{Draft, Revision};
-use wavelens_llvm::{Body, Instruction, Opcode, OperandKind};
+use wavelens_llvm::internal::{Instruction, Opcode, OperandKind};
 
 use super::{Llvm, conclude};
 use crate::{Analyses, AnalysisId, Context, Outcome, Pass};

@@ -2,10 +2,33 @@
 
 use std::collections::HashMap;
 
+use wavelens_core::text::unmangled;
 use wavelens_core::{Basis, Block, Cause, Listing, Origin, Rule, Scope, Step, Topic, Value};
 
 /// Words the steps that lie in one function. Each text is meant as a label on the site of
 /// [`Step::inst`], or on the function's own where there is none.
+///
+/// ```
+/// use wavelens_core::{Precision, Topic, Value, explain};
+/// use wavelens_report::Wording;
+/// # use wavelens_llvm::{Module, Rules, Target};
+/// #
+/// # let module = Module::parse(
+/// #     "define amdgpu_kernel void @kernel(i32 %n) {
+/// #        %id = call i32 @llvm.amdgcn.workitem.id.x()
+/// #        %sum = add i32 %id, %n
+/// #        ret void
+/// #      }",
+/// # )?;
+/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let function = rules.apply(module.function("kernel").unwrap().body()?);
+///
+/// let chain = explain(&function, Precision::Full).chain(Topic::Value(Value::new(2))).unwrap();
+/// let wording = Wording::new(&function);
+/// assert_eq!(wording.step(&chain[0]), "`%id` is a thread id");
+/// assert_eq!(wording.step(&chain[1]), "`%sum` depends on it");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Wording<'f, F> {
     function: &'f F,
     variables: HashMap<Value, String>,
@@ -154,7 +177,8 @@ impl<'f, F: Listing> Wording<'f, F> {
             .function
             .callee_name(step.inst?)
             .filter(|_| self.value(value).is_none())?;
-        Some(unmangled(&String::from_utf8_lossy(&name)).to_owned())
+        let name = String::from_utf8_lossy(&name);
+        Some(unmangled(&name).unwrap_or(&name).to_owned())
     }
 
     fn block(&self, block: Block) -> String {
@@ -173,15 +197,6 @@ impl<'f, F: Listing> Wording<'f, F> {
             None => "that branch".into(),
         }
     }
-}
-
-/// The name in the source of a C++ or OpenCL function outside any namespace.
-fn unmangled(name: &str) -> &str {
-    let plain = name.strip_prefix("_Z").and_then(|rest| {
-        let (length, rest) = rest.split_at(rest.find(|it: char| !it.is_ascii_digit())?);
-        rest.get(..length.parse().ok()?)
-    });
-    plain.unwrap_or(name)
 }
 
 fn source(it: &str, origin: Origin) -> String {

@@ -2,6 +2,40 @@
 //!
 //! A [`Reader`] answers the check's questions about the sources. [`diagnose`] then puts its
 //! findings into words, and a [`Report`] gathers and prints those of all the files.
+//!
+//! ```
+//! use wavelens_core::{Precision, ThisThread, check::check};
+//! use wavelens_report::Sources;
+//! use wavelens_report::findings::{Format, Level, Levels, Reader, Report, diagnose};
+//! # use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+//! #
+//! # let module = Module::parse(
+//! #     "define amdgpu_kernel void @kernel() {
+//! #        %id = call i32 @llvm.amdgcn.workitem.id.x()
+//! #        %is_first = icmp eq i32 %id, 0
+//! #        br i1 %is_first, label %wait, label %end
+//! #      wait:
+//! #        call void @llvm.amdgcn.s.barrier()
+//! #        br label %end
+//! #      end:
+//! #        store i32 %id, ptr addrspace(3) null
+//! #        ret void
+//! #      }",
+//! # )?;
+//! # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+//! # let program = ModuleProgram::new(&module, &rules);
+//!
+//! // `program` is any `Program` whose functions implement `Listing`.
+//! let sources = Sources::new("kernel.ll", b"").with_program(&program);
+//! let outcome = check(&program, &Reader::new(&sources), &ThisThread)?;
+//! let mut report = Report::default();
+//! report.add("kernel.ll", diagnose(&program, &sources, &outcome, &Levels::default())?);
+//! assert_eq!(report.count(Level::Deny), 1);
+//! let mut out = Vec::new();
+//! report.write(&mut out, Format::Text, false)?;
+//! assert!(out.starts_with(b"error[divergent-barrier]"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod annotations;
 mod describe;
@@ -18,7 +52,9 @@ use std::io::{self, Write};
 pub use annotations::Annotations;
 pub(crate) use annotations::{Annotation, Remark};
 pub use describe::diagnose;
-pub use levels::{Level, Levels, UnknownRule};
+#[doc(hidden)]
+pub use levels::UnknownRule;
+pub use levels::{Level, Levels};
 pub use reader::Reader;
 use wavelens_core::Scope;
 use wavelens_core::check::Lint;
@@ -75,6 +111,7 @@ pub struct Checked {
 
 impl Checked {
     /// The names in the comments on its findings that are no rule's.
+    #[doc(hidden)]
     pub fn unknown_rules(&self) -> &[UnknownRule] {
         &self.unknown_rules
     }

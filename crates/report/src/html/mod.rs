@@ -17,6 +17,36 @@ use crate::findings::{Annotation, Annotations, Remark};
 use crate::visible::visible;
 
 /// The settings of a self-contained HTML page about one program.
+///
+/// ```
+/// use wavelens_core::{Precision, ThisThread};
+/// use wavelens_report::{Page, Sources, findings::Annotations};
+/// # use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+/// #
+/// # let module = Module::parse(
+/// #     "define amdgpu_kernel void @kernel() {
+/// #        %id = call i32 @llvm.amdgcn.workitem.id.x()
+/// #        %is_first = icmp eq i32 %id, 0
+/// #        br i1 %is_first, label %wait, label %end
+/// #      wait:
+/// #        call void @llvm.amdgcn.s.barrier()
+/// #        br label %end
+/// #      end:
+/// #        store i32 %id, ptr addrspace(3) null
+/// #        ret void
+/// #      }",
+/// # )?;
+/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let program = ModuleProgram::new(&module, &rules);
+///
+/// let sources = Sources::new("kernel.ll", b"");
+/// let findings = Annotations::new(&program, &sources, &ThisThread)?;
+/// let mut page = Page::new("kernel.ll");
+/// page.findings = Some(&findings);
+/// let html = page.render(&program, &sources, |_| true, &ThisThread)?;
+/// assert!(String::from_utf8(html)?.contains("divergent-barrier"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Page<'a> {

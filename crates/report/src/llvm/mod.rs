@@ -22,6 +22,26 @@ pub enum Dialect {
 }
 
 /// Appends what `print<uniformity>` prints for `function`.
+///
+/// ```
+/// use wavelens_core::{Precision, analyze};
+/// # use wavelens_llvm::{Module, Rules, Target};
+/// #
+/// # let module = Module::parse(
+/// #     "define amdgpu_kernel void @kernel(i32 %n) {
+/// #        %id = call i32 @llvm.amdgcn.workitem.id.x()
+/// #        %sum = add i32 %id, %n
+/// #        ret void
+/// #      }",
+/// # )?;
+/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let function = rules.apply(module.function("kernel").unwrap().body()?);
+///
+/// let mut out = Vec::new();
+/// wavelens_report::llvm::write_uniformity(&function, &analyze(&function, Precision::Llvm), &mut out);
+/// assert!(String::from_utf8(out)?.contains("DIVERGENT:   %sum = add i32 %id, %n"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn write_uniformity(function: &impl Listing, verdicts: &Uniformity<'_>, out: &mut Vec<u8>) {
     Dialect::Ir.write_uniformity(function, verdicts, out);
 }
@@ -118,6 +138,26 @@ fn has_listed_divergence(function: &impl Listing, verdicts: &Uniformity<'_>) -> 
 }
 
 /// Appends what `print<cycles>` prints for `function`.
+///
+/// ```
+/// use wavelens_core::{Cycles, Precision};
+/// # use wavelens_llvm::{Module, Rules, Target};
+/// #
+/// # let module = Module::parse(
+/// #     "define void @kernel() {
+/// #        br label %spin
+/// #      spin:
+/// #        br label %spin
+/// #      }",
+/// # )?;
+/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let function = rules.apply(module.function("kernel").unwrap().body()?);
+///
+/// let mut out = Vec::new();
+/// wavelens_report::llvm::write_cycles(&function, &Cycles::new(&function), &mut out);
+/// assert!(String::from_utf8(out)?.contains("depth=1: entries(spin)"));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub fn write_cycles(function: &impl Listing, cycles: &Cycles<'_>, out: &mut Vec<u8>) {
     write_line(out, &[b"CycleInfo for function: ", &function.name()]);
     let order = CycleOrder::new(function, cycles, Dialect::Ir);

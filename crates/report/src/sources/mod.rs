@@ -79,6 +79,7 @@ impl<'a> Sources<'a> {
 
     /// Where to point for `inst`: at its place in the source, with the inlined calls that lead
     /// there; else at its function's place; else at the input.
+    #[doc(hidden)]
     pub fn site(&self, function: &impl Listing, inst: Inst) -> Site {
         let mut places = function.places(inst);
         if places.is_empty() {
@@ -95,6 +96,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Where to point for `function` itself, or for one of its arguments.
+    #[doc(hidden)]
     pub fn own_site(&self, function: &impl Listing) -> Site {
         match function.own_place() {
             Some(place) => self.site_of_place(&place),
@@ -105,6 +107,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Where to point for `place`.
+    #[doc(hidden)]
     pub fn site_of_place(&self, place: &Place) -> Site {
         let Found { path, text } = self.find(place);
         let mut site = Site::new(path, place.function.clone());
@@ -120,11 +123,13 @@ impl<'a> Sources<'a> {
     }
 
     /// The path by which reports name the file of `place`.
+    #[doc(hidden)]
     pub fn path(&self, place: &Place) -> Arc<str> {
         self.find(place).path
     }
 
     /// The whole file that `place` lies in, unless it is missing or known to have changed.
+    #[doc(hidden)]
     pub fn text(&self, place: &Place) -> Option<Arc<SourceText>> {
         self.find(place).text
     }

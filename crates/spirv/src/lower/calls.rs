@@ -1,7 +1,8 @@
 //! Calls, and the copies of variables that go in and out with them.
 
 use rspirv::spirv::Op;
-use wavelens_core::{Access, Func, InstKind, MemoryEvent, Value};
+use wavelens_core::describe::MemoryEvent;
+use wavelens_core::{Access, Func, InstKind, Value};
 
 use super::Lowering;
 use crate::Result;

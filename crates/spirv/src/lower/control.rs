@@ -1,7 +1,8 @@
 //! The starts and ends of blocks.
 
 use rspirv::spirv::Op;
-use wavelens_core::{Block, InstKind, MemoryEvent, Role, Value};
+use wavelens_core::describe::MemoryEvent;
+use wavelens_core::{Block, InstKind, Role, Value};
 
 use super::{Lowering, flow};
 use crate::Result;

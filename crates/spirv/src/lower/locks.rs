@@ -1,6 +1,7 @@
 //! Tells the core's [`Locks`] what the instructions do, and narrows the loads as it says.
 
-use wavelens_core::{Access, Func, Locks, MemoryEvent, Scope, Value};
+use wavelens_core::describe::{CallGraph, Locks, MemoryEvent};
+use wavelens_core::{Access, Func, Scope, Value};
 
 use super::{Lowering, lower_with_events};
 use crate::module::{Flags, Function, Module};
@@ -20,18 +21,16 @@ impl Module {
         decorations.flags.has(Flags::ESCAPES)
     }
 
-    /// `order` has the functions that lead to no recursion, callees first.
-    pub(crate) fn follow_locks(&mut self, order: &[u32]) {
+    pub(crate) fn follow_locks(&mut self, calls: &CallGraph) {
         let locks = |it: &Function| it.acquires || it.is_unsure || self.may_start_under_lock(it);
-        let may_lock = order.len() < self.functions.len() || self.functions.iter().any(locks);
+        let may_lock = calls.has_recursion() || self.functions.iter().any(locks);
         if !may_lock || self.functions.iter().all(|it| it.calls.is_empty()) {
             return;
         }
         // A body that is damaged gets its error when it is analysed.
         let outline = |it| lower_with_events(self, it).map(|(body, events)| (body.flow, events));
         let bodies: Vec<_> = self.functions.iter().map(|it| outline(it).ok()).collect();
-        let order: Vec<_> = order.iter().map(|&it| Func::new(it as usize)).collect();
-        self.locks = Locks::across_calls(&bodies, &order);
+        self.locks = Locks::across_calls(&bodies, calls);
     }
 }
 

@@ -1,7 +1,8 @@
 //! Variables, addresses, loads and stores.
 
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
-use wavelens_core::{Access, IdBits, InstKind, MemoryEvent, Scope, Value};
+use wavelens_core::describe::MemoryEvent;
+use wavelens_core::{Access, IdBits, InstKind, Scope, Value};
 
 use super::{Lowering, SharedRead};
 use crate::Result;
@@ -264,7 +265,7 @@ impl Lowering<'_, '_> {
                 Some(index) => {
                     offset = offset.checked_add(index.checked_mul(ty.stride()?.into())?)?
                 }
-                None => stride = gcd(stride, ty.stride()?),
+                None => stride = gcd::binary_u32(stride, ty.stride()?),
             }
         }
         Some((offset, stride))
@@ -340,11 +341,4 @@ impl Lowering<'_, '_> {
         self.body.ids.push((bits, scope));
         (Reach::DIVERGENT, Detail::Id(self.body.ids.len() as u32 - 1))
     }
-}
-
-fn gcd(mut a: u32, mut b: u32) -> u32 {
-    while b != 0 {
-        (a, b) = (b, a % b);
-    }
-    a
 }

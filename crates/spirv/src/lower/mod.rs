@@ -10,7 +10,8 @@ mod values;
 pub(crate) use flow::Flow;
 use locks::SharedRead;
 use rspirv::spirv::Op;
-use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, MemoryEvent, Scope, Value};
+use wavelens_core::describe::MemoryEvent;
+use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, Scope, Value};
 
 use crate::body::{Body, Detail, Node};
 use crate::module::{Flags, Function, Module, Origin, Shape, Stages};

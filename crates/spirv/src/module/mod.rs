@@ -19,7 +19,8 @@ use rustc_hash::FxHashMap;
 pub(crate) use sharing::{Part, Shared};
 pub(crate) use stages::Stages;
 pub(crate) use types::{Shape, Type};
-use wavelens_core::Scope;
+use wavelens_core::describe::{CallGraph, Locks};
+use wavelens_core::{Func, Scope};
 
 use crate::grammar::Syntax;
 use crate::rules::{Effect, Set};
@@ -31,7 +32,7 @@ use crate::{NONE, Result};
 #[derive(Default)]
 pub struct Module {
     pub(crate) words: Vec<u32>,
-    pub(crate) locks: wavelens_core::Locks,
+    pub(crate) locks: Locks,
     /// In the order of the module, so that those of one function are neighbours.
     pub(crate) defs: Vec<Def>,
     /// For each id, its place in `defs`. The header's bound does not size this.
@@ -119,6 +120,11 @@ pub(crate) struct Function {
 }
 
 impl Function {
+    /// One for each call.
+    pub fn callees(&self) -> impl Iterator<Item = Func> {
+        (self.calls.iter()).map(|&(_, callee)| Func::new(callee as usize))
+    }
+
     pub fn parameters(&self) -> Range<u32> {
         self.defs.start + 1..self.defs.start + 1 + self.num_parameters
     }
@@ -133,10 +139,14 @@ impl Module {
         module.declare_types(&members);
         module.read_assertions();
         let uses = module.find_uses()?;
-        let order = module.callees_first();
-        module.find_stages(&order);
-        module.plan_sharing(&order, uses);
-        module.follow_locks(&order);
+        let calls = CallGraph::new(module.functions.iter().map(Function::callees));
+        module.find_stages(&calls);
+        let is_tangled = calls.inherit_from_callees(|it| module.functions[it.index()].is_tangled);
+        for (function, is_tangled) in module.functions.iter_mut().zip(is_tangled) {
+            function.is_tangled = is_tangled;
+        }
+        module.share_variables(&calls, uses);
+        module.follow_locks(&calls);
         Ok(module)
     }
 

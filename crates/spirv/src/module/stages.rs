@@ -1,9 +1,11 @@
-//! Which entry points can reach each function.
+//! The stages and the workgroup shapes that each function can run in.
 
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
 use rustc_hash::FxHashMap;
+use wavelens_core::Func;
+use wavelens_core::describe::CallGraph;
 
-use super::{Flags, Kind, Module};
+use super::{Flags, Function, Kind, Module};
 
 /// What holds for a set of entry points. The default is the empty set.
 #[derive(Clone, Copy, Default)]
@@ -71,49 +73,22 @@ impl Stages {
 }
 
 impl Module {
-    /// The functions that lead to no recursion, each after those that it calls.
-    pub(super) fn callees_first(&self) -> Vec<u32> {
-        let mut waiting: Vec<_> = self.functions.iter().map(|it| it.calls.len()).collect();
-        let mut callers = vec![Vec::new(); waiting.len()];
-        for (function, number) in self.functions.iter().zip(0..) {
-            (function.calls.iter()).for_each(|&(_, callee)| callers[callee as usize].push(number));
-        }
-        let all = 0..waiting.len() as u32;
-        let mut order: Vec<_> = all.filter(|&it| waiting[it as usize] == 0).collect();
-        let mut next = 0;
-        while let Some(&callee) = order.get(next) {
-            next += 1;
-            for &caller in &callers[callee as usize] {
-                waiting[caller as usize] -= 1;
-                order.extend((waiting[caller as usize] == 0).then_some(caller));
-            }
-        }
-        order
-    }
-
     /// Whether something other than the module's calls and entry points may start `function`.
-    pub(crate) fn is_open(&self, function: u32) -> bool {
-        let def = self.defs[self.functions[function as usize].defs.start as usize];
+    pub(crate) fn is_open(&self, function: &Function) -> bool {
+        let def = self.defs[function.defs.start as usize];
         def.decorations.flags.has(Flags::LINKED | Flags::ESCAPES)
     }
 
-    pub(super) fn find_stages(&mut self, order: &[u32]) {
-        let mut stages = vec![Stages::ANY; self.functions.len()];
-        let mut recursive = vec![true; self.functions.len()];
-        for &number in order {
-            recursive[number as usize] = false;
-            if !self.is_open(number) {
-                stages[number as usize] = Stages::default();
-            }
-        }
+    pub(super) fn find_stages(&mut self, calls: &CallGraph) {
+        let own = |(number, function)| match calls.leads_to_recursion(Func::new(number))
+            || self.is_open(function)
+        {
+            true => Stages::ANY,
+            false => Stages::default(),
+        };
+        let mut stages: Vec<_> = self.functions.iter().enumerate().map(own).collect();
         self.add_entry_points(&mut stages);
-        let unordered = (0..stages.len()).filter(|&it| recursive[it]);
-        for number in unordered.chain(order.iter().rev().map(|&it| it as usize)) {
-            let own = stages[number];
-            for &(_, callee) in &self.functions[number].calls {
-                stages[callee as usize].add(own);
-            }
-        }
+        calls.inherit_from_callers(&mut stages, Stages::add);
         for (function, stages) in self.functions.iter_mut().zip(stages) {
             function.stages = if stages.kinds == 0 {
                 Stages::ANY

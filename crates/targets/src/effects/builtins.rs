@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
+use wavelens_core::text::split_name;
 
 use super::Effect::{
     self, Atomic, Barrier, Exchange, Follows, Id, Load, NoWait, Picked, Pure, Shared,
@@ -164,7 +165,7 @@ pub(super) fn look_up(name: &str) -> Option<Effect> {
     static IN_OCKL: LazyLock<Names> = LazyLock::new(|| Names::new(&[WORK_ITEMS, OCKL]));
 
     if let Some(mangled) = name.strip_prefix("_Z") {
-        let (name, parameters) = source_name(mangled)?;
+        let (name, parameters) = split_name(mangled)?;
         if name.starts_with("atomic_") || name.starts_with("atom_") {
             return Some(Atomic);
         }
@@ -215,12 +216,6 @@ fn is_conversion(name: &str) -> bool {
         && parts.all(|part| matches!(part, "sat" | "rte" | "rtz" | "rtp" | "rtn"))
 }
 
-/// Splits a name with its length in front from what follows it.
-pub(super) fn source_name(mangled: &str) -> Option<(&str, &str)> {
-    let rest = mangled.trim_start_matches(|it: char| it.is_ascii_digit());
-    rest.split_at_checked(mangled[..mangled.len() - rest.len()].parse().ok()?)
-}
-
 /// Whether the mangled types are OpenCL's numbers and vectors, or with `allows_handles` also
 /// pointers to those, images and samplers.
 fn are_built_in_types(mut types: &str, allows_handles: bool) -> bool {
@@ -236,13 +231,13 @@ fn are_built_in_types(mut types: &str, allows_handles: bool) -> bool {
             b'D' => types.strip_prefix("Dh"),
             // A type that came before.
             b'S' => after_number(1),
-            _ if types.starts_with("12memory_scope") => source_name(types).map(|(_, rest)| rest),
+            _ if types.starts_with("12memory_scope") => split_name(types).map(|(_, rest)| rest),
             _ if !allows_handles => None,
             b'P' | b'K' => Some(&types[1..]),
             // An address space.
-            b'U' => source_name(&types[1..]).map(|(_, rest)| rest),
+            b'U' => split_name(&types[1..]).map(|(_, rest)| rest),
             _ => {
-                source_name(types).and_then(|(name, rest)| name.starts_with("ocl_").then_some(rest))
+                split_name(types).and_then(|(name, rest)| name.starts_with("ocl_").then_some(rest))
             }
         };
         match rest {

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use wavelens_core::Scope::{self, Subgroup, Workgroup};
+use wavelens_core::text::split_name;
 
 use self::Need::{Barrier, Derivative, Exit, Members, WholeWarp};
-use super::builtins::source_name;
 use crate::intrinsics::{Index, Table};
 
 /// What a call needs of the threads that make it, or does to them.
@@ -77,7 +77,7 @@ impl Need {
         if name.starts_with("__ockl_wgred_") {
             return Some(Barrier(Workgroup));
         }
-        let (name, _) = source_name(name.strip_prefix("_Z")?)?;
+        let (name, _) = split_name(name.strip_prefix("_Z")?)?;
         let matches = |entry: &str| match entry.strip_suffix('*') {
             Some(prefix) => name.starts_with(prefix),
             None => name == entry,

@@ -7,7 +7,7 @@ use super::{Origin, Provenance, Regions, WHOLE, spread};
 /// A slot that is written in more places is lost.
 const MAX_WRITES: usize = 256;
 
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub(super) struct Slot {
     pub writes: Vec<(Range<i64>, Origin)>,
     /// It starts out with a structure that a kernel gets by value.

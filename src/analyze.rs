@@ -1,20 +1,21 @@
 //! `wavelens analyze`: the verdicts.
 
-mod machine_ir;
-mod program;
-
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use wavelens_core::Options;
+use wavelens_core::{
+    Listing, Options, Precision, Program, RayonPool, SyntaxError, analyze_program,
+    analyze_program_scopes,
+};
+use wavelens_report::llvm::Dialect;
 use wavelens_report::{Document, Format, Rendered, Style};
 
 use crate::common::{Process, VerdictArgs};
 use crate::failure::{self, Located};
-use crate::input::{InputArgs, Selection, Source};
+use crate::input::{InputArgs, Selection, Source, Task};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -56,16 +57,17 @@ enum FormatArg {
 }
 
 impl Args {
-    pub fn run(self) -> Result<ExitCode> {
+    pub fn run(mut self) -> Result<ExitCode> {
         let options = self.verdict.options()?;
         let mut style = Style::default();
-        style.color = self.process.start()?;
+        style.color = self.process.start_for(&self.files)?;
         style.summary = self.summary;
         style.format = match self.format {
             FormatArg::Text => Format::Text,
             FormatArg::Llvm => Format::Llvm,
             FormatArg::Json => Format::Json,
         };
+        self.input.spells_as_llc = style.format == Format::Llvm && !style.summary;
         let stdout = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let mut document = Document::new(stdout, style, options)?;
         let mut has_failed = false;
@@ -100,17 +102,22 @@ impl Args {
         Ok(ExitCode::SUCCESS)
     }
 
-    fn analyze_file(&self, path: &Path, options: Options, style: Style) -> Result<Vec<Rendered>> {
+    fn analyze_file(
+        &self,
+        path: &Path,
+        options: Options,
+        mut style: Style,
+    ) -> Result<Vec<Rendered>> {
         let source = self.input.open(path)?;
+        if source.is_machine_ir() {
+            style.dialect = Dialect::MachineIr;
+        }
         let job = Job {
             selection: &self.input.selection,
             options,
             style,
         };
-        match wavelens_mir::is_machine_ir(source.text()) {
-            true => machine_ir::analyze_file(&source, job),
-            false => self.input.run(&source, options, job),
-        }
+        self.input.run(&source, options, job)
     }
 }
 
@@ -119,4 +126,34 @@ struct Job<'a> {
     selection: &'a Selection,
     options: Options,
     style: Style,
+}
+
+impl Task for Job<'_> {
+    type Output = Vec<Rendered>;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<Vec<Rendered>>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let Job {
+            selection,
+            options,
+            style,
+        } = self;
+        // Every body is read, wanted or not, so that no fault in the file goes unreported.
+        let has_scopes = options.precision == Precision::Full && !source.is_machine_ir();
+        let rendered = if has_scopes && style.shows_scopes() {
+            analyze_program_scopes(program, &RayonPool, |_, function, scopes| {
+                let render = || style.render_scopes(function, scopes, options.scope);
+                selection.includes(function).then(render)
+            })
+        } else {
+            analyze_program(program, options, &RayonPool, |_, function, verdicts| {
+                let render = || style.render(function, verdicts);
+                selection.includes(function).then(render)
+            })
+        };
+        let rendered = rendered.map_err(|error| source.locate(error))?;
+        Ok(rendered.into_iter().flatten().collect())
+    }
 }

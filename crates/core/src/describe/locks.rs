@@ -1,10 +1,11 @@
 //! Loads that subgroups may run in turns, as under a lock. `docs/scopes.md` has the argument.
 
-use crate::{Block, Func, Graph, Scope};
+use super::CallGraph;
+use crate::table::Lists;
+use crate::{Block, Func, Graph, Scope, Value};
 
 /// What an instruction does that bears on whether loads agree beyond a subgroup.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum MemoryEvent {
     /// It may order this thread after one of another subgroup, as an atomic read can.
     Acquire,
@@ -43,11 +44,10 @@ impl Locks {
     /// Follows locks through calls, both ways.
     ///
     /// `bodies` has the graph and the events of each function, ordered as for
-    /// [`Self::scopes_of_loads`]. A function without them may acquire. `order` has the functions
-    /// that lead to no recursion, callees first.
+    /// [`Self::scopes_of_loads`]. A function without them may acquire.
     pub fn across_calls<G: Graph, E: AsRef<Events>>(
         bodies: &[Option<(G, E)>],
-        order: &[Func],
+        calls: &CallGraph,
     ) -> Self {
         let unknown = Crossing {
             at_start: Scope::Dispatch,
@@ -60,9 +60,7 @@ impl Locks {
                 .as_ref()
                 .map(|it| (&it.0, it.1.as_ref()))
         };
-        let mut is_ordered = vec![false; bodies.len()];
-        for &function in order {
-            is_ordered[function.index()] = true;
+        for function in (calls.callees_first()).filter(|&it| !calls.leads_to_recursion(it)) {
             let Some((graph, events)) = body(function) else {
                 continue;
             };
@@ -76,16 +74,14 @@ impl Locks {
             (own.has_barrier, own.at_return) = (if_held > Scope::Subgroup, if_free);
         }
 
-        let all = (0..bodies.len()).map(Func::new);
-        for &(_, event) in all.clone().filter_map(body).flat_map(|it| it.1) {
+        for &(_, event) in calls.callees_first().filter_map(body).flat_map(|it| it.1) {
             if let MemoryEvent::Call(callee) = event
-                && !is_ordered[callee.index()]
+                && calls.leads_to_recursion(callee)
             {
                 locks.0[callee.index()].at_start = Scope::Subgroup;
             }
         }
-        let unordered = all.filter(|it| !is_ordered[it.index()]);
-        for function in unordered.chain(order.iter().rev().copied()) {
+        for function in calls.callees_first().rev() {
             let Some((graph, events)) = body(function) else {
                 continue;
             };
@@ -166,4 +162,17 @@ impl Locks {
             MemoryEvent::Load | MemoryEvent::Return => before,
         }
     }
+}
+
+/// For each of so many values, whether the thread looks at it: it is among those that are `used`, or
+/// is carried into one of them. `carriers` has pairs of a value and one that it merely carries.
+pub fn used_values(count: usize, mut used: Vec<Value>, carriers: &[(Value, Value)]) -> Vec<bool> {
+    let carried = Lists::group(count as u32, carriers.iter().map(|it| (it.0.0, it.1.0)));
+    let mut is_used = vec![false; count];
+    while let Some(value) = used.pop() {
+        if !std::mem::replace(&mut is_used[value.index()], true) {
+            used.extend(carried[value.0].iter().copied().map(Value));
+        }
+    }
+    is_used
 }

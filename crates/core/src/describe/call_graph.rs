@@ -1,0 +1,100 @@
+//! Who calls whom, and facts that travel along the calls.
+
+use crate::Func;
+use crate::table::{Lists, Table};
+
+/// The direct calls of a program.
+#[derive(Debug)]
+pub struct CallGraph {
+    callees: Lists,
+    callers: Lists,
+    /// Those that lead to no recursion, each after its callees, and then the others.
+    order: Vec<Func>,
+    leads_to_recursion: Table<bool>,
+}
+
+impl CallGraph {
+    /// `callees` has a list for each function, with an entry for each call.
+    pub fn new(callees: impl Iterator<Item = impl Iterator<Item = Func>>) -> Self {
+        let mut lists = Lists::default();
+        callees.for_each(|own| lists.push(own.map(|callee| callee.0)));
+        let (callers, callees) = (lists.reversed(), lists);
+        let all = || (0..callees.num_keys()).map(Func);
+        let mut waiting: Table<_> = all().map(|it| callees[it.0].len()).collect();
+        let mut order: Vec<_> = all().filter(|it| waiting[it.0] == 0).collect();
+        let mut next = 0;
+        while let Some(&callee) = order.get(next) {
+            next += 1;
+            for &caller in &callers[callee.0] {
+                waiting[caller] -= 1;
+                order.extend((waiting[caller] == 0).then_some(Func(caller)));
+            }
+        }
+        order.extend(all().filter(|it| waiting[it.0] > 0));
+        Self {
+            leads_to_recursion: waiting.iter().map(|&calls| calls > 0).collect(),
+            callees,
+            callers,
+            order,
+        }
+    }
+
+    /// Whether `function` is recursive, or can call one that is.
+    pub fn leads_to_recursion(&self, function: Func) -> bool {
+        self.leads_to_recursion[function.0]
+    }
+
+    /// Whether any function is recursive.
+    pub fn has_recursion(&self) -> bool {
+        self.leads_to_recursion.contains(&true)
+    }
+
+    /// How many calls name `function`.
+    pub fn num_callers(&self, function: Func) -> usize {
+        self.callers[function.0].len()
+    }
+
+    /// Every function. One that leads to no recursion comes after its callees.
+    pub fn callees_first(&self) -> impl DoubleEndedIterator<Item = Func> {
+        self.order.iter().copied()
+    }
+
+    /// For each function, whether it or any that it can call `has` a property. Whatever leads to a
+    /// recursion is taken to have it.
+    pub fn inherit_from_callees(&self, has: impl Fn(Func) -> bool) -> Vec<bool> {
+        let mut found = self.leads_to_recursion.to_vec();
+        for function in self.callees_first() {
+            let mut callees = self.callees[function.0].iter();
+            found[function.index()] |= has(function) || callees.any(|&it| found[it as usize]);
+        }
+        found
+    }
+
+    /// Has `add` give each function the facts of all that can call it. A function that leads to a
+    /// recursion must start with facts to which nothing can be added.
+    pub fn inherit_from_callers<T: Copy>(&self, facts: &mut [T], add: impl Fn(&mut T, T)) {
+        for function in self.callees_first().rev() {
+            let own = facts[function.index()];
+            for &callee in &self.callees[function.0] {
+                add(&mut facts[callee as usize], own);
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+impl CallGraph {
+    pub(super) fn of(callees: &[&[u32]]) -> Self {
+        Self::new(callees.iter().map(|own| own.iter().copied().map(Func)))
+    }
+}
+
+#[test]
+fn facts_travel_through_any_depth_of_calls_and_no_further() {
+    let calls = CallGraph::of(&[&[1], &[2], &[], &[2], &[5], &[5, 2]]);
+    let upward = calls.inherit_from_callees(|it| it.0 == 1);
+    assert_eq!(upward, [true, true, false, false, true, true]);
+    let mut downward = [1, 0, 0, 2, 4, 4];
+    calls.inherit_from_callers(&mut downward, |own, other| *own |= other);
+    assert_eq!(downward, [1, 1, 7, 2, 4, 4]);
+}

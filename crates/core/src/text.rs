@@ -1,0 +1,77 @@
+//! What our readers of texts and symbols share.
+//!
+//! This is no part of the public interface, and can change in any release.
+
+use std::ops::Range;
+
+use crate::SyntaxError;
+
+/// A range of a file's bytes, or of a pool. A reader refuses texts whose offsets would not fit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    /// The first item.
+    pub start: u32,
+    /// The first item after it.
+    pub end: u32,
+}
+
+impl Span {
+    /// From `start` up to `end`.
+    #[inline]
+    pub fn new(start: usize, end: usize) -> Self {
+        Self {
+            start: start as u32,
+            end: end as u32,
+        }
+    }
+
+    /// The same, for indexing.
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    /// Whether it has no items.
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+
+    /// Its part of `items`.
+    #[inline]
+    pub fn of<T>(self, items: &[T]) -> &[T] {
+        &items[self.range()]
+    }
+
+    /// An error in these bytes.
+    #[cold]
+    pub fn error(self, message: impl Into<String>) -> SyntaxError {
+        SyntaxError::new(message, self.range())
+    }
+
+    /// An error that quotes these bytes, followed by `problem`.
+    #[cold]
+    pub fn complaint(self, text: &[u8], problem: &str) -> SyntaxError {
+        let shown = &self.of(text)[..self.range().len().min(80)];
+        self.error(format!("`{}` {problem}", shown.escape_ascii()))
+    }
+}
+
+/// Splits a mangled name, which has its length in front, from what follows it.
+pub fn split_name(mangled: &str) -> Option<(&str, &str)> {
+    let rest = mangled.trim_start_matches(|it: char| it.is_ascii_digit());
+    rest.split_at_checked(mangled[..mangled.len() - rest.len()].parse().ok()?)
+}
+
+/// The name in the source of a C++ or OpenCL function outside any namespace, static or not.
+pub fn unmangled(symbol: &str) -> Option<&str> {
+    let mangled = symbol.strip_prefix("_Z")?;
+    Some(split_name(mangled.strip_prefix('L').unwrap_or(mangled))?.0)
+}
+
+#[test]
+fn only_a_whole_name_outside_namespaces_is_unmangled() {
+    let symbols = ["_Z3minii", "_ZL1fv", "_ZN1a1fEv", "_Z9short", "min"];
+    let names = [Some("min"), Some("f"), None, None, None];
+    assert_eq!(symbols.map(unmangled), names);
+}
