@@ -279,6 +279,27 @@ fn deep_nesting_needs_no_deep_stack() {
 }
 
 #[test]
+fn a_comment_that_never_ends_is_refused_where_brackets_are_skipped() {
+    let parse = |inside| Module::parse(&format!("!0 = !DIFile({inside})\n")).map(drop);
+    assert_eq!(parse("a / b /* ) */ ; /*\n"), Ok(()));
+    for inside in ["a /* b", "; a\n /* b", "/* a */ /* b"] {
+        let error = parse(inside).unwrap_err();
+        assert_eq!(error.message(), "this comment is never closed");
+    }
+}
+
+#[test]
+fn a_new_attribute_group_does_not_run_into_the_next_word() {
+    let mut target = wavelens_llvm::edit::Retargeting::default();
+    target.cpu = Some("gfx900".into());
+    for end in ["", " \"a\"", " \"a\"=\"b\"", " memory(none)"] {
+        let text = format!("declare void @f(){end}declare void @g()");
+        let written = Module::parse(&text).unwrap().retargeted(&target);
+        assert_eq!(Module::parse(&written).unwrap().functions().len(), 2);
+    }
+}
+
+#[test]
 fn keeps_the_text_byte_for_byte() {
     let text = b"\xEF\xBB\xBF; caf\xE9\r\ndefine void @f() {\r\n\tret void\r\n}";
     let module = Module::parse(text).unwrap();

@@ -118,7 +118,10 @@ impl Module<'_> {
                 } else {
                     old.end as usize
                 };
-                splices.push((start..end, new.clone().into()));
+                // No space need follow a string or a bracket, but one must follow the number.
+                let has_gap = self.text.get(end).is_none_or(u8::is_ascii_whitespace);
+                let gap: &[u8] = if has_gap { b"" } else { b" " };
+                splices.push((start..end, [new, gap].concat().into()));
             }
         }
         if !groups.is_empty() {

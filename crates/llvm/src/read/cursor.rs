@@ -296,6 +296,11 @@ impl<'t> Cursor<'t> {
                 pos = self.string_end(pos - 1)?;
             } else if byte == b';' || byte == b'/' {
                 self.advance_to(pos - 1);
+                // The cursor stops at a comment only if that never ends.
+                if self.text[self.pos..].starts_with(b"/*") {
+                    let opening = self.pos..self.pos + 2;
+                    return Err(SyntaxError::new("this comment is never closed", opening));
+                }
                 pos = self.pos.max(pos);
             }
         }
