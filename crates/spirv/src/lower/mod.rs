@@ -204,6 +204,12 @@ impl<'m> Lowering<'m, '_> {
             Effect::Store | Effect::Copy | Effect::Lifetime => {
                 (InstKind::Opaque, Reach::DIVERGENT, self.access(effect))
             }
+            // An unknown type may be spread over the threads, as a cooperative matrix is.
+            Effect::Lanewise | Effect::Composite | Effect::Cast | Effect::Pure
+                if module.type_of(raw.word(1)).shape == Shape::Unknown =>
+            {
+                (InstKind::Opaque, Reach::DIVERGENT, Detail::None)
+            }
             Effect::Chain { .. } => (InstKind::Pure, Reach::OPERANDS, self.access(effect)),
             Effect::Cast if module.type_of(raw.word(1)).is_pointer() => {
                 (InstKind::Pure, Reach::OPERANDS, self.access(effect))

@@ -232,7 +232,8 @@ impl Module {
             let scope = match (raw.op()?, Decoration::from_u32(raw.word(2))?) {
                 (Op::Decorate, Decoration::Uniform) => Scope::Subgroup,
                 (Op::DecorateId, Decoration::UniformId) => {
-                    execution_scope(self.constant(raw.word(3))?)?
+                    // It speaks of threads that run it together, as no more than a workgroup must.
+                    execution_scope(self.constant(raw.word(3))?)?.min(Scope::Workgroup)
                 }
                 _ => return None,
             };

@@ -1,6 +1,6 @@
 //! The stages and the workgroup shapes that each function can run in.
 
-use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
+use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op};
 use rustc_hash::FxHashMap;
 use wavelens_core::Func;
 use wavelens_core::describe::CallGraph;
@@ -25,7 +25,8 @@ impl Stages {
     pub const RAY: u8 = 1 << 3;
     /// Those whose threads can read each other's outputs.
     pub const SHARED_OUTPUTS: u8 = 1 << 4;
-    pub const MESH: u8 = 1 << 5;
+    /// Mesh shaders, and the nodes of an execution graph.
+    pub const LAUNCHED_BY_SHADER: u8 = 1 << 5;
     const OTHER: u8 = 1 << 6;
 
     const ANY: Self = Self {
@@ -65,7 +66,7 @@ impl Stages {
                 | CallableKHR,
             ) => Self::RAY,
             Some(TessellationControl | TaskNV | TaskEXT) => Self::SHARED_OUTPUTS,
-            Some(MeshNV | MeshEXT) => Self::SHARED_OUTPUTS | Self::MESH,
+            Some(MeshNV | MeshEXT) => Self::SHARED_OUTPUTS | Self::LAUNCHED_BY_SHADER,
             Some(Vertex | TessellationEvaluation | Geometry) => Self::OTHER,
             None => u8::MAX,
         }
@@ -128,9 +129,15 @@ impl Module {
                 });
             }
         }
+        let has_nodes = (self.outside()).any(|raw| {
+            raw.is(Op::Capability) && raw.word(1) == Capability::ShaderEnqueueAMDX as u32
+        });
         for raw in self.outside().filter(|raw| raw.is(Op::EntryPoint)) {
             let mut own = modes.get(&raw.word(2)).copied().unwrap_or_default();
             own.kinds = Stages::kind_of(raw.word(1));
+            if has_nodes {
+                own.kinds |= Stages::LAUNCHED_BY_SHADER;
+            }
             own.has_derivatives |= own.include(Stages::FRAGMENT);
             if overriding.kinds != 0 {
                 own.shape = overriding.shape;

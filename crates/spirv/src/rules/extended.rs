@@ -67,7 +67,9 @@ impl Set {
             (Kind::OpenCl, _) => OpenclStd100Op::from_u32(number).map_or(Effect::Unknown, opencl),
             (Kind::AmdBallot, 1..=4) => Effect::Group(Group::PER_LANE),
             (Kind::AmdMinMax, 1..=9) => Effect::Lanewise,
-            (Kind::AmdGcn, 1..=2) => Effect::Pure,
+            (Kind::AmdGcn, 1) => Effect::Pure,
+            // The specification lets `CubeFaceCoordAMD` read through a pointer.
+            (Kind::AmdGcn, 2) => Effect::PerThread,
             (Kind::ShaderDebug | Kind::OpenClDebug | Kind::OlderDebug, _) => Effect::Debug,
             (Kind::NonSemantic, _) => Effect::Remark,
             _ => Effect::Unknown,

@@ -37,12 +37,12 @@ pub(crate) fn reading(class: Option<StorageClass>) -> Reading {
 pub(crate) fn built_in_scope(built_in: BuiltIn, stages: Stages) -> Option<Scope> {
     use BuiltIn::*;
     Some(match built_in {
-        // Each workgroup of a task shader launches its own number.
-        NumWorkgroups if stages.include(Stages::MESH) => Scope::Workgroup,
+        // Each workgroup of the shader before launches its own number.
+        NumWorkgroups if stages.include(Stages::LAUNCHED_BY_SHADER) => Scope::Workgroup,
         NumWorkgroups | WorkDim | GlobalSize | GlobalOffset | EnqueuedWorkgroupSize
         | NumEnqueuedSubgroups | SubgroupMaxSize
         | DrawIndex | BaseVertex | BaseInstance | PatchVertices | LaunchSizeKHR
-        | WarpsPerSMNV | SMCountNV | CoreCountARM | CoreMaxIDARM | WarpMaxIDARM => Scope::Dispatch,
+        | WarpsPerSMNV | SMCountNV | CoreCountARM | CoreMaxIDARM => Scope::Dispatch,
         // Each device of a group runs its own workgroups or primitives.
         DeviceIndex if stages.are_only(Stages::COMPUTE) => Scope::Workgroup,
         DeviceIndex => Scope::Subgroup,

@@ -99,8 +99,7 @@ pub(crate) fn effect_of(syntax: &Instruction<'_>) -> Effect {
         | ImageQueryLevels | ImageQuerySamples | ImageSparseTexelsResident
         | ConvertUToAccelerationStructureKHR
         | ConvertUToImageNV | ConvertUToSamplerNV | ConvertUToSampledImageNV
-        | ConvertImageToUNV | ConvertSamplerToUNV | ConvertSampledImageToUNV
-        | CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV => Effect::Pure,
+        | ConvertImageToUNV | ConvertSamplerToUNV | ConvertSampledImageToUNV => Effect::Pure,
 
         CompositeConstruct | CompositeExtract | CompositeInsert | VectorShuffle => Effect::Composite,
         CopyObject | CopyLogical | Bitcast | PtrCastToGeneric | GenericCastToPtr => Effect::Cast,
