@@ -46,8 +46,8 @@ struct Cli {
     command: Command,
 }
 
-// Only the options of the command that runs are built, which saves a tenth of a short run. A doc
-// comment on a struct of options would then replace the description here, so those have none.
+// Only the options of the command that runs are built, since start-up is most of a short run.
+// A doc comment on a struct of options would then replace the description here, so those have none.
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {

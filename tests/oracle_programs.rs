@@ -6,8 +6,8 @@ use std::process::Command;
 use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{Precision, Scope};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::internal::{Claim, Entries, Observation, Survey};
-use wavelens_oracle::{Effort, Hierarchies, Subject, Truth};
+use wavelens_oracle::internal::{Claim, Entries, Observation, Subject, Survey};
+use wavelens_oracle::{Effort, Hierarchies, Truth};
 
 #[test]
 fn no_generated_program_refutes_a_claim_at_any_scope() {

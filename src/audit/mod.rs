@@ -12,8 +12,8 @@ use anyhow::Result;
 use rayon::prelude::*;
 use wavelens_core::RayonPool;
 use wavelens_llvm::{Body, Function, Module};
-use wavelens_oracle::internal::{Claim, Observation, Program};
-use wavelens_oracle::{Effort, Finding, Subject, Subjects, Truth};
+use wavelens_oracle::internal::{Claim, Observation, Program, Subject};
+use wavelens_oracle::{Effort, Finding, Subjects, Truth};
 
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;

@@ -12,6 +12,14 @@ const CRATES: [&str; 8] = [
     "core", "llvm", "mir", "oracle", "passes", "report", "spirv", "targets",
 ];
 
+/// Of the automatic traits, only `Send` and `Sync` are promised.
+const UNPROMISED: [&str; 4] = [
+    "::Freeze for",
+    "Unpin for",
+    "UnwindSafe for",
+    "::StructuralPartialEq for",
+];
+
 #[derive(clap::Args)]
 pub struct Options {
     /// Write the snapshots instead of checking them.
@@ -40,10 +48,12 @@ pub fn run(options: &Options) -> Result<()> {
             target.join(format!("doc/wavelens_{name}.json")),
         )
         .omit_blanket_impls(true)
-        .omit_auto_trait_impls(true)
         .build()
         .context("the version of public-api must be one that reads this toolchain's JSON")?
-        .to_string();
+        .items()
+        .map(|item| format!("{item}\n"))
+        .filter(|line| !UNPROMISED.iter().any(|name| line.contains(name)))
+        .collect::<String>();
         let path = root.join(format!("api/{name}.txt"));
         if options.update {
             files::write_atomically(&path, &items)?;

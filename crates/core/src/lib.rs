@@ -124,6 +124,7 @@ mod ids;
 mod ir;
 mod listing;
 pub mod manager;
+mod opaque_debug;
 mod options;
 mod parameters;
 mod place;

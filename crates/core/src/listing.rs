@@ -7,6 +7,51 @@ use crate::{Block, Function, Inst, Place, Value};
 /// A function that can be shown to a person. The analysis does not need this; reports do.
 ///
 /// Texts are bytes, because an IR's names and strings need not be UTF-8.
+///
+/// ```
+/// use std::borrow::Cow;
+/// use wavelens_core::*;
+///
+/// /// One block, in which instruction `i` defines value `i`.
+/// struct Straight(Vec<&'static str>);
+/// # impl Graph for Straight {
+/// #     fn num_blocks(&self) -> usize { 1 }
+/// #     fn successors(&self, _: Block) -> impl Iterator<Item = Block> { [].into_iter() }
+/// # }
+/// # impl Function for Straight {
+/// #     fn num_insts(&self) -> usize { self.0.len() }
+/// #     fn num_values(&self) -> usize { self.0.len() }
+/// #     fn insts(&self, _: Block) -> impl Iterator<Item = Inst> { (0..self.0.len()).map(Inst::new) }
+/// #     fn kind(&self, inst: Inst) -> InstKind { if inst.index() + 1 == self.0.len() { InstKind::Terminator } else { InstKind::Opaque } }
+/// #     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> { let _ = inst; [].into_iter() }
+/// #     fn incoming_blocks(&self, _: Inst) -> impl Iterator<Item = Block> { [].into_iter() }
+/// #     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> { [Value::new(inst.index())].into_iter() }
+/// #     fn rule(&self, value: Value) -> Rule { if self.0[value.index()] == "thread_id" { Rule::NeverUniform } else { Rule::Operands } }
+/// # }
+///
+/// impl Listing for Straight {
+///     fn name(&self) -> Cow<'_, [u8]> {
+///         b"main".into()
+///     }
+///     fn arguments(&self) -> impl Iterator<Item = Value> {
+///         [].into_iter()
+///     }
+///     fn block_name(&self, _: Block) -> Cow<'_, [u8]> {
+///         b"entry".into()
+///     }
+///     fn value_name(&self, value: Value) -> Option<Cow<'_, [u8]>> {
+///         Some(format!("v{}", value.index()).into_bytes().into())
+///     }
+///     fn write_argument(&self, _: Value, _: &mut Vec<u8>) {}
+///     fn write_inst(&self, inst: Inst, out: &mut Vec<u8>) {
+///         out.extend(format!("v{} = {}", inst.index(), self.0[inst.index()]).bytes());
+///     }
+/// }
+///
+/// let function = Straight(vec!["thread_id", "return"]);
+/// let dot = wavelens_report::render_dot(&function, &analyze(&function, Precision::Full));
+/// assert!(dot.contains("main") && dot.contains("entry"));
+/// ```
 pub trait Listing: Function {
     /// The function's name, without a sigil.
     fn name(&self) -> Cow<'_, [u8]>;

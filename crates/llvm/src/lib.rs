@@ -65,3 +65,12 @@ pub mod internal {
     pub use crate::types::{Shape, Type};
     pub use crate::write::without_comments;
 }
+
+wavelens_core::opaque_debug!(
+    Module<'_>,
+    Function<'_>,
+    Body<'_>,
+    Rules,
+    Subject<'_>,
+    ModuleProgram<'_>
+);

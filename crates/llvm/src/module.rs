@@ -45,13 +45,9 @@ pub(crate) struct FunctionData {
     pub span: Span,
     pub name: Span,
     pub linkage: Span,
-    #[doc(hidden)]
     pub calling_convention: Span,
-    #[doc(hidden)]
     pub return_type: Span,
-    #[doc(hidden)]
     pub parameters: Range<u32>,
-    #[doc(hidden)]
     pub attributes: Span,
     pub attachments: Span,
     /// From brace to brace. Empty for a declaration.
@@ -296,16 +292,19 @@ impl<'m> Function<'m> {
     }
 
     /// The calling convention as written, such as `amdgpu_kernel` or `cc 91`. Empty by default.
+    #[doc(hidden)]
     pub fn calling_convention(self) -> &'m BStr {
         self.data.calling_convention.of(self.module.text).as_bstr()
     }
 
     /// The type of its result.
+    #[doc(hidden)]
     pub fn return_type(self) -> Type<'m> {
         Type::new(&self.module.text[self.data.return_type.range()])
     }
 
     /// Its parameters. Parameter `i` is value `i` of the body.
+    #[doc(hidden)]
     pub fn parameters(self) -> impl ExactSizeIterator<Item = Parameter<'m>> {
         self.parameter_data()
             .iter()
@@ -324,6 +323,7 @@ impl<'m> Function<'m> {
     }
 
     /// The attributes of the function itself.
+    #[doc(hidden)]
     pub fn attributes(self) -> Attributes<'m> {
         Attributes {
             module: self.module,

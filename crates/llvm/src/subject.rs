@@ -18,6 +18,7 @@ pub struct Subject<'m> {
 
 impl<'m> Subject<'m> {
     /// The function's body.
+    #[doc(hidden)]
     pub fn body(&self) -> &Body<'m> {
         &self.body
     }

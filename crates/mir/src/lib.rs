@@ -38,3 +38,12 @@ pub use program::ModuleProgram;
 pub use rules::Rules;
 pub use subject::Subject;
 pub use wavelens_targets::{Arch, Target};
+
+wavelens_core::opaque_debug!(
+    Module<'_>,
+    Function<'_>,
+    Body<'_>,
+    Rules,
+    Subject<'_>,
+    ModuleProgram<'_>
+);

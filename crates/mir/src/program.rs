@@ -5,6 +5,20 @@ use wavelens_core::{Declaration, Func, Inst, Procedure, Program, SyntaxError, Va
 use crate::{Function, Module, Rules, Spelling, Subject};
 
 /// A file with its target's rules, ready for [`analyze_program`](wavelens_core::analyze_program).
+///
+/// ```
+/// use wavelens_core::{Precision, ThisThread, analyze_program};
+/// use wavelens_mir::{Module, ModuleProgram, Rules, Target};
+///
+/// let module = Module::parse("---\nname: f\nbody: |\n  bb.0:\n    %0:_(s32) = COPY $vgpr0\n")?;
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
+/// let program = ModuleProgram::new(&module, &rules);
+/// let divergent = analyze_program(&program, Precision::Full, &ThisThread, |_, _, verdicts| {
+///     verdicts.has_divergence()
+/// })?;
+/// assert_eq!(divergent, [true]);
+/// # Ok::<(), wavelens_core::SyntaxError>(())
+/// ```
 pub struct ModuleProgram<'m> {
     functions: Vec<Function<'m>>,
     rules: &'m Rules,

@@ -48,7 +48,7 @@ mod witness;
 
 pub(crate) use internal::*;
 pub use kernel::{Kernel, module_text, reduce};
-pub use subject::{Subject, Subjects};
+pub use subject::Subjects;
 pub use truth::{Effort, Hierarchies, Truth};
 pub use witness::{Finding, Witness};
 
@@ -65,6 +65,7 @@ pub mod internal {
     pub use crate::kernel::Family;
     pub use crate::program::Program;
     pub use crate::scenario::program_text;
+    pub use crate::subject::Subject;
     pub use crate::survey::{Survey, Tally};
     pub use crate::truth::Observation;
 }
@@ -83,3 +84,5 @@ fn mix(seed: u64, index: u64) -> u64 {
     let scramble = |bits| fastrand::Rng::with_seed(bits).u64(..);
     scramble(scramble(seed) ^ index)
 }
+
+wavelens_core::opaque_debug!(Truth<'_>);

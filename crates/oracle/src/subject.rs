@@ -5,7 +5,6 @@ use wavelens_llvm::Body;
 
 /// A value, a branch or a block of one function, by the index that the LLVM IR reader gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
 pub enum Subject {
     /// An argument or an instruction's result.
     Value(usize),
@@ -72,6 +71,7 @@ impl Subjects {
     }
 
     /// Adds `subject`.
+    #[doc(hidden)]
     pub fn insert(&mut self, subject: Subject) {
         let (word, bit) = Self::place(subject);
         if word >= self.words.len() {
@@ -81,12 +81,14 @@ impl Subjects {
     }
 
     /// Whether the set has `subject`.
+    #[doc(hidden)]
     pub fn contains(&self, subject: Subject) -> bool {
         let (word, bit) = Self::place(subject);
         self.words.get(word).is_some_and(|word| word & bit != 0)
     }
 
     /// The members.
+    #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = Subject> {
         let words = self.words.iter().enumerate();
         let bits = words.flat_map(|(at, &word)| crate::bits(word).map(move |bit| at * 64 + bit));
@@ -99,6 +101,7 @@ impl Subjects {
     }
 }
 
+#[doc(hidden)]
 impl Extend<Subject> for Subjects {
     fn extend<I: IntoIterator<Item = Subject>>(&mut self, subjects: I) {
         subjects
@@ -107,6 +110,7 @@ impl Extend<Subject> for Subjects {
     }
 }
 
+#[doc(hidden)]
 impl FromIterator<Subject> for Subjects {
     fn from_iter<I: IntoIterator<Item = Subject>>(subjects: I) -> Self {
         let mut set = Self::default();

@@ -195,11 +195,13 @@ impl<'b> Truth<'b> {
     }
 
     /// The arguments, and the results and the choices in reachable blocks.
+    #[doc(hidden)]
     pub fn subjects(&self) -> impl Iterator<Item = Subject> {
         Subject::all(self.body)
     }
 
     /// `%name`, or `the branch in %name`.
+    #[doc(hidden)]
     pub fn name(&self, subject: Subject) -> String {
         subject.name(self.body)
     }

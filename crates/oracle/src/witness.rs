@@ -18,8 +18,9 @@ const MAX_SHOWN: usize = 48;
 #[non_exhaustive]
 pub struct Finding {
     /// What the claim was about.
+    #[doc(hidden)]
     pub subject: Subject,
-    /// Its name, as [`Truth::name`](crate::Truth::name) gives it.
+    /// Its name, such as `%sum` or `the branch in %loop`.
     pub name: String,
     /// The name of the function that has it.
     pub function: String,

@@ -59,3 +59,5 @@ pub mod internal {
     pub use crate::counts::Counts;
     pub use crate::sources::{Position, Site, SourceText};
 }
+
+wavelens_core::opaque_debug!([W] Document<W>, Rendered, [F] Wording<'_, F>, Sources<'_>);

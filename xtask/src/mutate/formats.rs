@@ -67,6 +67,15 @@ impl Format {
         }
     }
 
+    /// How many of the files go on to the other commands, if they are read. Each of those compiles
+    /// a source again, which takes far longer than all the rest.
+    pub fn num_followed(self) -> usize {
+        match self {
+            Self::Kernels | Self::Shaders => 1000,
+            _ => usize::MAX,
+        }
+    }
+
     /// Whether the first `length` of `bytes` end inside a function. This shares nothing with the
     /// product's readers.
     pub fn is_in_function(self, bytes: &[u8], length: usize) -> bool {

@@ -122,6 +122,7 @@ impl Trial<'_> {
     fn batch(&self, indices: Range<usize>) -> Result<Tally> {
         let folder = tempfile::tempdir()?;
         let (mut paths, mut cut_in_function) = (Vec::new(), Vec::new());
+        let is_followed = indices.start < self.format.num_followed();
         for index in indices {
             let mut random = Rng::with_seed(self.seed.rotate_left(32) ^ index as u64).fork();
             let sample = &self.samples[random.usize(..self.samples.len())];
@@ -149,7 +150,10 @@ impl Trial<'_> {
         for path in accepted.iter().filter(|it| cut_in_function.contains(it)) {
             tally.fail(path, "it is cut off inside a function, yet was read")?;
         }
-        for words in COMMANDS.iter().filter(|_| !accepted.is_empty()) {
+        for words in COMMANDS
+            .iter()
+            .filter(|_| is_followed && !accepted.is_empty())
+        {
             self.outputs(words, &accepted, folder.path(), &mut tally)?;
         }
         Ok(tally)

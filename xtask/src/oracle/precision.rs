@@ -2,8 +2,10 @@
 
 use anyhow::{Result, ensure};
 use wavelens_core::Precision;
-use wavelens_oracle::internal::{Analysis, Campaign, External, Family, Observation, Trial};
-use wavelens_oracle::{Effort, Hierarchies, Subject, module_text};
+use wavelens_oracle::internal::{
+    Analysis, Campaign, External, Family, Observation, Subject, Trial,
+};
+use wavelens_oracle::{Effort, Hierarchies, module_text};
 
 use super::{Options, Ours};
 use crate::tools::OPT;

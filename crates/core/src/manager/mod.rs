@@ -114,3 +114,5 @@ pub trait Unit {
         false
     }
 }
+
+crate::opaque_debug!([I: Ir] Pipeline<I>, [I: Ir] Run<I>, [I: Ir] Context<'_, '_, I>, [I: Ir] Analyses<'_, '_, I>);

@@ -181,6 +181,8 @@ impl Piece {
 }
 
 /// What an instruction does with memory. Sizes and offsets count bits.
+///
+/// Users construct these variants, so later releases add variants, and never fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Access {

@@ -123,3 +123,5 @@ fn calls(inst: Instruction<'_>, test: impl Fn(&[u8]) -> bool) -> bool {
 fn is_debug_call(inst: Instruction<'_>) -> bool {
     calls(inst, |name| name.starts_with(b"llvm.dbg."))
 }
+
+wavelens_core::opaque_debug!(Definition<'_>);

@@ -193,3 +193,5 @@ impl Report {
         files.flat_map(|file| file.checked.diagnostics.iter().map(move |it| (file, it)))
     }
 }
+
+wavelens_core::opaque_debug!(Report, Reader<'_>);

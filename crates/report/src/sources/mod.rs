@@ -19,7 +19,7 @@ use self::text::Lines;
 /// Debug information can name any file, so a larger one is not taken for a source.
 const MAX_SOURCE_BYTES: u64 = 32 << 20;
 
-type Embedded<'a> = Box<dyn Fn(&str) -> Option<Vec<u8>> + Sync + 'a>;
+type Embedded<'a> = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'a>;
 /// A [`Place`] without its line, column and function.
 type FileKey = (Arc<str>, Option<Arc<str>>, Option<[u8; 16]>);
 
