@@ -180,7 +180,8 @@ impl<'a> Sources<'a> {
             return found(&recorded, Some(bytes));
         }
         let file = Path::new(&*place.file);
-        let is_here = |directory: &str| std::env::current_dir().is_ok_and(|it| it == *directory);
+        let is_here =
+            |directory: &str| std::env::current_dir().is_ok_and(|it| it == Path::new(directory));
         let first = match place.directory.as_deref().is_some_and(is_here) {
             true => file.to_owned(),
             false => recorded,
