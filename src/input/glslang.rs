@@ -1,6 +1,5 @@
 //! GLSL and HLSL, compiled by a glslang on PATH.
 
-mod legacy;
 mod resource_index;
 
 use std::ffi::OsString;
@@ -84,10 +83,10 @@ impl Compilation<'_> {
     pub fn glsl(&self) -> Result<Vec<u8>> {
         let (stage, text) = (self.stage()?, String::from_utf8_lossy(self.source.text()));
         let attempt = |for_opengl| {
-            let text = legacy::modernise(&text, self.source.name(), stage, for_opengl);
+            let text = wavelens_glsl::modernise(&text, self.source.name(), stage, for_opengl);
             self.run(if for_opengl { OPENGL } else { VULKAN }, &text)
         };
-        if !legacy::Version::of(&text).suits_vulkan() {
+        if !wavelens_glsl::Version::of(&text).suits_vulkan() {
             return attempt(true)?.map_err(failure);
         }
         let for_vulkan = match attempt(false)? {
@@ -109,7 +108,7 @@ impl Compilation<'_> {
     pub fn hlsl(&self) -> Result<Vec<u8>> {
         let text = [
             resource_index::DEFINITION,
-            &legacy::first_line_of(self.source.name()),
+            &wavelens_glsl::first_line_of(self.source.name()),
             &String::from_utf8_lossy(self.source.text()),
             "\n",
         ];

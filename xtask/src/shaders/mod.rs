@@ -3,9 +3,6 @@
 pub mod compare;
 pub mod corpus;
 mod layout;
-#[allow(dead_code)]
-#[path = "../../../src/input/glslang/legacy.rs"]
-mod legacy;
 mod lint;
 mod sources;
 

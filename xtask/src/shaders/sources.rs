@@ -10,7 +10,6 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
-use super::legacy;
 use crate::files;
 
 /// Each stage's extension, and the heading of its section in a `.shader_test` file.
@@ -75,7 +74,7 @@ impl Original {
     }
 
     pub fn prepare(&self) -> Shader {
-        let text = legacy::modernise(&self.text, "shader", self.stage, true);
+        let text = wavelens_glsl::modernise(&self.text, "shader", self.stage, true);
         let hash = FxBuildHasher.hash_one((self.hash, &text));
         let name = format!("{}.{hash:016x}.{}", self.stem, self.stage);
         Shader { name, text }
