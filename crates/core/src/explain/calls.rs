@@ -13,6 +13,7 @@ use super::{Basis, Cause, Explanations, Origin, Topic};
 use crate::program::{returns, settled_results};
 use crate::refine::Refinement;
 use crate::scopes::{PartialBlocks, Prepared, View};
+use crate::table::Table;
 use crate::{
     Access, Block, Declaration, Func, Function, Inst, Precision, Procedure, Program, Role, Rule,
     Scope, Uniformity, Value,
@@ -27,6 +28,8 @@ pub(crate) struct Notebook {
     /// The nearest argument for each parameter, with the caller that passes it.
     arguments: BTreeMap<Parameter, (End, Func)>,
     follows_calls: bool,
+    /// For each function, if calls are followed. A call within one level is recursive.
+    levels: Table<usize>,
 }
 
 /// The one at this position, within a scope.
@@ -53,6 +56,16 @@ impl Notebook {
         }
     }
 
+    pub fn with_levels(self, levels: Table<usize>) -> Self {
+        Self { levels, ..self }
+    }
+
+    /// What `callee` returns, if a call of it by `caller` is followed.
+    fn results(&self, caller: Func, callee: Func, scope: Scope) -> Option<&Results> {
+        let results = self.results.get(&(callee, scope))?;
+        (self.levels[callee.0] < self.levels[caller.0]).then_some(results)
+    }
+
     pub fn add(&mut self, notes: Notes) {
         (notes.traces.into_iter()).for_each(|trace| self.explanations.add(trace));
         self.results.extend(notes.results);
@@ -63,9 +76,8 @@ impl Notebook {
     }
 
     /// Why the output at this `position` of a call is divergent, if it is whatever the arguments.
-    fn result(&self, callee: Func, scope: Scope, position: usize) -> Start {
+    fn result(&self, callee: Func, results: Option<&Results>, position: usize) -> Start {
         let declaration = self.declarations[callee.index()];
-        let results = self.results.get(&(callee, scope));
         let own = results.and_then(|it| *it.get(position)?);
         let origin = match own.or_else(|| results?.iter().flatten().min().copied()) {
             Some(end) => return (Link::Step(end), Some(Cause::Result { callee })),
@@ -170,15 +182,16 @@ impl<'a, 'f, F: Function> Tracer<'a, 'f, F> {
 }
 
 impl<'f, F: Procedure> Tracer<'_, 'f, F> {
-    fn surroundings(&self, scope: Scope) -> Surroundings {
+    fn surroundings(&self, id: Func, scope: Scope) -> Surroundings {
         let (function, notebook) = (self.prepared.function, self.notebook);
         let mut surroundings = Surroundings::default();
         for (call, callee) in function.calls() {
-            if notebook.results.contains_key(&(callee, scope)) {
+            let results = notebook.results(id, callee, scope);
+            if results.is_some() {
                 surroundings.callees.insert(call, callee);
             }
             for (position, output) in function.outputs(call).enumerate() {
-                let start = notebook.result(callee, scope, position);
+                let start = notebook.result(callee, results, position);
                 surroundings.starts.insert(output, start);
             }
         }
@@ -196,7 +209,7 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
         is_followed: impl Fn(Func) -> bool,
     ) {
         let (function, notebook) = (self.prepared.function, self.notebook);
-        let mut surroundings = self.surroundings(scope);
+        let mut surroundings = self.surroundings(id, scope);
         let is_entry_point = notebook.declarations[id.index()].is_entry_point;
         for (position, parameter) in function.parameters().enumerate() {
             let Some(parameter) = parameter else { continue };
@@ -238,7 +251,7 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
                 is_for_callers: true,
                 ..Context::own(id, scope)
             };
-            let surroundings = self.surroundings(scope);
+            let surroundings = self.surroundings(id, scope);
             let mut trace = self.trace(&mut view, context, &surroundings);
             let choice = self.trace_choice(&returns, verdicts, &mut trace);
             let settled = choice.map_or(Vec::new(), |_| settled_results(function, &returns));

@@ -27,8 +27,9 @@ struct Driver<'a, P> {
     /// Only those to definitions, in ascending order.
     references: Lists,
     is_referenced: Table<bool>,
-    /// For each function, one for each scope. Empty until its level is done, so a recursive call
-    /// finds none.
+    /// A call within one level is recursive.
+    level_of: Table<usize>,
+    /// For each function, one for each scope.
     summaries: Table<Vec<Option<Summary>>>,
     callers: Table<Callers>,
     /// Present if someone has asked for explanations.
@@ -64,7 +65,7 @@ pub(super) fn drive_with<P: Program, T: Send>(
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<(Vec<T>, Explanations), P::Error> {
     let (mut driver, levels) = Driver::new(program, request, workers);
-    driver.notebook = notebook;
+    driver.notebook = notebook.map(|it| it.with_levels(driver.level_of.clone()));
     let mut results: Vec<_> = (0..program.num_functions()).map(|_| None).collect();
     let upward = levels.iter().map(|level| (level, true));
     for (level, is_upward) in upward.chain(levels.iter().rev().map(|level| (level, false))) {
@@ -133,6 +134,7 @@ impl<'a, P: Program> Driver<'a, P> {
             declarations,
             references,
             is_referenced,
+            level_of,
             summaries: (0..count).map(|_| Vec::new()).collect(),
             callers,
             notebook: None,
@@ -188,10 +190,10 @@ impl<'a, P: Program> Driver<'a, P> {
         let mut tracer = self.notebook.as_ref().map(|it| Tracer::new(&prepared, it));
         if is_upward && self.needs_summary(id) {
             for (number, &scope) in self.request.scopes.iter().enumerate() {
-                let summary = summarize(&prepared, scope, || self.view(&prepared, number));
+                let summary = summarize(&prepared, scope, || self.view(id, &prepared, number));
                 outcome.summaries.push(summary);
                 if let Some(tracer) = &mut tracer {
-                    tracer.trace_results(id, scope, self.view(&prepared, number));
+                    tracer.trace_results(id, scope, self.view(id, &prepared, number));
                 }
             }
         }
@@ -207,12 +209,16 @@ impl<'a, P: Program> Driver<'a, P> {
     /// The function under the rules of the scope with this number, and its callees' summaries.
     fn view<'f>(
         &self,
+        id: Func,
         prepared: &Prepared<'f, P::Function>,
         number: usize,
     ) -> View<'f, P::Function> {
         let mut view = prepared.view(self.request.scopes[number]);
         let ignored = usize::from(self.request.allows(Excess::FirstArgument));
-        for (call, callee) in prepared.function.calls() {
+        // A recursive callee's summary was not there when this function's own was made. Using it
+        // now would let that summary rest on values which the verdicts call uniform.
+        let is_below = |callee: Func| self.level_of[callee.0] < self.level_of[id.0];
+        for (call, callee) in prepared.function.calls().filter(|it| is_below(it.1)) {
             let mut add_reason = |output, needed: &[bool]| {
                 let arguments = prepared.function.call_arguments(call).zip(needed);
                 let needed = arguments.skip(ignored).filter(|&(_, &is_needed)| is_needed);
@@ -243,7 +249,7 @@ impl<'a, P: Program> Driver<'a, P> {
         let is_entry_point = self.declarations[id.0].is_entry_point;
         let mut runs: Vec<Run<'f>> = Vec::with_capacity(self.request.scopes.len());
         for (number, &scope) in self.request.scopes.iter().enumerate() {
-            let mut view = self.view(prepared, number);
+            let mut view = self.view(id, prepared, number);
             let passed = self.callers[id.0].passed(number);
             let arguments = passed.into_iter().flat_map(|it| &it.divergent_arguments);
             for (parameter, &is_divergent) in function.parameters().zip(arguments) {
