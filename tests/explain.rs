@@ -88,6 +88,13 @@ fn passes_through_slots_and_components() {
 }
 
 #[test]
+fn a_copy_after_a_loop_is_one_step() {
+    let steps = steps("tests/explain/copy_after_loop.ll copied", "");
+    let kinds = Vec::from_iter(steps.iter().map(|it| it["kind"].as_str().unwrap()));
+    assert_eq!(kinds, ["source", "operand", "operand", "temporal", "load"]);
+}
+
+#[test]
 fn crosses_calls_in_both_directions() {
     let passed = "thread-id %id, operand %far";
     assert_eq!(chain("picked"), format!("{passed}, call %picked"));

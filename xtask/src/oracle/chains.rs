@@ -1,28 +1,41 @@
 //! The chains of causes in generated kernels and programs.
 
-use anyhow::{Context, Result};
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
 use rayon::prelude::*;
 use wavelens_oracle::internal::{ChainTally, check_chains, program_text};
 use wavelens_oracle::{Kernel, module_text};
 
 use super::Options;
 
-pub fn run(options: &Options) -> Result<()> {
+/// Gives the number of failures.
+pub fn run(options: &Options) -> usize {
     let count = options.chains.unwrap_or(options.programs / 10);
-    let check = |index| -> Result<ChainTally> {
+    let failures = Mutex::new(BTreeMap::new());
+    let check = |index| {
         let kernel = module_text(&[Kernel::generate(options.seed, index)]);
-        let program = program_text(options.seed, index);
-        let check =
-            |text: &str| check_chains(text, index % 2 == 1).with_context(|| text.to_owned());
-        Ok(check(&kernel)?.merge(check(&program)?))
+        let check = |text: String| {
+            check_chains(&text, index % 2 == 1).unwrap_or_else(|error| {
+                let mut failures = failures.lock().expect("no holder panics");
+                failures.insert((text.len(), text), error);
+                ChainTally::default()
+            })
+        };
+        check(kernel).merge(check(program_text(options.seed, index)))
     };
     let tallies = (0..count).into_par_iter().map(check);
-    let tally = tallies.try_reduce(ChainTally::default, |a, b| Ok(a.merge(b)))?;
+    let tally = tallies.reduce(ChainTally::default, ChainTally::merge);
+    let failures = failures.into_inner().expect("no holder panics");
     println!(
-        "\nChains: {} kernels and as many programs of seed {}, no failures.",
-        count, options.seed
+        "\nChains: {count} kernels and as many programs of seed {}, {} failures.",
+        options.seed,
+        failures.len()
     );
+    for ((_, text), error) in failures.iter().take(options.examples.max(3)) {
+        println!("\n{text}\n{error}");
+    }
     println!("\n| Cause | Links checked |\n|---|--:|");
     (tally.kinds()).for_each(|(kind, count)| println!("| {kind} | {count} |"));
-    Ok(())
+    failures.len()
 }

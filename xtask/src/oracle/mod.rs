@@ -45,11 +45,12 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<()> {
     let failures = soundness(options)? + programs::run(options)? + barriers::run(options)?;
-    chains::run(options)?;
+    let wrong_chains = chains::run(options);
     if options.sample > 0 {
         precision::run(options)?;
     }
     ensure!(failures == 0, "the analysis is unsound");
+    ensure!(wrong_chains == 0, "a chain of causes does not hold");
     Ok(())
 }
 

@@ -361,8 +361,12 @@ impl<'a> Search<'a> {
             Link::Step(end) => (end.length, self.trace.get(end.id)),
         };
         let step = shown.topic.and_then(|topic| {
-            let is_repeated = previous.is_some_and(|it| (it.topic, it.inst) == (topic, shown.inst))
-                && shown.cause != Cause::Store;
+            // A join only points at a store, which may then get a step. A temporal step that lies
+            // at a store already speaks of what that writes.
+            let is_repeated = previous.is_some_and(|it| {
+                (it.topic, it.inst) == (topic, shown.inst)
+                    && (shown.cause != Cause::Store || matches!(it.cause, Cause::Temporal { .. }))
+            });
             let is_uniform = matches!(topic, Topic::Value(value) if !marks.values[value.0]);
             let is_read = matches!(
                 (previous.map(|it| it.topic), topic),
