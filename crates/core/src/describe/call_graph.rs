@@ -1,14 +1,14 @@
 //! Who calls whom, and facts that travel along the calls.
 
 use crate::Func;
+use crate::graph::Levels;
 use crate::table::{Lists, Table};
 
 /// The direct calls of a program.
 #[derive(Debug)]
 pub struct CallGraph {
     callees: Lists,
-    callers: Lists,
-    /// Those that lead to no recursion, each after its callees, and then the others.
+    num_callers: Table<usize>,
     order: Vec<Func>,
     leads_to_recursion: Table<bool>,
 }
@@ -18,25 +18,21 @@ impl CallGraph {
     pub fn new(callees: impl Iterator<Item = impl Iterator<Item = Func>>) -> Self {
         let mut lists = Lists::default();
         callees.for_each(|own| lists.push(own.map(|callee| callee.0)));
-        let (callers, callees) = (lists.reversed(), lists);
-        let all = || (0..callees.num_keys()).map(Func);
-        let mut waiting: Table<_> = all().map(|it| callees[it.0].len()).collect();
-        let mut order: Vec<_> = all().filter(|it| waiting[it.0] == 0).collect();
-        let mut next = 0;
-        while let Some(&callee) = order.get(next) {
-            next += 1;
-            for &caller in &callers[callee.0] {
-                waiting[caller] -= 1;
-                order.extend((waiting[caller] == 0).then_some(Func(caller)));
+        let (count, levels) = (lists.num_keys(), Levels::new(&lists));
+        let mut graph = Self {
+            callees: lists,
+            num_callers: Table::filled(count, 0),
+            order: levels.group((0..count).map(Func)).concat(),
+            leads_to_recursion: Table::filled(count, false),
+        };
+        for &function in &graph.order {
+            for &callee in &graph.callees[function.0] {
+                graph.num_callers[callee] += 1;
+                graph.leads_to_recursion[function.0] |=
+                    graph.leads_to_recursion[callee] || levels.is_recursive(function, Func(callee));
             }
         }
-        order.extend(all().filter(|it| waiting[it.0] > 0));
-        Self {
-            leads_to_recursion: waiting.iter().map(|&calls| calls > 0).collect(),
-            callees,
-            callers,
-            order,
-        }
+        graph
     }
 
     /// Whether `function` is recursive, or can call one that is.
@@ -51,7 +47,7 @@ impl CallGraph {
 
     /// How many calls name `function`.
     pub fn num_callers(&self, function: Func) -> usize {
-        self.callers[function.0].len()
+        self.num_callers[function.0]
     }
 
     /// Every function. One that leads to no recursion comes after its callees.

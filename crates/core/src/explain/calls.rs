@@ -10,10 +10,10 @@ use rustc_hash::FxHashMap;
 use super::search::{Link, Outside, find_chains};
 use super::trace::{Context, End, Trace};
 use super::{Basis, Cause, Explanations, Origin, Topic};
+use crate::graph::Levels;
 use crate::program::{returns, settled_results};
 use crate::refine::Refinement;
 use crate::scopes::{PartialBlocks, Prepared, View};
-use crate::table::Table;
 use crate::{
     Access, Block, Declaration, Func, Function, Inst, Precision, Procedure, Program, Role, Rule,
     Scope, Uniformity, Value,
@@ -28,8 +28,8 @@ pub(crate) struct Notebook {
     /// The nearest argument for each parameter, with the caller that passes it.
     arguments: BTreeMap<Parameter, (End, Func)>,
     follows_calls: bool,
-    /// For each function, if calls are followed. A call within one level is recursive.
-    levels: Table<usize>,
+    /// Empty unless calls are followed.
+    levels: Levels,
 }
 
 /// The one at this position, within a scope.
@@ -56,14 +56,14 @@ impl Notebook {
         }
     }
 
-    pub fn with_levels(self, levels: Table<usize>) -> Self {
+    pub fn with_levels(self, levels: Levels) -> Self {
         Self { levels, ..self }
     }
 
     /// What `callee` returns, if a call of it by `caller` is followed.
     fn results(&self, caller: Func, callee: Func, scope: Scope) -> Option<&Results> {
         let results = self.results.get(&(callee, scope))?;
-        (self.levels[callee.0] < self.levels[caller.0]).then_some(results)
+        (!self.levels.is_recursive(caller, callee)).then_some(results)
     }
 
     pub fn add(&mut self, notes: Notes) {

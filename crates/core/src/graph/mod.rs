@@ -1,10 +1,11 @@
-//! Algorithms on control-flow graphs. None of them recurses, and none looks at instructions.
+//! Algorithms on the graphs of blocks and of calls. None recurses, and none looks at instructions.
 
 mod cfg;
 mod cycles;
 mod dominators;
 mod hierarchy;
 mod left_loops;
+mod levels;
 mod loop_search;
 mod other_hierarchies;
 mod post_dominators;
@@ -16,6 +17,7 @@ pub use cycles::Cycles;
 pub(crate) use dominators::DominatorTree;
 pub use dominators::Dominators;
 pub(crate) use hierarchy::{Hierarchy, ROOT};
+pub(crate) use levels::Levels;
 pub(crate) use other_hierarchies::{common_hierarchy, every_hierarchy};
 pub use post_dominators::PostDominators;
 pub(crate) use tree::{Tree, preorder};

@@ -1,10 +1,10 @@
 //! The two passes over a program: up from the callees, then down from the callers.
 
 use super::callers::{Callers, Passed};
-use super::levels::levels;
 use super::summary::{Summary, summarize};
 use super::{Declaration, Procedure, Program, Workers};
 use crate::explain::{Notebook, Notes, Tracer};
+use crate::graph::Levels;
 use crate::sabotage::{Excess, allows};
 use crate::scopes::{PartialBlocks, Prepared, Run, View};
 use crate::table::{Lists, Table};
@@ -27,8 +27,7 @@ struct Driver<'a, P> {
     /// Only those to definitions, in ascending order.
     references: Lists,
     is_referenced: Table<bool>,
-    /// A call within one level is recursive.
-    level_of: Table<usize>,
+    levels: Levels,
     /// For each function, one for each scope.
     summaries: Table<Vec<Option<Summary>>>,
     callers: Table<Callers>,
@@ -65,7 +64,7 @@ pub(super) fn drive_with<P: Program, T: Send>(
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<(Vec<T>, Explanations), P::Error> {
     let (mut driver, levels) = Driver::new(program, request, workers);
-    driver.notebook = notebook.map(|it| it.with_levels(driver.level_of.clone()));
+    driver.notebook = notebook.map(|it| it.with_levels(driver.levels.clone()));
     let mut results: Vec<_> = (0..program.num_functions()).map(|_| None).collect();
     let upward = levels.iter().map(|level| (level, true));
     for (level, is_upward) in upward.chain(levels.iter().rev().map(|level| (level, false))) {
@@ -113,18 +112,17 @@ impl<'a, P: Program> Driver<'a, P> {
         let pairs = definitions.iter().zip(&named);
         let pairs = pairs.flat_map(|(from, named)| named.iter().map(|to| (from.0, to.0)));
         let references = Lists::group(count, pairs);
-        let levels = levels(&references, &definitions);
+        let levels = Levels::new(&references);
+        let groups = levels.group(definitions.into_iter());
 
         let mut is_referenced = Table::filled(count, false);
         let mut callers = Table::filled(count, Callers::None);
-        let mut level_of = Table::filled(count, 0);
-        for (number, level) in levels.iter().enumerate() {
-            level.iter().for_each(|it| level_of[it.0] = number);
-        }
         for (from, to) in references.pairs() {
             is_referenced[to] = true;
             // What a recursive call passes is not known until its callee has been analysed.
-            if level_of[from] == level_of[to] && !allows(request.excess, Excess::RecursiveCalls) {
+            if levels.is_recursive(Func(from), Func(to))
+                && !allows(request.excess, Excess::RecursiveCalls)
+            {
                 callers[to] = Callers::Unknown;
             }
         }
@@ -134,12 +132,12 @@ impl<'a, P: Program> Driver<'a, P> {
             declarations,
             references,
             is_referenced,
-            level_of,
+            levels,
             summaries: (0..count).map(|_| Vec::new()).collect(),
             callers,
             notebook: None,
         };
-        (driver, levels)
+        (driver, groups)
     }
 
     fn needs_summary(&self, function: Func) -> bool {
@@ -217,8 +215,8 @@ impl<'a, P: Program> Driver<'a, P> {
         let ignored = usize::from(self.request.allows(Excess::FirstArgument));
         // A recursive callee's summary was not there when this function's own was made. Using it
         // now would let that summary rest on values which the verdicts call uniform.
-        let is_below = |callee: Func| self.level_of[callee.0] < self.level_of[id.0];
-        for (call, callee) in prepared.function.calls().filter(|it| is_below(it.1)) {
+        let calls = prepared.function.calls();
+        for (call, callee) in calls.filter(|it| !self.levels.is_recursive(id, it.1)) {
             let mut add_reason = |output, needed: &[bool]| {
                 let arguments = prepared.function.call_arguments(call).zip(needed);
                 let needed = arguments.skip(ignored).filter(|&(_, &is_needed)| is_needed);

@@ -3,7 +3,6 @@
 mod callers;
 mod driver;
 mod explain;
-mod levels;
 mod settled;
 mod summary;
 mod traits;

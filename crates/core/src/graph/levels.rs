@@ -3,19 +3,33 @@
 use crate::Func;
 use crate::table::{Lists, NONE, Table};
 
-/// Groups `functions` so that each refers only to those of earlier levels, and to those that lead
-/// back to it, which share its level.
-pub(super) fn levels(references: &Lists, functions: &[Func]) -> Vec<Vec<Func>> {
-    let level_of = Search::new(references).run();
-    let mut levels = Vec::new();
-    for &function in functions {
-        let level = level_of[function.0] as usize;
-        if levels.len() <= level {
-            levels.resize_with(level + 1, Vec::new);
-        }
-        levels[level].push(function);
+/// Each function refers only to those of lower levels, and to those that lead back to it, which
+/// share its level.
+#[derive(Clone, Default)]
+pub(crate) struct Levels(Table<u32>);
+
+impl Levels {
+    pub fn new(references: &Lists) -> Self {
+        Self(Search::new(references).run())
     }
-    levels
+
+    /// Whether `to`, which `from` refers to, leads back to `from`.
+    pub fn is_recursive(&self, from: Func, to: Func) -> bool {
+        self.0[to.0] >= self.0[from.0]
+    }
+
+    /// Those of `functions` on each level, from the lowest up.
+    pub fn group(&self, functions: impl Iterator<Item = Func>) -> Vec<Vec<Func>> {
+        let mut groups = Vec::new();
+        for function in functions {
+            let level = self.0[function.0] as usize;
+            if groups.len() <= level {
+                groups.resize_with(level + 1, Vec::new);
+            }
+            groups[level].push(function);
+        }
+        groups
+    }
 }
 
 /// Tarjan's search for strongly connected components.
