@@ -11,7 +11,7 @@ use crate::body::has_keyword;
 use crate::module::{Function, Global, Module};
 use crate::name::Name;
 use crate::opcode::Opcode;
-use crate::read::Cursor;
+use crate::read::{Cursor, after_comment};
 use crate::rules::Rules;
 use crate::subject::Subject;
 
@@ -129,11 +129,7 @@ pub(crate) fn named_functions<'m>(
                 b'@' => Cursor::new(text, hit)
                     .name()
                     .map_or(hit + 1, |it| it.range().end),
-                // The cursor steps over comments, but not over one that is never closed.
-                _ => match Cursor::new(text, hit).pos {
-                    end if end == hit && text[hit..].starts_with(b"/*") => return None,
-                    end => end.max(hit + 1),
-                },
+                _ => after_comment(text, hit)?,
             };
             if text[hit] == b'@'
                 && let Some(&Global::Function(index)) =

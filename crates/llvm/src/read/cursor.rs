@@ -35,6 +35,18 @@ fn is_gap(byte: u8) -> bool {
     CLASSES[usize::from(byte)] == GAP
 }
 
+/// Where the code goes on after the `;` or `/` at `mark`: after its comment, or at the next byte if
+/// it opens none. `None` if the comment is never closed.
+#[inline]
+pub(crate) fn after_comment(text: &[u8], mark: usize) -> Option<usize> {
+    let length = match &text[mark..] {
+        rest @ [b';', ..] => memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()),
+        [b'/', b'*', rest @ ..] => memchr::memmem::find(rest, b"*/")? + 4,
+        _ => 1,
+    };
+    Some(mark + length)
+}
+
 /// A place in the text. Between calls it rests on the first byte of a token.
 #[derive(Clone)]
 pub(crate) struct Cursor<'t> {
@@ -117,16 +129,11 @@ impl<'t> Cursor<'t> {
         loop {
             match self.byte_at(pos) {
                 b' ' | b'\t' | b'\n' | b'\r' => pos += 1,
-                b';' => {
-                    let rest = &self.text[pos..];
-                    pos += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                }
-                b'/' if self.byte_at(pos + 1) == b'*' => {
-                    match memchr::memmem::find(&self.text[pos + 2..], b"*/") {
-                        Some(length) => pos += length + 4,
-                        None => break,
-                    }
-                }
+                b'/' if self.byte_at(pos + 1) != b'*' => break,
+                b';' | b'/' => match after_comment(self.text, pos) {
+                    Some(end) => pos = end,
+                    None => break,
+                },
                 _ => break,
             }
         }
@@ -295,13 +302,8 @@ impl<'t> Cursor<'t> {
             } else if byte == b'"' {
                 pos = self.string_end(pos - 1)?;
             } else if byte == b';' || byte == b'/' {
-                self.advance_to(pos - 1);
-                // The cursor stops at a comment only if that never ends.
-                if self.text[self.pos..].starts_with(b"/*") {
-                    let opening = self.pos..self.pos + 2;
-                    return Err(SyntaxError::new("this comment is never closed", opening));
-                }
-                pos = self.pos.max(pos);
+                let endless = || SyntaxError::new("this comment is never closed", pos - 1..pos + 1);
+                pos = after_comment(self.text, pos - 1).ok_or_else(endless)?;
             }
         }
         Err(SyntaxError::new(

@@ -4,7 +4,7 @@ use wavelens_core::SyntaxError;
 use wavelens_core::text::Span;
 
 use super::keywords::is_linkage;
-use super::{Cursor, Result};
+use super::{Cursor, Result, after_comment};
 use crate::module::{FunctionData, ParameterData};
 
 /// Reads `define …` or `declare …`, and steps over the body.
@@ -122,8 +122,8 @@ fn body_end(text: &[u8], opening: usize) -> Option<usize> {
     let mut code = opening;
     loop {
         let hit = code + memchr::memchr3(b'{', b'}', b'"', &text[code..])?;
-        if let Some(after_comment) = comment_around(text, code, hit) {
-            code = after_comment;
+        if let Some(end) = comment_around(text, code, hit) {
+            code = end;
             continue;
         }
         code = hit + 1;
@@ -145,12 +145,7 @@ fn comment_around(text: &[u8], code: usize, hit: usize) -> Option<usize> {
     }
     while pos < hit {
         let mark = pos + memchr::memchr2(b';', b'/', &text[pos..hit])?;
-        if text[mark..].starts_with(b"/*")
-            && memchr::memmem::find(&text[mark + 2..], b"*/").is_none()
-        {
-            return Some(text.len());
-        }
-        pos = Cursor::new(text, mark).pos.max(mark + 1);
+        pos = after_comment(text, mark).unwrap_or(text.len());
     }
     (pos > hit).then_some(pos)
 }

@@ -19,7 +19,7 @@ mod verify;
 
 pub(crate) use attributes::next_attribute;
 pub(crate) use body::read_body;
-pub(crate) use cursor::Cursor;
+pub(crate) use cursor::{Cursor, after_comment};
 pub(crate) use excerpt::{implied_triple, read_excerpt};
 pub(crate) use pieces::read_module;
 pub(crate) use verify::verify_uses;
