@@ -14,6 +14,7 @@ const MODULE: &str = r#"define void @_Z1kIiEvT_(i32 %n) !dbg !4 {
     #dbg_declare(ptr %slot, !20, !DIExpression(), !10)
   %own = load i32, ptr %slot, !dbg !10, !noundef !{}
   %inlined = add i32 %own, 1, !dbg !11
+    #dbg_value(i32 %inlined, !22, !DIExpression(), !11)
   call void @llvm.dbg.value(metadata i32 %inlined, metadata !21, metadata !DIExpression(DW_OP_constu, 5, DW_OP_swap, DW_OP_xderef)), !dbg !11
     #dbg_value(i32 %own, !21, !DIExpression(DW_OP_plus_uconst, 1, DW_OP_stack_value), !11)
   %merged = add i32 %own, 2, !dbg !12
@@ -47,6 +48,7 @@ define void @_ZN2ns5plainILi3EEEvPf() {
 !16 = !DILocation(line: 99999999999999999999999, scope: !{}, column)
 !20 = !DILocalVariable(name: "n", arg: 1, scope: !4)
 !21 = !DILocalVariable(name: "sum", scope: !6)
+!22 = !DILocalVariable(name: "passed", arg: 1, scope: !6)
 "#;
 
 fn with_module(text: &str, check: impl FnOnce(&ModuleProgram<'_>, &[Subject<'_>])) {
@@ -119,7 +121,17 @@ fn functions_and_variables_have_their_names_in_the_source() {
         let show =
             |(value, name)| format!("{} {name}", functions[0].body().value_name(value).unwrap());
         let variables = Vec::from_iter(functions[0].variables().into_iter().map(show));
-        assert_eq!(variables, ["%n n", "%slot n", "%own n", "%inlined sum"]);
+        // An inlined callee's parameter is the last name that a value is called by.
+        assert_eq!(
+            variables,
+            [
+                "%n n",
+                "%slot n",
+                "%own n",
+                "%inlined sum",
+                "%inlined passed"
+            ]
+        );
     });
 }
 

@@ -121,6 +121,7 @@ pub trait Listing: Function {
 
     /// The variables of the source, parameters included, each with a value that it holds at some
     /// time. For one that lives in memory, those are its address and the values loaded from there.
+    /// Messages call a value by its first variable.
     fn variables(&self) -> Vec<(Value, String)> {
         Vec::new()
     }

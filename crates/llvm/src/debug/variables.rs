@@ -1,6 +1,6 @@
 //! The source's variables, from debug records and from the calls that older releases have instead.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_core::{Inst, Value};
 
 use super::node::{Node, items};
@@ -28,17 +28,23 @@ pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
     let values: FxHashMap<Name<'_>, Value> = (spellings.iter())
         .map(|(spelling, value)| (Name::new(&spelling[1..]), *value))
         .collect();
-    let mut variables = Vec::new();
+    let (mut variables, mut passed) = (Vec::new(), Vec::new());
     let mut addresses = FxHashMap::default();
     for statement in statements {
-        let Some((value, name)) = read(body, &statement, &values) else {
+        let Some((value, name, is_parameter)) = read(body, &statement, &values) else {
             continue;
         };
         if statement.is_address {
             addresses.insert(value, name.clone());
         }
-        variables.push((value, name));
+        // A computed value that is a parameter was mostly passed to an inlined callee. The caller's
+        // own name for it says more.
+        match is_parameter && body.defining_inst(value).is_some() {
+            true => passed.push((value, name)),
+            false => variables.push((value, name)),
+        }
     }
+    variables.append(&mut passed);
     for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
         let operand = |position| inst.operand(position)?.value();
         let name_at = |position| addresses.get(&operand(position)?).cloned();
@@ -54,16 +60,18 @@ pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
             _ => {}
         }
     }
-    variables.sort_unstable();
-    variables.dedup();
+    let mut seen = FxHashSet::default();
+    variables.retain(|it| seen.insert(it.clone()));
+    variables.sort_by_key(|it| it.0);
     variables
 }
 
+/// The value, the variable's name, and whether that is a parameter.
 fn read(
     body: &Body<'_>,
     statement: &Statement<'_>,
     values: &FxHashMap<Name<'_>, Value>,
-) -> Option<(Value, String)> {
+) -> Option<(Value, String, bool)> {
     let module = body.function.module;
     let &[value, variable, expression] = &statement.operands[..] else {
         return None;
@@ -82,8 +90,9 @@ fn read(
     cursor.ty().ok()?;
     let spelling = (cursor.peek() == b'%').then(|| cursor.name())?.ok()?;
     let value = *values.get(&Name::new(&value[spelling.range()][1..]))?;
-    let name = Node::new(module, variable)?.string("name")?;
-    (!name.is_empty()).then_some((value, name))
+    let variable = Node::new(module, variable)?;
+    let name = variable.string("name").filter(|it| !it.is_empty())?;
+    Some((value, name, variable.field("arg").is_some()))
 }
 
 fn statements<'a>(body: &'a Body<'_>) -> Vec<Statement<'a>> {
