@@ -15,8 +15,9 @@ use super::{bitcode, foreign, text};
 const MAP_FROM: u64 = 1 << 20;
 /// Positions in a file have 32 bits.
 const FILE_LIMIT: u64 = 1 << 32;
-/// Unlike a mapped file, a stream takes memory, and for a moment twice its size.
-const STREAM_LIMIT: u64 = 1 << 29;
+/// Unlike a mapped file, a stream takes memory. A buffer that fills up doubles, so this stays just
+/// below a power of two.
+const STREAM_LIMIT: u64 = (1 << 29) - 1;
 
 /// An input file, as text.
 pub struct Source {
