@@ -3,6 +3,7 @@
 mod kernel;
 
 use std::error::Error;
+use std::io::{Write, stdout};
 
 use cranelift_codegen::entity::EntityRef;
 use cranelift_codegen::{ir, settings, verify_function};
@@ -35,7 +36,8 @@ fn divergent(function: &ir::Function) -> Result<Vec<String>, Box<dyn Error>> {
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("name a .clif file")?;
     for function in cranelift_reader::parse_functions(&std::fs::read_to_string(path)?)? {
-        println!("{}: {}", function.name, divergent(&function)?.join(" "));
+        let names = divergent(&function)?.join(" ");
+        writeln!(stdout(), "{}: {names}", function.name)?;
     }
     Ok(())
 }
