@@ -60,8 +60,8 @@ impl Args {
     fn fuzz_programs(&self) -> Result<ExitCode> {
         let verdicts = self.claimant.verdicts()?;
         let claimant = |module: &Module, bodies: &[Body]| {
-            let target = module.triple().and_then(|t| Target::from_triple(&t));
-            verdicts.claims(module, bodies, target.as_ref(), &ThisThread)
+            let target = module.target().expect("programs name their target");
+            verdicts.claims(module, bodies, &target, &ThisThread)
         };
         let effort = self.claimant.effort(Effort::PROGRAMS, self.seed);
         let survey = Survey::new(&claimant, self.claimant.entries(), effort);

@@ -10,7 +10,7 @@ use std::process::Stdio;
 use serde_json::{Value, json};
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
-use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules};
 use wavelens_oracle::Effort;
 use wavelens_oracle::internal::{Error, Reported, survey_barriers};
 
@@ -378,8 +378,8 @@ fn sarif_has_the_rule_the_place_and_the_chain() {
 }
 
 fn reported(module: &Module) -> Result<Reported, Error> {
-    let target = module.triple().and_then(|it| Target::from_triple(&it));
-    let rules = Rules::new(module, target.as_ref(), Precision::Full);
+    let target = module.target().unwrap();
+    let rules = Rules::new(module, &target, Precision::Full);
     let findings = check(&ModuleProgram::new(module, &rules), &(), &ThisThread)?.findings;
     Ok(findings
         .iter()

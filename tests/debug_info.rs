@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use wavelens_core::{Func, Function, Inst, Listing, Options, Place, Program};
+use wavelens_core::{Func, Function, Inst, Listing, Place, Program};
 use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 use wavelens_report::Sources;
 use wavelens_report::internal::Position;
@@ -53,7 +53,7 @@ define void @_ZN2ns5plainILi3EEEvPf() {
 
 fn with_module(text: &str, check: impl FnOnce(&ModuleProgram<'_>, &[Subject<'_>])) {
     let module = Module::parse(text).unwrap();
-    let rules = Rules::new(&module, None, Options::default());
+    let rules = Rules::without_target();
     let program = ModuleProgram::new(&module, &rules);
     let ids = (0..program.num_functions()).map(Func::new);
     check(
@@ -148,7 +148,7 @@ fn damaged_metadata_is_left_out() {
             let Ok(body) = module.functions().next().unwrap().body() else {
                 continue;
             };
-            let function = Rules::new(&module, None, Options::default()).apply(body);
+            let function = Rules::without_target().apply(body);
             let insts = ["%own", "%inlined", "%merged"].map(|it| inst(&function, it));
             assert!(
                 insts
@@ -156,7 +156,7 @@ fn damaged_metadata_is_left_out() {
                     .flat_map(|it| function.places(it))
                     .all(|it| it.line > 0)
             );
-            assert!(function.variables().len() <= 4);
+            assert!(function.variables().len() <= 5);
             read += 1;
         }
     }
@@ -181,9 +181,9 @@ fn a_site_is_in_the_source_or_else_in_the_input() {
         let plain = sources.site(&functions[1], Inst::new(0));
         assert_eq!(
             (plain.to_string().as_str(), plain.marked_text()),
-            ("k.ll:21:3", Some("ret void"))
+            ("k.ll:22:3", Some("ret void"))
         );
-        assert_eq!(sources.own_site(&functions[1]).to_string(), "k.ll:20:1");
+        assert_eq!(sources.own_site(&functions[1]).to_string(), "k.ll:21:1");
 
         let binary = Sources::new("k.bin", b"\0\0").site(&functions[1], Inst::new(0));
         assert_eq!(

@@ -150,7 +150,7 @@ fn prints_each_format() {
 fn finds_variables_and_lines() {
     let last = |arguments: String| {
         let last = steps(&arguments, "").pop()?;
-        Some(last["site"]["line"].as_u64().unwrap())
+        Some(last["location"]["line"].as_u64().unwrap())
     };
     assert_eq!(last(format!("{ROWS} limit")), Some(16));
     assert_eq!(last(format!("{ROWS} --function=row_of id")), Some(1));

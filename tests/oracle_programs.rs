@@ -5,7 +5,7 @@ use std::process::Command;
 
 use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{Precision, Scope};
-use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
+use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
 use wavelens_oracle::internal::{Claim, Entries, Observation, Subject, Survey};
 use wavelens_oracle::{Effort, Hierarchies, Truth};
 
@@ -33,8 +33,8 @@ fn no_generated_program_refutes_a_claim_at_any_scope() {
 fn making_any_rule_too_generous_gives_a_witness() {
     let is_caught = |excess: Excess| {
         let claimant = |module: &Module, _: &[Body]| {
-            let target = module.triple().and_then(|t| Target::from_triple(&t));
-            let rules = Rules::new(module, target.as_ref(), Precision::Full);
+            let target = module.target().unwrap();
+            let rules = Rules::new(module, &target, Precision::Full);
             let program = ModuleProgram::new(module, &rules);
             let claims = analyze_program_scopes_with(&program, excess, |_, subject, scopes| {
                 Claim::for_each_scope(subject.body(), scopes)

@@ -29,7 +29,7 @@ impl Analysis for Without {
         let options = Options::from(self.1);
         let rules = Rules::new(
             module,
-            Target::from_triple(Kernel::TRIPLE).as_ref(),
+            &Target::from_triple(Kernel::TRIPLE).unwrap(),
             options,
         );
         let claims = |body: &Body| {

@@ -11,12 +11,12 @@ use wavelens_core::{
     Block, Function, Graph, Listing, Options, Scope, Scopes, ThisThread, Value, analyze_program,
     analyze_program_scopes,
 };
-use wavelens_llvm::{Module, ModuleProgram, Rules, Subject, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 
 fn with_program<T>(text: &str, is_whole: bool, run: impl FnOnce(&ModuleProgram<'_>) -> T) -> T {
     let module = Module::parse(text).unwrap();
-    let target = Target::from_triple(&module.triple().unwrap());
-    let rules = Rules::new(&module, target.as_ref(), Options::default());
+    let target = module.target().unwrap();
+    let rules = Rules::new(&module, &target, Options::default());
     run(&ModuleProgram::new(&module, &rules).whole(is_whole))
 }
 

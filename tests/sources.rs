@@ -68,7 +68,7 @@ fn check_labels(file: &str, arguments: &[&str]) {
         for block in list(&function["blocks"]) {
             let note = |lines: &mut BTreeMap<u64, usize>, inst: &Value, scope: usize| {
                 let place = &inst["places"][0];
-                if place["file"] == file {
+                if place["path"] == file {
                     let narrowest = lines
                         .entry(place["line"].as_u64().unwrap())
                         .or_insert(scope);
@@ -159,7 +159,7 @@ fn any_name_is_a_file_and_is_shown_as_it_was_given() {
     for name in names.into_iter().chain(whole.to_str()) {
         let function = functions(&mut analyze(folder.path(), &[name])).remove(0);
         let places = list(&find(&function, "get_local_id")["places"]);
-        let file = places[0]["file"].as_str().unwrap();
+        let file = places[0]["path"].as_str().unwrap();
         assert_eq!(file.trim_start_matches("./"), name.trim_start_matches("./"));
         assert_eq!(
             (places.len(), &places[0]["line"], &places[0]["column"]),
@@ -168,7 +168,7 @@ fn any_name_is_a_file_and_is_shown_as_it_was_given() {
     }
     let mut piped = analyze(folder.path(), &["-", "--language=opencl"]);
     assert_eq!(
-        functions(piped.write_stdin(KERNEL))[0]["place"]["file"],
+        functions(piped.write_stdin(KERNEL))[0]["place"]["path"],
         "<stdin>"
     );
 }

@@ -7,15 +7,12 @@ use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{
     Function, Listing, Options, Precision, Scope, Scopes, Uniformity, Value, analyze,
 };
-use wavelens_llvm::{Module, ModuleProgram, Rules, Subject, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 
 fn with_module<T>(text: &str, run: impl FnOnce(&Module<'_>, &Rules) -> T) -> T {
     let module = Module::parse(text).unwrap();
-    let target = Target::from_triple(&module.triple().unwrap());
-    run(
-        &module,
-        &Rules::new(&module, target.as_ref(), Options::default()),
-    )
+    let target = module.target().unwrap();
+    run(&module, &Rules::new(&module, &target, Options::default()))
 }
 
 fn with_function(text: &str, name: &str, check: impl FnOnce(&Subject<'_>, &Uniformity<'_>)) {

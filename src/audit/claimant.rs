@@ -115,7 +115,7 @@ impl Verdicts {
         &self,
         module: &Module,
         bodies: &[Body],
-        target: Option<&Target>,
+        target: &Target,
         workers: &impl Workers,
     ) -> Result<Vec<Claim>, Error> {
         let scope = self.options.scope;
@@ -131,7 +131,7 @@ impl Verdicts {
     fn own(
         &self,
         module: &Module,
-        target: Option<&Target>,
+        target: &Target,
         workers: &impl Workers,
     ) -> Result<Vec<Subjects>, Error> {
         let rules = Rules::new(module, target, self.options);
@@ -169,7 +169,7 @@ struct Ours {
 
 impl Analysis for Ours {
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
-        let rules = Rules::new(module, Some(&self.target), self.options);
+        let rules = Rules::new(module, &self.target, self.options);
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().unverified_body()?);
             Ok(not_divergent(body, &analyze(&subject, self.options)))

@@ -91,7 +91,7 @@ impl Args {
         let is_wanted: Vec<_> = is_wanted.collect();
         self.selection.check_found()?;
         let verdicts = self.claimant.verdicts()?;
-        let claims = verdicts.claims(&module, &bodies, Some(&target), &RayonPool)?;
+        let claims = verdicts.claims(&module, &bodies, &target, &RayonPool)?;
 
         let is_entry = |body: &&Body| self.claimant.entries().contains(body.function());
         let entries: Vec<_> = bodies.iter().filter(is_entry).collect();

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::ValueEnum;
 use question::Question;
-use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, explain_program_within};
+use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, explain_program};
 use wavelens_report::internal::{Answer, ShownStep};
 
 use crate::common::{Process, VerdictArgs};
@@ -88,7 +88,7 @@ impl Task for Job<'_> {
         let selection = &args.input.selection;
         let question = Question::new(&args.what, source);
         let (searches, explanations) =
-            explain_program_within(program, options, &RayonPool, |id, function, verdicts| {
+            explain_program(program, options, &RayonPool, |id, function, verdicts| {
                 let search = || question.search(id, function, verdicts);
                 selection.includes(function).then(search)
             })

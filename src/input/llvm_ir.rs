@@ -34,8 +34,7 @@ pub fn run<T: Task>(
             source.name()
         ));
     }
-    let rules =
-        Rules::new(&module, Some(&target), options).with_whole_rows(args.assumes_whole_rows);
+    let rules = Rules::new(&module, &target, options).with_whole_rows(args.assumes_whole_rows);
     let program =
         ModuleProgram::new(&module, &rules).whole(args.whole_program || source.is_compiled());
     task.run(source, &program)

@@ -49,7 +49,7 @@ struct Flags {
     passes: Option<Vec<String>>,
     passes_as_flags: Vec<String>,
     settings: Settings,
-    setup: Setup,
+    skips_verifier: bool,
     discard: ConditionalDiscard,
     writes_text: bool,
     has_no_output: bool,
@@ -61,7 +61,7 @@ impl Flags {
             "passes" | "p" => self.passes = Some(pipeline::parse(&flag.value()?)?),
             "S" => self.writes_text = flag.is_on()?,
             "disable-output" => self.has_no_output = flag.is_on()?,
-            "disable-verify" => self.setup.skips_verifier = flag.is_on()?,
+            "disable-verify" => self.skips_verifier = flag.is_on()?,
             "verify-each" => self.settings.verifies_each = flag.is_on()?,
             "debug-pass-manager" => self.settings.logs = flag.is_on()?,
             ConditionalDiscard::ENABLE => self.discard.is_enabled = flag.is_on()?,
@@ -105,13 +105,15 @@ pub fn run(args: Args) -> Result<ExitCode> {
     common.process.start()?;
     let source = Source::open(&common.input)?;
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-    flags.setup.target = common.target(module.triple());
+    let target = common.target(module.triple());
     let transform = (flags.pass_names()?.iter()).find(|name| TRANSFORMS.contains(&name.as_str()));
-    if let Some(name) = transform.filter(|_| flags.setup.target.is_none()) {
+    if let Some(name) = transform.filter(|_| target.is_none()) {
         bail!("the pass `{name}` needs a GPU target. Name one with `-mtriple=amdgcn--`");
     }
+    let mut setup = target.map_or_else(Setup::without_target, Setup::new);
+    setup.skips_verifier = flags.skips_verifier;
 
-    let output = llvm::run(&pipeline, &module, &flags.setup).map_err(|error| match error {
+    let output = llvm::run(&pipeline, &module, &setup).map_err(|error| match error {
         llvm::Error::Input(error) => source.locate(error),
         error => error.into(),
     })?;

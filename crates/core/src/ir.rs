@@ -1,6 +1,6 @@
 //! The traits through which the analysis sees a compiler's IR.
 
-use crate::{Block, Exchange, Inst, Meanings, Origin, Scope, Value};
+use crate::{Block, Exchange, Inst, Meanings, Origin, Precision, Scope, Value};
 
 /// A control-flow graph. Any shape will do: irreducible, with several exits or none, with
 /// unreachable blocks, self-loops and repeated edges.
@@ -108,6 +108,15 @@ pub trait Function: Graph {
             Scope::Quad | Scope::Subgroup => self.branch_rule(terminator),
             _ => Rule::NeverUniform,
         }
+    }
+
+    /// Whether its rules are sound at `precision`. A front end that shares one of LLVM's assumptions
+    /// at [`Precision::Llvm`] says here that those rules serve for no other.
+    ///
+    /// Whatever analyses a function at a precision that it has no rules for panics.
+    fn has_rules_for(&self, precision: Precision) -> bool {
+        let _ = precision;
+        true
     }
 
     /// The shuffles, votes and reductions. Their outputs are uniform if their rule or their

@@ -114,6 +114,7 @@
 //! ```
 
 mod analysis;
+mod borrowed;
 pub mod check;
 mod demand;
 #[doc(hidden)]
@@ -157,7 +158,7 @@ pub use place::Place;
 pub use program::RayonPool;
 pub use program::{
     Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
-    explain_program, explain_program_within,
+    explain_program, explain_program_scopes,
 };
 pub use refine::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
 pub use scopes::{Copying, Exchange, Scopes};

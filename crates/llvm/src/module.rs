@@ -8,6 +8,7 @@ use bstr::{BStr, ByteSlice};
 use rustc_hash::FxHashMap;
 use wavelens_core::SyntaxError;
 use wavelens_core::text::Span;
+use wavelens_targets::Target;
 
 use crate::attribute::Attributes;
 use crate::body::Body;
@@ -120,6 +121,11 @@ impl<'t> Module<'t> {
     /// The target triple, if the module states one.
     pub fn triple(&self) -> Option<String> {
         self.string_at(self.triple)
+    }
+
+    /// The GPU that its triple names. `None` if it has no triple, or another machine's.
+    pub fn target(&self) -> Option<Target> {
+        Target::from_triple(&self.triple()?)
     }
 
     /// The data layout, if the module states one.

@@ -1,6 +1,8 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
-use wavelens_core::{Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Rule, Scope, Value};
+use wavelens_core::{
+    Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Precision, Rule, Scope, Value,
+};
 use wavelens_targets::internal::Reach;
 
 use crate::body::Body;
@@ -13,6 +15,7 @@ pub struct Subject<'m> {
     pub(crate) body: Body<'m>,
     pub(crate) classes: Classes,
     pub(crate) setting: Option<Setting>,
+    pub(crate) is_only_for_llvm: bool,
     pub(crate) debug: DebugInfo,
 }
 
@@ -117,6 +120,10 @@ impl wavelens_core::Function for Subject<'_> {
     fn branch_rule(&self, terminator: Inst) -> Rule {
         let own = self.classes.branch_rules.get(&terminator).copied();
         own.unwrap_or_else(|| self.rule(self.body.instruction(terminator).value()))
+    }
+
+    fn has_rules_for(&self, precision: Precision) -> bool {
+        precision == Precision::Llvm || !self.is_only_for_llvm
     }
 
     fn meanings(&self) -> Option<&dyn Meanings> {

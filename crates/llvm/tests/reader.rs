@@ -1,6 +1,6 @@
 //! What the reader accepts, what it refuses, and what it gives back.
 
-use wavelens_core::{Function as _, Listing, Options};
+use wavelens_core::{Function as _, Listing};
 use wavelens_llvm::internal::Shape;
 use wavelens_llvm::{Module, Rules, SyntaxError};
 
@@ -9,7 +9,7 @@ const SYNTAX: &str = include_str!("syntax.ll");
 /// Each instruction, as reports show it.
 fn listing(text: &str) -> Result<Vec<String>, SyntaxError> {
     let module = Module::parse(text)?;
-    let rules = Rules::new(&module, None, Options::default());
+    let rules = Rules::without_target();
     let mut lines = Vec::new();
     for function in module
         .functions()

@@ -5,14 +5,13 @@
 
 use wavelens_core::{Function, InstKind, Precision, Rule, Value};
 use wavelens_llvm::{Module, Rules, Subject};
-use wavelens_targets::Target;
 
 fn for_each_function(text: &str, mut check: impl FnMut(&str, &Subject<'_>)) {
     let module = Module::parse(text).unwrap();
-    let target = module
-        .triple()
-        .and_then(|triple| Target::from_triple(&triple));
-    let rules = Rules::new(&module, target.as_ref(), Precision::Llvm);
+    let rules = match module.target() {
+        Some(target) => Rules::new(&module, &target, Precision::Llvm),
+        None => Rules::without_target(),
+    };
     for function in module
         .functions()
         .filter(|function| function.is_definition())
@@ -115,4 +114,11 @@ fn without_a_target_nothing_is_a_source() {
     check_names(
         "define void @f(ptr %follows) { %follows.opaque = load i32, ptr %follows ret void }",
     );
+}
+
+#[test]
+#[should_panic = "not made for `Precision::Full`"]
+fn rules_with_llvms_assumptions_serve_for_no_other_precision() {
+    let text = "target triple = \"amdgcn\" define void @f() { ret void }";
+    for_each_function(text, |_, subject| drop(wavelens_core::Scopes::new(subject)));
 }

@@ -1,7 +1,7 @@
 //! A function as the analysis sees it: its body together with its target's rules.
 
 use wavelens_core::text::Span;
-use wavelens_core::{Block, Graph, Inst, InstKind, Rule, Value};
+use wavelens_core::{Block, Graph, Inst, InstKind, Precision, Rule, Value};
 
 use crate::body::{Body, InstData, Operand};
 use crate::listing::Spelling;
@@ -15,6 +15,7 @@ pub struct Subject<'m> {
     pub(crate) body: Body<'m>,
     pub(crate) model: Model,
     pub(crate) spelling: Spelling,
+    pub(crate) is_only_for_llvm: bool,
 }
 
 /// What the rules say about one function.
@@ -99,6 +100,10 @@ impl wavelens_core::Function for Subject<'_> {
     #[inline]
     fn rule(&self, value: Value) -> Rule {
         self.model.rules[value.index()]
+    }
+
+    fn has_rules_for(&self, precision: Precision) -> bool {
+        precision == Precision::Llvm || !self.is_only_for_llvm
     }
 
     #[inline]

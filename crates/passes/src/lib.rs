@@ -28,8 +28,7 @@
 //! pipeline.add(CountCycles)?;
 //!
 //! let module = Module::parse("define void @f() { br label %spin  spin: br label %spin }")?;
-//! let mut setup = llvm::Setup::default();
-//! setup.target = Target::from_triple("amdgcn");
+//! let setup = llvm::Setup::new(Target::from_triple("amdgcn").unwrap());
 //! let output = llvm::run(&pipeline, &module, &setup)?;
 //! assert_eq!(output.printed, [b"1"]);
 //! assert!(String::from_utf8(output.revised.unwrap())?.contains("DummyReturnBlock"));

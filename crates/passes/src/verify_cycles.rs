@@ -19,7 +19,7 @@ impl<I: Ir> Pass<I> for VerifyCycles {
     }
 
     fn run(&self, context: Context<'_, '_, I>) -> Result<Outcome, String> {
-        check(context.function().subject(), context.analyses().cycles())?;
+        check(&context.function().subject(), context.analyses().cycles())?;
         Ok(Outcome::Unchanged)
     }
 }

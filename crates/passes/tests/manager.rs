@@ -55,7 +55,7 @@ impl Function for Toy {
 }
 
 impl Unit for Toy {
-    fn subject(&self) -> &impl Function {
+    fn subject(&self) -> impl Function {
         self
     }
     fn name(&self) -> String {
@@ -280,8 +280,7 @@ impl Pass<Llvm> for LlvmLiar {
 fn verifying_each_pass_catches_lies_about_llvm_ir() {
     let module =
         Module::parse("define void @f() { br label %spin  spin: br label %spin }").unwrap();
-    let mut setup = llvm::Setup::default();
-    setup.target = Target::from_triple("amdgcn");
+    let setup = llvm::Setup::new(Target::from_triple("amdgcn").unwrap());
     let stop: fn(&mut Draft<'_>) = |draft| draft.set_return(Block::new(1), Source::POISON);
     let restart: fn(&mut Draft<'_>) = |draft| draft.set_branch(Block::new(1), Block::new(0));
     let lies = [

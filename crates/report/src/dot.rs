@@ -32,7 +32,7 @@ const LONGEST_NAME: usize = 200;
 /// #        ret void
 /// #      }",
 /// # )?;
-/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// # let function = rules.apply(module.function("kernel").unwrap().body()?);
 ///
 /// let dot = wavelens_report::render_dot(&function, &analyze(&function, Precision::Full));

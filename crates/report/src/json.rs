@@ -68,7 +68,7 @@ struct InstRecord<'a> {
 
 #[derive(Serialize)]
 struct PlaceRecord {
-    file: String,
+    path: String,
     line: u32,
     column: Option<u32>,
     function: Option<String>,
@@ -77,7 +77,7 @@ struct PlaceRecord {
 impl From<Place> for PlaceRecord {
     fn from(place: Place) -> Self {
         Self {
-            file: place.path().to_string_lossy().into_owned(),
+            path: place.path().to_string_lossy().into_owned(),
             line: place.line,
             column: Some(place.column).filter(|&column| column > 0),
             function: place.function.map(|name| name.to_string()),

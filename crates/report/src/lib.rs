@@ -16,7 +16,7 @@
 //!        ret void
 //!      }",
 //! )?;
-//! let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+//! let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 //! let function = rules.apply(module.function("kernel").unwrap().body()?);
 //!
 //! let mut style = Style::default();

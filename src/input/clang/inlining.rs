@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use wavelens_core::{Func, Precision, Program};
+use wavelens_core::{Func, Program};
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules};
 
 /// No function is inlined that has grown beyond this many bytes of text, as calls of calls can
@@ -74,7 +74,7 @@ fn is_wanted(function: Function<'_>, is_named: &dyn Fn(&[u8]) -> bool) -> bool {
 
 /// For each function, whether to inline it. Those in or above a recursion are not.
 fn choose(module: &Module<'_>, may_inline: impl Fn(usize) -> bool) -> Vec<bool> {
-    let rules = Rules::new(module, None, Precision::Llvm);
+    let rules = Rules::without_target();
     let program = ModuleProgram::new(module, &rules);
     let functions: Vec<_> = module.functions().collect();
     let mut callers = vec![Vec::new(); functions.len()];

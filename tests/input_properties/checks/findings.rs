@@ -5,7 +5,7 @@ use std::path::Component;
 use wavelens_core::check::check;
 use wavelens_core::{
     Block, Cause, Function, Graph, Listing, Place, Program, Scope, SyntaxError, ThisThread, Topic,
-    Value, explain_program,
+    Value, explain_program_scopes,
 };
 use wavelens_report::findings::{Format, Levels, Reader, Report, diagnose};
 use wavelens_report::{Sources, Wording};
@@ -16,7 +16,7 @@ where
     P: Program<Error = SyntaxError, Function: Listing>,
 {
     let scope = Scope::ALL[text.len() % Scope::ALL.len()];
-    let explained = explain_program(program, &ThisThread, |id, function, scopes| {
+    let explained = explain_program_scopes(program, &ThisThread, |id, function, scopes| {
         let verdicts = scopes.within(scope);
         let values = (0..function.num_values()).map(Value::new);
         let values = values.filter(|&it| function.is_named(it) && verdicts.is_divergent(it));

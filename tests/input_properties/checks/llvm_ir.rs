@@ -27,7 +27,7 @@ pub fn llvm_ir(text: &[u8]) -> bool {
     // The length stands in for the command line, so that one input does not pay for every flag.
     let flag = |bit: usize| text.len() >> bit & 1 == 1;
 
-    let rules = Rules::new(&module, Some(&target), Precision::Full);
+    let rules = Rules::new(&module, &target, Precision::Full);
     let program = ModuleProgram::new(&module, &rules).whole(flag(0));
     let Some(full) = counts(text, &program, Precision::Full) else {
         return false;
@@ -51,7 +51,7 @@ pub fn llvm_ir(text: &[u8]) -> bool {
     let count = module.functions().filter(|it| it.is_definition()).count();
     let as_llvm = |text: &[u8]| {
         let module = Module::parse(text).unwrap();
-        let rules = Rules::new(&module, Some(&target), Precision::Llvm);
+        let rules = Rules::new(&module, &target, Precision::Llvm);
         counts(text, &ModuleProgram::new(&module, &rules), Precision::Llvm).unwrap()
     };
     assert_eq!(as_llvm(text).len(), count);
@@ -83,7 +83,6 @@ fn transform(
     pipeline.add(UnifyDivergentExitNodes).unwrap();
     pipeline.add(VerifyCycles).unwrap();
     pipeline.add(RewriteUndefForPhi).unwrap();
-    let mut setup = Setup::default();
-    setup.target = Some(target.clone());
+    let setup = Setup::new(target.clone());
     llvm::run(&pipeline, module, &setup).unwrap().revised
 }

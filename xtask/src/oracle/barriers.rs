@@ -3,15 +3,15 @@
 use anyhow::Result;
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
-use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules};
 use wavelens_oracle::Effort;
 use wavelens_oracle::internal::{Error, Reported, program_with_barriers, survey_barriers};
 
 use super::Options;
 
 fn reported(module: &Module) -> Result<Reported, Error> {
-    let target = module.triple().and_then(|t| Target::from_triple(&t));
-    let rules = Rules::new(module, target.as_ref(), Precision::Full);
+    let target = module.target().expect("programs name their target");
+    let rules = Rules::new(module, &target, Precision::Full);
     let program = ModuleProgram::new(module, &rules).verified(false);
     let findings = check(&program, &(), &ThisThread)?.findings;
     Ok(findings

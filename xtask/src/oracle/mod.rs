@@ -58,8 +58,8 @@ struct Ours(Precision);
 
 impl Analysis for Ours {
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
-        let target = Target::from_triple(Kernel::TRIPLE);
-        let rules = Rules::new(module, target.as_ref(), self.0);
+        let target = Target::from_triple(Kernel::TRIPLE).expect("it is a GPU's");
+        let rules = Rules::new(module, &target, self.0);
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().unverified_body()?);
             let verdicts = analyze(&subject, self.0);

@@ -4,15 +4,15 @@ use std::time::Instant;
 
 use anyhow::Result;
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
-use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
+use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
 use wavelens_oracle::Effort;
 use wavelens_oracle::internal::{Claim, Entries, Error, Survey, Tally};
 
 use super::{Options, ROUND};
 
 fn claims(module: &Module, entries: Entries) -> Result<Vec<Claim>, Error> {
-    let target = module.triple().and_then(|t| Target::from_triple(&t));
-    let rules = Rules::new(module, target.as_ref(), Precision::Full);
+    let target = module.target().expect("programs name their target");
+    let rules = Rules::new(module, &target, Precision::Full);
     let program = ModuleProgram::new(module, &rules).whole(entries == Entries::Kernels);
     let claims = analyze_program_scopes(&program.verified(false), &ThisThread, |_, f, scopes| {
         Claim::for_each_scope(f.body(), scopes)

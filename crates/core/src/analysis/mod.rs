@@ -37,7 +37,7 @@ pub(crate) use record::{Effect, Recording, Replay};
 use crate::graph::{Cfg, DominatorTree, Hierarchy, common_hierarchy, every_hierarchy};
 use crate::refine::Refinement;
 use crate::sabotage::Step;
-use crate::scopes::Prepared;
+use crate::scopes::{Prepared, require_rules};
 use crate::table::Table;
 use crate::{Cycles, Function, Options, Precision, Uniformity};
 
@@ -49,9 +49,14 @@ const MAX_REPEATED_WORK: usize = 1 << 18;
 /// Finds which values and branches of `function` are uniform.
 ///
 /// `options` is an [`Options`], or just a [`Precision`]. The crate's documentation has an example.
+///
+/// # Panics
+///
+/// Unless the function [has rules](Function::has_rules_for) for that precision.
 pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
     let options = options.into();
     if options == Options::from(Precision::Llvm) {
+        require_rules(function, options.precision);
         return Refinement::new(function, options.precision, None).analyze(function, options);
     }
     Prepared::new(function, options.precision, None).analyze(options.scope)

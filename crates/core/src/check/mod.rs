@@ -18,7 +18,7 @@ use self::outline::Outline;
 use self::reached::Reached;
 use crate::{
     Demand, Listing, Options, Place, Program, Scope, Topic, Workers, analyze_program_scopes,
-    explain_program_within,
+    explain_program,
 };
 
 /// What a check asks of its caller, who can read the sources. `()` knows nothing.
@@ -126,7 +126,7 @@ impl Class {
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let program = ModuleProgram::new(&module, &rules);
 ///
 /// let findings = check(&program, &(), &ThisThread)?.findings;
@@ -179,7 +179,7 @@ fn add_chains<P: Program>(
             scope,
             ..Options::default()
         };
-        let (_, explanations) = explain_program_within(program, options, workers, |_, _, _| ())?;
+        let (_, explanations) = explain_program(program, options, workers, |_, _, _| ())?;
         for finding in findings {
             let (at, topic) = match (&finding.reason, finding.reason.guard()) {
                 (_, Some(guard)) => (guard.at, Topic::Branch(guard.block)),

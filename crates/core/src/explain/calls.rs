@@ -47,9 +47,10 @@ pub(crate) struct Notes {
 }
 
 impl Notebook {
-    pub fn new(program: &impl Program, precision: Precision) -> Self {
+    pub fn new(program: &impl Program, precision: Precision, scopes: &[Scope]) -> Self {
         let functions = (0..program.num_functions()).map(Func::new);
         Self {
+            explanations: Explanations::within(scopes),
             declarations: functions.map(|it| program.declaration(it)).collect(),
             follows_calls: precision == Precision::Full,
             ..Self::default()

@@ -17,19 +17,37 @@ use crate::{Func, Function, Options, Scope};
 /// For all that is divergent in a program, the shortest chain from a source of divergence.
 ///
 /// [`explain_program`](crate::explain_program) makes them. Chains share their beginnings, so all of
-/// them together take linear space. Within a scope that was not analysed there are none.
+/// them together take linear space.
 #[derive(Clone, Debug, Default)]
 pub struct Explanations {
     /// By [`Context::number`].
     traces: Vec<Trace>,
+    /// Those that were analysed.
+    scopes: Vec<Scope>,
 }
 
 impl Explanations {
+    fn within(scopes: &[Scope]) -> Self {
+        Self {
+            traces: Vec::new(),
+            scopes: scopes.to_vec(),
+        }
+    }
+
     /// The last step of the chain to `topic`, or `None` if that is uniform.
     ///
     /// For a [`Topic::Use`] of a value that is divergent where it is defined, that may be the
     /// value's own step.
+    ///
+    /// # Panics
+    ///
+    /// If `scope` was not analysed.
     pub fn step(&self, scope: Scope, function: Func, topic: Topic) -> Option<Step> {
+        assert!(
+            self.scopes.contains(&scope),
+            "the {} was not analysed",
+            scope.name()
+        );
         let number = Context::own(function, scope).number();
         self.traces.get(number as usize)?.find(topic).copied()
     }
@@ -46,6 +64,10 @@ impl Explanations {
     }
 
     /// The steps from a source to `topic`, or `None` if that is uniform.
+    ///
+    /// # Panics
+    ///
+    /// If `scope` was not analysed.
     pub fn chain(&self, scope: Scope, function: Func, topic: Topic) -> Option<Vec<Step>> {
         let last = self.step(scope, function, topic)?;
         let steps = std::iter::successors(Some(last), |step| self.previous(step));
@@ -86,7 +108,7 @@ pub fn explain<F: Function>(function: &F, options: impl Into<Options>) -> Explan
     let mut view = prepared.own_view(scope);
     prepared.run_on(&mut view, scope);
     let (context, notebook) = (Context::own(Func(0), scope), Notebook::default());
-    let mut all = Explanations::default();
+    let mut all = Explanations::within(&[scope]);
     all.add(Tracer::new(&prepared, &notebook).trace(&mut view, context, &Default::default()));
     Explanation { all, scope }
 }

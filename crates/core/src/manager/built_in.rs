@@ -107,7 +107,7 @@ impl<I: Ir> Analysis<I> for KeptDominators {
 
     fn compute(analyses: Analyses<'_, '_, I>) -> Self {
         Self(Dominators {
-            tree: Dominators::new(analyses.function().subject()).tree,
+            tree: Dominators::new(&analyses.function().subject()).tree,
             graph: PhantomData,
         })
     }
@@ -129,7 +129,8 @@ impl<I: Ir> Analysis<I> for KeptPostDominators {
     }
 
     fn compute(analyses: Analyses<'_, '_, I>) -> Self {
-        let borrowed = PostDominators::new(analyses.function().subject());
+        let graph = analyses.function().subject();
+        let borrowed = PostDominators::new(&graph);
         Self(PostDominators {
             tree: borrowed.tree,
             roots: borrowed.roots,
@@ -155,7 +156,7 @@ impl<I: Ir> Analysis<I> for KeptCycles {
     }
 
     fn compute(analyses: Analyses<'_, '_, I>) -> Self {
-        Self(Cycles::new(analyses.function().subject()).detach())
+        Self(Cycles::new(&analyses.function().subject()).detach())
     }
 }
 
@@ -190,7 +191,7 @@ impl<I: Ir> Analysis<I> for KeptUniformity {
     fn compute(analyses: Analyses<'_, '_, I>) -> Self {
         let function = analyses.function().subject();
         Self {
-            verdicts: analyze(function, analyses.options()).detach(),
+            verdicts: analyze(&function, analyses.options()).detach(),
             num_values: function.num_values(),
             num_blocks: function.num_blocks(),
         }

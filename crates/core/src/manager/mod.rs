@@ -32,7 +32,7 @@
 //! }
 //!
 //! impl Unit for Straight {
-//!     fn subject(&self) -> &impl Function {
+//!     fn subject(&self) -> impl Function {
 //!         self
 //!     }
 //!     fn name(&self) -> String {
@@ -96,8 +96,8 @@ pub trait Ir: 'static {
 
 /// A function that passes can change.
 pub trait Unit {
-    /// The function as the analyses see it.
-    fn subject(&self) -> &impl Function;
+    /// The function as the analyses see it: a reference, or an adapter that borrows it.
+    fn subject(&self) -> impl Function;
 
     /// Its name, for messages.
     fn name(&self) -> String;

@@ -10,7 +10,7 @@ use crate::{Explanations, Func, Options, Precision, Scopes, Uniformity};
 /// divergent within each scope.
 ///
 /// ```
-/// use wavelens_core::{Func, Precision, Scope, ThisThread, Topic, Value, explain_program};
+/// use wavelens_core::{Func, Precision, Scope, ThisThread, Topic, Value, explain_program_scopes};
 /// use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
 ///
 /// let module = Module::parse(
@@ -24,22 +24,22 @@ use crate::{Explanations, Func, Options, Precision, Scopes, Uniformity};
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let program = ModuleProgram::new(&module, &rules);
 ///
-/// let (_, explanations) = explain_program(&program, &ThisThread, |_, _, _| ())?;
+/// let (_, explanations) = explain_program_scopes(&program, &ThisThread, |_, _, _| ())?;
 /// let (twice, x) = (Func::new(0), Topic::Value(Value::new(0)));
 /// assert!(explanations.chain(Scope::Workgroup, twice, x).is_none());
 /// assert!(explanations.chain(Scope::Dispatch, twice, x).is_some());
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn explain_program<P: Program, T: Send>(
+pub fn explain_program_scopes<P: Program, T: Send>(
     program: &P,
     workers: &impl Workers,
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<(Vec<T>, Explanations), P::Error> {
-    let notebook = Notebook::new(program, Precision::Full);
     let request = Request::every_scope(None);
+    let notebook = Notebook::new(program, Precision::Full, request.scopes);
     drive_with(program, request, Some(notebook), workers, visit)
 }
 
@@ -61,24 +61,24 @@ pub fn explain_program<P: Program, T: Send>(
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let program = ModuleProgram::new(&module, &rules);
 ///
-/// let (_, why) = explain_program_within(&program, Precision::Full, &ThisThread, |_, _, _| ())?;
+/// let (_, why) = explain_program(&program, Precision::Full, &ThisThread, |_, _, _| ())?;
 /// let (twice, x) = (Func::new(0), Topic::Value(Value::new(0)));
 /// let chain = why.chain(Scope::Subgroup, twice, x).unwrap();
 /// assert_eq!(chain[0].cause, Cause::Source(Origin::ThreadId));
 /// assert!(matches!(chain.last().unwrap().cause, Cause::Parameter { .. }));
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-pub fn explain_program_within<P: Program, T: Send>(
+pub fn explain_program<P: Program, T: Send>(
     program: &P,
     options: impl Into<Options>,
     workers: &impl Workers,
     visit: impl Fn(Func, &P::Function, &Uniformity<'_>) -> T + Sync,
 ) -> Result<(Vec<T>, Explanations), P::Error> {
     let Options { precision, scope } = options.into();
-    let mut notebook = Notebook::new(program, precision);
+    let mut notebook = Notebook::new(program, precision, &[scope]);
     if precision == Precision::Full {
         let visit =
             |id, function: &_, scopes: &Scopes<'_>| visit(id, function, scopes.within(scope));

@@ -8,7 +8,7 @@ mod summary;
 mod traits;
 
 use driver::{Request, drive};
-pub use explain::{explain_program, explain_program_within};
+pub use explain::{explain_program, explain_program_scopes};
 pub(crate) use settled::settled_results;
 pub(crate) use summary::returns;
 #[cfg(feature = "rayon")]
@@ -39,7 +39,7 @@ use crate::{Func, Options, Precision, Scope, Scopes, Uniformity, analyze};
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let program = ModuleProgram::new(&module, &rules);
 ///
 /// let divergent = analyze_program(&program, Precision::Full, &ThisThread, |_, _, verdicts| {
@@ -89,7 +89,7 @@ pub fn analyze_program<P: Program, T: Send>(
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let program = ModuleProgram::new(&module, &rules);
 ///
 /// // `%x` gets what the kernel passes, and `%n` what the host does.

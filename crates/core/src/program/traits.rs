@@ -78,7 +78,6 @@ pub struct Declaration {
 /// enum Op { Constant, ThreadId, Call(usize), Return(usize) }
 ///
 /// /// One block, in which instruction `i` defines value `i`. Every call is `NeverUniform`.
-/// #[derive(Clone)]
 /// struct Straight(Vec<Op>);
 /// # impl Graph for Straight {
 /// #     fn num_blocks(&self) -> usize { 1 }
@@ -113,10 +112,10 @@ pub struct Declaration {
 ///     }
 /// }
 ///
-/// struct Library(Vec<Straight>);
+/// struct Library<'a>(&'a [Straight]);
 ///
-/// impl Program for Library {
-///     type Function = Straight;
+/// impl<'a> Program for Library<'a> {
+///     type Function = &'a Straight;
 ///     type Error = std::convert::Infallible;
 ///
 ///     fn num_functions(&self) -> usize {
@@ -132,13 +131,14 @@ pub struct Declaration {
 ///     fn references(&self, function: Func) -> impl Iterator<Item = Func> {
 ///         self.0[function.index()].calls().map(|(_, callee)| callee)
 ///     }
-///     fn load(&self, function: Func) -> Result<Straight, Self::Error> {
-///         Ok(self.0[function.index()].clone())
+///     fn load(&self, function: Func) -> Result<&'a Straight, Self::Error> {
+///         Ok(&self.0[function.index()])
 ///     }
 /// }
 ///
 /// let results = [Op::Constant, Op::ThreadId, Op::Call(0), Op::Call(1)];
-/// let library = Library(results.map(|op| Straight(vec![op, Op::Return(0)])).to_vec());
+/// let functions = results.map(|op| Straight(vec![op, Op::Return(0)]));
+/// let library = Library(&functions);
 /// let Ok(divergent) = analyze_program(&library, Precision::Full, &ThisThread, |_, _, verdicts| {
 ///     verdicts.is_divergent(Value::new(0))
 /// });

@@ -8,7 +8,7 @@ mod together;
 mod view;
 
 pub use exchange::{Copying, Exchange};
-pub(crate) use prepared::Prepared;
+pub(crate) use prepared::{Prepared, require_rules};
 pub(crate) use together::{PartialBlocks, culprits};
 pub(crate) use view::View;
 
@@ -29,7 +29,7 @@ use crate::{Block, Function, Precision, Scope, Uniformity, Value};
 ///        ret void
 ///      }",
 /// )?;
-/// let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// let function = rules.apply(module.function("kernel").unwrap().body()?);
 ///
 /// let scopes = Scopes::new(&function);

@@ -31,6 +31,7 @@ impl<'f, F: Function> Prepared<'f, F> {
         excess: Option<Excess>,
         assumed: Vec<(Value, Scope)>,
     ) -> Self {
+        require_rules(function, precision);
         let exchanges = function.exchanges();
         Self {
             function,
@@ -169,4 +170,11 @@ impl<'f, F: Function> Prepared<'f, F> {
         }
         found
     }
+}
+
+pub(crate) fn require_rules(function: &impl Function, precision: Precision) {
+    assert!(
+        function.has_rules_for(precision),
+        "the function's rules were not made for `Precision::{precision:?}`"
+    );
 }

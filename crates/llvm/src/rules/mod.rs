@@ -59,9 +59,12 @@ pub(crate) struct Classes {
 }
 
 impl Rules {
-    /// Without a target nothing is a source of divergence, as on a CPU. The rules serve for every
-    /// scope, so only the precision of `options` counts.
-    pub fn new(module: &Module<'_>, target: Option<&Target>, options: impl Into<Options>) -> Self {
+    /// [`Module::target`] gives the target that the module states.
+    ///
+    /// The rules serve for every scope, so only the precision of `options` counts. Those for
+    /// [`Precision::Llvm`] share LLVM's assumptions, so an analysis at another precision panics on
+    /// them. The checks and the widest scopes are always at [`Precision::Full`].
+    pub fn new(module: &Module<'_>, target: &Target, options: impl Into<Options>) -> Self {
         let options: Options = options.into();
         let is_full = options.precision == Precision::Full;
         // Each of these touches every function's header, which by now has left the cache.
@@ -71,29 +74,30 @@ impl Rules {
                 .with_min_len(FUNCTIONS_PER_JOB);
             indices.map(|index| module.function_at(index))
         };
-        Self(target.map(|target| {
-            let attributes = || AttributeIndex::new(module, target, is_full);
-            let callees = || {
-                let intrinsics =
-                    functions().map(|function| calls::intrinsic(target, &function.name()));
-                let effects = functions().map(|function| reach::effect(target, function));
-                (intrinsics.collect(), is_full.then(|| effects.collect()))
-            };
-            let (attributes, (intrinsics, effects)) =
-                match module.functions.len() > FUNCTIONS_PER_JOB {
-                    true => rayon::join(attributes, callees),
-                    false => (attributes(), callees()),
-                };
-            TargetRules {
-                target: target.clone(),
-                attributes,
-                layouts: is_full.then(SharedLayouts::default),
-                intrinsics,
-                effects,
-                is_named_in_bodies: OnceLock::new(),
-                assumes_whole_rows: false,
-            }
+        let attributes = || AttributeIndex::new(module, target, is_full);
+        let callees = || {
+            let intrinsics = functions().map(|function| calls::intrinsic(target, &function.name()));
+            let effects = functions().map(|function| reach::effect(target, function));
+            (intrinsics.collect(), is_full.then(|| effects.collect()))
+        };
+        let (attributes, (intrinsics, effects)) = match module.functions.len() > FUNCTIONS_PER_JOB {
+            true => rayon::join(attributes, callees),
+            false => (attributes(), callees()),
+        };
+        Self(Some(TargetRules {
+            target: target.clone(),
+            attributes,
+            layouts: is_full.then(SharedLayouts::default),
+            intrinsics,
+            effects,
+            is_named_in_bodies: OnceLock::new(),
+            assumes_whole_rows: false,
         }))
+    }
+
+    /// The rules of a CPU, for any module: nothing is a source of divergence.
+    pub fn without_target() -> Self {
+        Self(None)
     }
 
     /// Whether to assume that the rows of a workgroup are whole numbers of waves, where a function
@@ -161,6 +165,7 @@ impl Rules {
         Subject {
             body,
             classes,
+            is_only_for_llvm: self.0.is_some() && !self.sees_through_calls(),
             setting,
             debug: Default::default(),
         }

@@ -32,7 +32,7 @@ impl Rules {
     /// The rules speak of one wave. Over a wider scope everything is divergent.
     pub fn new(module: &Module<'_>, target: &Target, options: impl Into<Options>) -> Self {
         let options: Options = options.into();
-        let for_ir = |ir| wavelens_llvm::Rules::new(ir, Some(target), options);
+        let for_ir = |ir| wavelens_llvm::Rules::new(ir, target, options);
         Self {
             target: target.clone(),
             ir: module.ir.as_ref().map(for_ir),
@@ -77,6 +77,7 @@ impl Rules {
             body,
             model,
             spelling,
+            is_only_for_llvm: !self.is_full,
         }
     }
 }

@@ -9,9 +9,9 @@ use links::Links;
 use paths::Paths;
 use wavelens_core::{
     Block, Cause, Func, Function, Graph, Inst, InstKind, Options, Precision, Program, Rule, Scope,
-    Step, ThisThread, Topic, Uniformity, Value, analyze_program, explain_program_within,
+    Step, ThisThread, Topic, Uniformity, Value, analyze_program, explain_program,
 };
-use wavelens_llvm::{Module, ModuleProgram, Rules, Subject, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
 
 use crate::Error;
 
@@ -48,14 +48,14 @@ impl ChainTally {
 /// It is generic so that the analysis is compiled with the caller, and not with this crate.
 pub fn check_chains(text: impl AsRef<[u8]>, is_whole: bool) -> Result<ChainTally, Error> {
     let module = Module::parse(text.as_ref())?;
-    let target = module.triple().and_then(|it| Target::from_triple(&it));
+    let target = (module.target()).ok_or_else(|| Error::Analysis("it names no GPU".into()))?;
     let mut tally = ChainTally::default();
     for (precision, scopes) in [
         (Precision::Llvm, &[Scope::Subgroup][..]),
         (Precision::Full, Scope::ALL),
     ] {
         let mut options = Options::from(precision);
-        let rules = Rules::new(&module, target.as_ref(), options);
+        let rules = Rules::new(&module, &target, options);
         let program = ModuleProgram::new(&module, &rules).whole(is_whole);
         let mut bodies = BTreeMap::new();
         for id in (0..program.num_functions()).map(Func::new) {
@@ -70,8 +70,7 @@ pub fn check_chains(text: impl AsRef<[u8]>, is_whole: bool) -> Result<ChainTally
                 (id, topics(function, verdicts))
             };
             let plain = analyze_program(&program, options, &ThisThread, list)?;
-            let (verdicts, explanations) =
-                explain_program_within(&program, options, &ThisThread, list)?;
+            let (verdicts, explanations) = explain_program(&program, options, &ThisThread, list)?;
             let fail = |why: String| Error::Analysis(format!("at {options:?}: {why}"));
             if plain != verdicts {
                 return Err(fail("explaining changes the verdicts".into()));

@@ -19,13 +19,30 @@ use super::{Definition, Llvm};
 use crate::{AnalysisId, Fault, PassError, Pipeline, Run};
 
 /// How a module is read.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Setup {
-    /// Without a target nothing is divergent.
-    pub target: Option<Target>,
+    target: Option<Target>,
     /// Take on trust that definitions dominate their uses.
     pub skips_verifier: bool,
+}
+
+impl Setup {
+    /// Under the rules of `target`. [`Module::target`] gives the one that a module states.
+    pub fn new(target: Target) -> Self {
+        Self {
+            target: Some(target),
+            ..Self::without_target()
+        }
+    }
+
+    /// As on a CPU, where nothing is divergent.
+    pub fn without_target() -> Self {
+        Self {
+            target: None,
+            skips_verifier: false,
+        }
+    }
 }
 
 /// What a pipeline made of a module. It is the same for any number of threads.
@@ -102,7 +119,10 @@ impl Driver<'_> {
         runs: &mut [(usize, Run<Llvm>)],
     ) -> Result<Option<Vec<u8>>, Error> {
         let options = self.pipeline.settings().options;
-        let rules = Rules::new(module, self.setup.target.as_ref(), options);
+        let rules = match &self.setup.target {
+            Some(target) => Rules::new(module, target, options),
+            None => Rules::without_target(),
+        };
         let functions: Vec<_> = module.functions().collect();
         let program = ModuleProgram::new(module, &rules).verified(!self.setup.skips_verifier);
         let known = self.verdicts_across_calls(&program, options);

@@ -59,7 +59,7 @@ impl<'m> Definition<'m> {
 }
 
 impl Unit for Definition<'_> {
-    fn subject(&self) -> &impl wavelens_core::Function {
+    fn subject(&self) -> impl wavelens_core::Function {
         &self.subject
     }
 

@@ -12,7 +12,7 @@ const VERSION: u32 = 1;
 #[derive(Serialize)]
 struct Document<'a> {
     version: u32,
-    file: &'a str,
+    path: &'a str,
     precision: &'static str,
     scope: &'static str,
     answers: Vec<AnswerRecord<'a>>,
@@ -42,23 +42,20 @@ struct StepRecord<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     header: Option<&'a str>,
     instruction: Option<&'a str>,
-    site: Option<SiteRecord<'a>>,
+    location: Option<SiteRecord<'a>>,
 }
 
 #[derive(Serialize)]
 struct SiteRecord<'a> {
     path: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     column: Option<u32>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     byte: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     inlined_at: Vec<SiteRecord<'a>>,
 }
 
-pub(super) fn render(answers: &[Answer], file: &str, options: Options) -> String {
+pub(super) fn render(answers: &[Answer], path: &str, options: Options) -> String {
     let answers = answers.iter().map(|answer| AnswerRecord {
         function: &answer.function,
         subject: &answer.subject,
@@ -67,7 +64,7 @@ pub(super) fn render(answers: &[Answer], file: &str, options: Options) -> String
     });
     let document = Document {
         version: VERSION,
-        file,
+        path,
         precision: match options.precision {
             Precision::Llvm => "llvm",
             _ => "full",
@@ -103,7 +100,7 @@ fn step(shown: &ShownStep) -> StepRecord<'_> {
         branch: shown.branch.as_deref(),
         header: shown.header.as_deref(),
         instruction: shown.instruction.as_deref(),
-        site: shown.site.as_ref().map(site),
+        location: shown.site.as_ref().map(site),
     }
 }
 

@@ -20,7 +20,7 @@ use wavelens_core::{Basis, Block, Cause, Listing, Origin, Rule, Scope, Step, Top
 /// #        ret void
 /// #      }",
 /// # )?;
-/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// # let function = rules.apply(module.function("kernel").unwrap().body()?);
 ///
 /// let chain = explain(&function, Precision::Full).chain(Topic::Value(Value::new(2))).unwrap();

@@ -20,9 +20,13 @@ pub enum Level {
 
 impl Level {
     pub(super) fn default_of(lint: Lint) -> Self {
-        match lint.graver().is_some() || lint == Lint::NoEntryPoint {
-            true => Self::Warn,
-            false => Self::Deny,
+        match lint {
+            Lint::DivergentBarrier
+            | Lint::DivergentWarpSync
+            | Lint::DivergentDerivative
+            | Lint::NonUniformIndex => Self::Deny,
+            // So a new rule fails no job that passed.
+            _ => Self::Warn,
         }
     }
 

@@ -22,7 +22,7 @@
 //! #        ret void
 //! #      }",
 //! # )?;
-//! # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+//! # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 //! # let program = ModuleProgram::new(&module, &rules);
 //!
 //! // `program` is any `Program` whose functions implement `Listing`.

@@ -7,7 +7,7 @@ mod template;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::json;
-use wavelens_core::{Func, Listing, Program, Scope, Workers, explain_program};
+use wavelens_core::{Func, Listing, Program, Scope, Workers, explain_program_scopes};
 
 use self::body::{Body, Numbered};
 use self::template::{assemble, data_element};
@@ -36,7 +36,7 @@ use crate::visible::visible;
 /// #        ret void
 /// #      }",
 /// # )?;
-/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// # let program = ModuleProgram::new(&module, &rules);
 ///
 /// let sources = Sources::new("kernel.ll", b"");
@@ -85,11 +85,12 @@ impl<'a> Page<'a> {
         let scopes: Vec<_> = (Scope::ALL.iter().copied())
             .filter(|scope| self.scopes.contains(scope) || *scope == self.scope)
             .collect();
-        let (results, explanations) = explain_program(program, workers, |id, function, all| {
-            let mut body = Body::new(function, all, &scopes, sources);
-            body.summary.entry = program.declaration(id).is_entry_point;
-            (is_wanted(function).then_some(id), (id, body))
-        })?;
+        let (results, explanations) =
+            explain_program_scopes(program, workers, |id, function, all| {
+                let mut body = Body::new(function, all, &scopes, sources);
+                body.summary.entry = program.declaration(id).is_entry_point;
+                (is_wanted(function).then_some(id), (id, body))
+            })?;
         let (wanted, mut bodies): (Vec<_>, BTreeMap<_, _>) = results.into_iter().unzip();
         let mut wanted: BTreeSet<_> = wanted.into_iter().flatten().collect();
         let functions = |finding: &'a Annotation| finding.remarks.iter().map(|it| it.function);

@@ -34,7 +34,7 @@ pub enum Dialect {
 /// #        ret void
 /// #      }",
 /// # )?;
-/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// # let function = rules.apply(module.function("kernel").unwrap().body()?);
 ///
 /// let mut out = Vec::new();
@@ -150,7 +150,7 @@ fn has_listed_divergence(function: &impl Listing, verdicts: &Uniformity<'_>) -> 
 /// #        br label %spin
 /// #      }",
 /// # )?;
-/// # let rules = Rules::new(&module, Target::from_triple("amdgcn").as_ref(), Precision::Full);
+/// # let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
 /// # let function = rules.apply(module.function("kernel").unwrap().body()?);
 ///
 /// let mut out = Vec::new();

@@ -1,11 +1,11 @@
 //! Block parameters, presented to the analysis as phis.
 
-use std::ops::Range;
+mod optional;
 
 use crate::table::{Lists, NONE, Table};
 use crate::{
-    Access, Arithmetic, Block, Demand, Exchange, Func, Function, Graph, IdBits, Inst, InstKind,
-    Meanings, Piece, Procedure, Role, Rule, Scope, Value,
+    Block, Exchange, Function, Graph, Inst, InstKind, Meanings, Origin, Precision, Rule, Scope,
+    Value,
 };
 
 /// A function whose blocks take parameters in place of phis, as in Cranelift, MLIR and SIL.
@@ -28,6 +28,9 @@ pub trait BlockParameters: Function {
 /// Its blocks, instructions and values keep their numbers. The phis come after its instructions.
 /// A phi cannot tell two edges from one block apart, so each further edge to the same block with
 /// parameters passes through an empty block. Those come after its blocks.
+///
+/// It is a [`Procedure`](crate::Procedure) and a [`Listing`](crate::Listing) if the function is.
+/// Listings show a phi as [`write_argument`](crate::Listing::write_argument) shows its parameter.
 ///
 /// ```
 /// # use wavelens_core::*;
@@ -140,6 +143,11 @@ impl<F: Function> WithPhis<F> {
         &self.function
     }
 
+    /// Gives that function back.
+    pub fn into_inner(self) -> F {
+        self.function
+    }
+
     fn phi_number(&self, inst: Inst) -> Option<u32> {
         inst.0.checked_sub(self.function.num_insts() as u32)
     }
@@ -154,6 +162,8 @@ impl<F: Function> WithPhis<F> {
     }
 }
 
+// A provided method that is not passed on here would hide the front end's.
+#[deny(clippy::missing_trait_methods)]
 impl<F: Function> Graph for WithPhis<F> {
     fn num_blocks(&self) -> usize {
         self.successors.num_keys() as usize
@@ -172,6 +182,7 @@ impl<F: Function> Graph for WithPhis<F> {
     }
 }
 
+#[deny(clippy::missing_trait_methods)]
 impl<F: Function> Function for WithPhis<F> {
     fn num_insts(&self) -> usize {
         self.function.num_insts() + self.outputs.len()
@@ -232,6 +243,10 @@ impl<F: Function> Function for WithPhis<F> {
         self.function.branch_rule_within(terminator, scope)
     }
 
+    fn has_rules_for(&self, precision: Precision) -> bool {
+        self.function.has_rules_for(precision)
+    }
+
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
         self.function.exchanges()
     }
@@ -240,67 +255,11 @@ impl<F: Function> Function for WithPhis<F> {
         self.function.meanings().map(|_| self as _)
     }
 
+    fn origin(&self, value: Value) -> Option<Origin> {
+        self.function.origin(value)
+    }
+
     fn is_custom_divergent(&self, inst: Inst, output: Option<Value>, operands: &[bool]) -> bool {
         !self.is_own(inst) || self.function.is_custom_divergent(inst, output, operands)
-    }
-}
-
-impl<F: Function> Meanings for WithPhis<F> {
-    fn role(&self, inst: Inst) -> Role {
-        (self.meanings_of(inst)).map_or(Role::Other, |it| it.role(inst))
-    }
-
-    fn access(&self, inst: Inst) -> Option<Access> {
-        self.meanings_of(inst)?.access(inst)
-    }
-
-    fn pieces(&self, inst: Inst, pieces: &mut Vec<Piece>) -> bool {
-        (self.meanings_of(inst)).is_some_and(|it| it.pieces(inst, pieces))
-    }
-
-    fn components(&self, inst: Inst, limit: usize, components: &mut Vec<Range<u32>>) -> bool {
-        (self.meanings_of(inst)).is_some_and(|it| it.components(inst, limit, components))
-    }
-
-    fn arithmetic(&self, inst: Inst) -> Option<Arithmetic> {
-        self.meanings_of(inst)?.arithmetic(inst)
-    }
-
-    fn integer(&self, input: Value) -> Option<u64> {
-        self.function.meanings()?.integer(input)
-    }
-
-    fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
-        self.meanings_of(inst)?.id_bits(inst, scope)
-    }
-}
-
-impl<F: Procedure> Procedure for WithPhis<F> {
-    fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
-        self.function.parameters()
-    }
-
-    fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
-        self.function.calls()
-    }
-
-    fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
-        self.function.call_arguments(call)
-    }
-
-    fn is_return(&self, terminator: Inst) -> bool {
-        self.function.is_return(terminator)
-    }
-
-    fn num_results(&self) -> usize {
-        self.function.num_results()
-    }
-
-    fn is_discard(&self, terminator: Inst) -> bool {
-        self.function.is_discard(terminator)
-    }
-
-    fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
-        self.function.demands()
     }
 }
