@@ -182,7 +182,7 @@ define amdgpu_kernel void @kernel() {
   call void @helper(i32 %passed)
   ret void
 }
-declare ptr addrspace(1) @_Z6lookupv() nosync
+declare ptr addrspace(1) @_Z6lookupv() nosync memory(none)
 "#;
 
 fn status_of_kernel(arguments: &[&str]) -> i32 {

@@ -105,15 +105,15 @@ define ptx_kernel void @through_slots(ptr %p, i32 %k) {
   %picked = extractvalue [2 x ptr] %all, 0
   %none.picked = load i32, ptr %picked
 
-  store ptr %p, ptr %shown
-  call void @unseen(ptr %shown)
-  %changed = load ptr, ptr %shown
-  %none.changed = load i32, ptr %changed
-
   %coerced = alloca ptr
   store ptr addrspace(1) @total, ptr %coerced
   %as.flat = load ptr, ptr %coerced
   %dispatch.as.flat = load i32, ptr %as.flat
+
+  store ptr %p, ptr %shown
+  call void @unseen(ptr %shown)
+  %changed = load ptr, ptr %shown
+  %none.changed = load i32, ptr %changed
 
   store ptr %p, ptr %punned
   %address = ptrtoint ptr %local to i64

@@ -54,3 +54,24 @@ right:
   %none.right = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 2, i32 %other, i32 31)
   ret void
 }
+
+; Some warps may wait here for others that have loaded and stored.
+define ptx_kernel void @partial_barrier(ptr addrspace(1) %data) {
+  call void @llvm.nvvm.barrier.cta.sync.aligned.all(i32 0)
+  %dispatch.before = load i32, ptr addrspace(1) %data
+  call void @llvm.nvvm.barrier.cta.sync.aligned.count(i32 1, i32 64)
+  %subgroup.after = load i32, ptr addrspace(1) %data
+  ret void
+}
+
+; Each thread moves its own stack pointer.
+define ptx_kernel void @dynamic_slots(i32 %n) {
+  %id = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %own = alloca i64, i32 %id
+  %none.next = alloca i64, i32 %n
+  %subgroup.in.frame = alloca i64, i32 2
+  br label %later
+later:
+  %none.later = alloca i64
+  ret void
+}

@@ -26,6 +26,7 @@ pub use meanings::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, 
 use memory::Memory;
 use parts::Parts;
 use rewrite::{Additions, Cursor, Rewrite};
+pub(crate) use slots::MAX_OFFSET;
 use slots::Slots;
 use view::View;
 

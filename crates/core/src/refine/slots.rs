@@ -13,7 +13,7 @@ use crate::table::{Lists, NONE, Table};
 use crate::{Block, Function, Inst, Value};
 
 /// An offset beyond this could wrap around in a 32-bit address.
-const MAX_OFFSET: u64 = 1 << 32;
+pub(crate) const MAX_OFFSET: u64 = 1 << 32;
 
 /// `offset + n * stride` bits into a slot, for some `n`.
 #[derive(Clone, Copy)]

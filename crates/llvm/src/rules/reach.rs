@@ -7,7 +7,7 @@ use wavelens_targets::Target;
 use wavelens_targets::internal::{Behavior, CallSite, Dimension, Effect, Lanes, Reach};
 
 use super::calls::Callee;
-use super::turns::{copied_from, is_plain_load};
+use super::turns::{copied_from, is_plain_copy, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::Function;
@@ -103,6 +103,9 @@ impl Classifier<'_> {
                 extras.unseen.push(inst.value());
             }
             if inst.opcode() != Opcode::Call {
+                if inst.opcode() == Opcode::Alloca && self.follows_own_stack_pointer(inst) {
+                    *rule = Rule::NeverUniform;
+                }
                 synchronizes |= self.can_synchronize(inst, None, true);
                 loads |= inst.opcode() == Opcode::Load;
                 extras.reaches.push(self.reach(inst, *rule));
@@ -113,7 +116,9 @@ impl Classifier<'_> {
             loads |= matches!(effect, Some(Effect::Load | Effect::BufferLoad));
             if let Some(source) = copied_from(inst) {
                 loads = true;
-                extras.copies.push((id, self.load_reach(source, true)));
+                extras
+                    .copies
+                    .push((id, self.load_reach(source, is_plain_copy(inst))));
             }
             match effect {
                 Some(Effect::Pure(_)) if inst.has_result() => {
@@ -146,6 +151,14 @@ impl Classifier<'_> {
                 *reach = reach.and_always(Scope::Workgroup);
             }
         }
+    }
+
+    /// Whether `alloca` lies wherever the earlier ones of its thread have ended. One of a constant
+    /// size in the entry block is a part of the frame.
+    fn follows_own_stack_pointer(&self, alloca: Instruction<'_>) -> bool {
+        let is_in_entry = alloca.id().index() < self.body.blocks[0].insts.end as usize;
+        let has_constant_size = alloca.operand(0).is_none_or(|it| it.integer().is_some());
+        self.subtarget.has_stack_pointer_per_thread() && !(is_in_entry && has_constant_size)
     }
 
     #[inline]

@@ -4,6 +4,7 @@
 //! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
 //! can, but only if the thread looks at its result, and so can any call that may hold such a read.
 
+use bstr::ByteSlice;
 use wavelens_core::describe::{self, Locks, MemoryEvent};
 use wavelens_core::{Func, Inst, Value};
 use wavelens_targets::internal::{Behavior, Effect};
@@ -11,6 +12,7 @@ use wavelens_targets::internal::{Behavior, Effect};
 use super::Classifier;
 use super::calls::Callee;
 use super::reach::Extras;
+use crate::attribute::Attributes;
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
 use crate::types::Shape;
@@ -28,6 +30,20 @@ pub(super) fn copied_from(call: Instruction<'_>) -> Option<Operand<'_>> {
         |name: &[u8]| name.starts_with(b"@llvm.memcpy") || name.starts_with(b"@llvm.memmove");
     let callee = call.operand(0).filter(|_| call.opcode() == Opcode::Call)?;
     is_copy(callee.text()).then(|| call.arguments().nth(1))?
+}
+
+/// Whether `copy`, a `memcpy` or a `memmove`, is neither atomic nor volatile.
+pub(super) fn is_plain_copy(copy: Instruction<'_>) -> bool {
+    copy.arguments().nth(3).and_then(Operand::integer) == Some(0)
+}
+
+/// Whether these attributes of a call or a function say that it writes no memory.
+fn only_reads(attributes: Attributes<'_>) -> bool {
+    let mut keywords = attributes.iter().filter(|it| !it.is_string);
+    keywords.any(|it| match &*it.key {
+        b"memory" => !it.value.contains_str("write"),
+        key => key == b"readnone" || key == b"readonly",
+    })
 }
 
 /// For each value, whether the thread looks at it. Unoptimised code passes even an ignored result
@@ -74,11 +90,13 @@ impl Classifier<'_> {
     ) -> bool {
         match (inst.opcode(), effect) {
             (Opcode::AtomicRmw | Opcode::CmpXchg, _) | (_, Some(Effect::Atomic)) => is_used,
+            (_, Some(Effect::Waits)) => true,
             (Opcode::Load, _) => is_used && !is_plain_load(inst),
             (_, Some(Effect::BufferLoad)) => {
                 is_used && inst.arguments().last().and_then(Operand::integer) != Some(0)
             }
             (opcode, None) if opcode.is_call() => match self.callee(inst) {
+                Callee::Intrinsic(_) if copied_from(inst).is_some() => !is_plain_copy(inst),
                 // Among the sources are counters and barriers in memory, which they take a pointer to.
                 Callee::Intrinsic(intrinsic) => {
                     let is_pointer =
@@ -94,12 +112,20 @@ impl Classifier<'_> {
         }
     }
 
-    /// Whether `call` or its callee is declared not to synchronise. Looking that up is slow.
+    /// Whether `call` runs unseen code that is declared not to synchronise. Looking that up is slow.
+    ///
+    /// `nosync` alone allows a relaxed atomic, which makes a lock with a fence in the caller. But no
+    /// thread can wait by a function that only reads, since LLVM may move or drop its calls.
     fn promises_no_synchronization(&self, call: Instruction<'_>) -> bool {
-        let callee = call.operand(0).map(Operand::kind);
+        let declares = |promise: fn(Attributes<'_>) -> bool| {
+            let callee = call.operand(0).map(Operand::kind);
+            promise(call.attributes())
+                || matches!(callee, Some(OperandKind::Function(it)) if promise(it.attributes()))
+        };
         call.opcode().is_call()
-            && (call.attributes().has("nosync")
-                || matches!(callee, Some(OperandKind::Function(function)) if function.attributes().has("nosync")))
+            && !matches!(self.callee(call), Callee::Intrinsic(_))
+            && declares(|it| it.has("nosync"))
+            && declares(only_reads)
     }
 
     /// Narrows the loads that can follow such a read: to the subgroup, or after a barrier, which

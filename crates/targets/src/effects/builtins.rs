@@ -7,12 +7,13 @@ use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
 use wavelens_core::text::split_name;
 
 use super::Effect::{
-    self, Atomic, Barrier, Exchange, Follows, Id, Load, NoWait, Picked, Pure, Shared,
+    self, Atomic, Barrier, Exchange, Follows, Id, Load, NoWait, Picked, Pure, Shared, Waits,
 };
 use super::Lanes;
+use super::signatures::has_overload;
 
 /// Rows of names. `name*` stands for every name that starts so.
-type Table = &'static [(Effect, &'static str)];
+type Table<T = Effect> = &'static [(T, &'static str)];
 
 /// Known by these names in OpenCL, and after `__ockl_` in ROCm.
 const WORK_ITEMS: Table = &[
@@ -105,6 +106,18 @@ const OPENCL: Table = &[
     ),
 ];
 
+/// After `atomic_` or `atom_`, and before `_explicit`.
+const ATOMICS: Table = &[
+    (
+        Atomic,
+        "add and cmpxchg dec exchange fetch_add fetch_and fetch_max fetch_min fetch_or fetch_sub
+         fetch_xor flag_test_and_set inc load max min or sub xchg xor",
+    ),
+    // What they read comes back through a pointer too.
+    (Waits, "compare_exchange_strong compare_exchange_weak"),
+    (NoWait, "flag_clear init store work_item_fence"),
+];
+
 /// After `__nv_`, and before an `f` or a rounding mode.
 const LIBDEVICE: Table = &[
     (
@@ -133,26 +146,26 @@ const OCKL: Table = &[
     (Shared(Workgroup), "wgred_*"),
 ];
 
-struct Names {
-    whole: FxHashMap<&'static str, Effect>,
-    prefixes: Vec<(&'static str, Effect)>,
+pub(super) struct Names<T = Effect> {
+    whole: FxHashMap<&'static str, T>,
+    prefixes: Vec<(&'static str, T)>,
 }
 
-impl Names {
-    fn new(tables: &[Table]) -> Self {
+impl<T: Copy> Names<T> {
+    pub fn new(tables: &[Table<T>]) -> Self {
         let (mut whole, mut prefixes) = (FxHashMap::default(), Vec::new());
-        for &(effect, row) in tables.iter().copied().flatten() {
+        for &(entry, row) in tables.iter().copied().flatten() {
             for name in row.split_ascii_whitespace() {
                 match name.strip_suffix('*') {
-                    Some(prefix) => prefixes.push((prefix, effect)),
-                    None => drop(whole.insert(name, effect)),
+                    Some(prefix) => prefixes.push((prefix, entry)),
+                    None => drop(whole.insert(name, entry)),
                 }
             }
         }
         Self { whole, prefixes }
     }
 
-    fn find(&self, name: &str) -> Option<Effect> {
+    pub fn find(&self, name: &str) -> Option<T> {
         let mut prefixes = self.prefixes.iter();
         let by_prefix = || Some(prefixes.find(|(prefix, _)| name.starts_with(prefix))?.1);
         self.whole.get(name).copied().or_else(by_prefix)
@@ -161,21 +174,21 @@ impl Names {
 
 pub(super) fn look_up(name: &str) -> Option<Effect> {
     static IN_OPENCL: LazyLock<Names> = LazyLock::new(|| Names::new(&[WORK_ITEMS, MATHS, OPENCL]));
+    static ATOMIC: LazyLock<Names> = LazyLock::new(|| Names::new(&[ATOMICS]));
     static IN_CUDA: LazyLock<Names> = LazyLock::new(|| Names::new(&[MATHS, LIBDEVICE]));
     static IN_OCKL: LazyLock<Names> = LazyLock::new(|| Names::new(&[WORK_ITEMS, OCKL]));
 
     if let Some(mangled) = name.strip_prefix("_Z") {
         let (name, parameters) = split_name(mangled)?;
-        if name.starts_with("atomic_") || name.starts_with("atom_") {
-            return Some(Atomic);
-        }
-        let effect = match is_conversion(name) {
-            true => Pure(Dispatch),
-            false => IN_OPENCL.find(name)?,
+        let operation = ["atomic_", "atom_"]
+            .iter()
+            .find_map(|it| name.strip_prefix(it));
+        let effect = match operation {
+            Some(it) => ATOMIC.find(it.strip_suffix("_explicit").unwrap_or(it))?,
+            None if is_conversion(name) => Pure(Dispatch),
+            None => IN_OPENCL.find(name)?,
         };
-        // An overload for a type of the user's own is the user's function.
-        let allows_handles = matches!(effect, Follows(_) | Load | NoWait);
-        are_built_in_types(parameters, allows_handles).then_some(effect)
+        has_overload(name, parameters).then_some(effect)
     } else if let Some(name) = name.strip_prefix("__nv_") {
         let mut roundings = ["_rn", "_rz", "_rd", "_ru"].into_iter();
         let name = roundings
@@ -214,36 +227,4 @@ fn is_conversion(name: &str) -> bool {
     parts.next() == Some("convert")
         && parts.next().is_some_and(is_type)
         && parts.all(|part| matches!(part, "sat" | "rte" | "rtz" | "rtp" | "rtn"))
-}
-
-/// Whether the mangled types are OpenCL's numbers and vectors, or with `allows_handles` also
-/// pointers to those, images and samplers.
-fn are_built_in_types(mut types: &str, allows_handles: bool) -> bool {
-    let is_empty = types.is_empty();
-    while let Some(first) = types.bytes().next() {
-        let after_number = |from: usize| {
-            let rest = types[from..].trim_start_matches(|it: char| it.is_ascii_digit());
-            rest.strip_prefix('_')
-        };
-        let rest = match first {
-            _ if b"acdfhijlmstvxy".contains(&first) => Some(&types[1..]),
-            b'D' if types.starts_with("Dv") => after_number(2),
-            b'D' => types.strip_prefix("Dh"),
-            // A type that came before.
-            b'S' => after_number(1),
-            _ if types.starts_with("12memory_scope") => split_name(types).map(|(_, rest)| rest),
-            _ if !allows_handles => None,
-            b'P' | b'K' => Some(&types[1..]),
-            // An address space.
-            b'U' => split_name(&types[1..]).map(|(_, rest)| rest),
-            _ => {
-                split_name(types).and_then(|(name, rest)| name.starts_with("ocl_").then_some(rest))
-            }
-        };
-        match rest {
-            Some(rest) => types = rest,
-            None => return false,
-        }
-    }
-    !is_empty
 }

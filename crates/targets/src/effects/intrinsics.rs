@@ -7,6 +7,7 @@ use wavelens_core::Scope::{Dispatch, Quad, Subgroup, Workgroup};
 
 use super::Effect::{
     self, Atomic, Barrier, BufferLoad, ChangesLanes, Exchange, Follows, Id, Picked, Pure, Shared,
+    Waits,
 };
 use super::Lanes;
 use crate::intrinsics::{self, Index, Table};
@@ -33,6 +34,7 @@ const AMDGCN: Table<Effect> = &[
          workgroup.id.x workgroup.id.y workgroup.id.z",
     ),
     (Barrier, "s.barrier"),
+    (Waits, "ds.gws.barrier ds.gws.sema.p s.barrier.wait"),
     (Shared(Quad), "wqm.vote"),
     // A sum of equal values depends on how many lanes are active. A maximum does not.
     (
@@ -105,6 +107,13 @@ const NVVM: Table<Effect> = &[
     (
         Barrier,
         "bar.sync barrier.n barrier.sync barrier0 barrier.cta.sync.aligned.all barrier.cta.sync.all",
+    ),
+    // These name a count of threads, which may be a part of the group.
+    (
+        Waits,
+        "barrier barrier.sync.cnt barrier.cta.red.and.aligned.count barrier.cta.red.and.count
+         barrier.cta.red.or.aligned.count barrier.cta.red.or.count barrier.cta.red.popc.aligned.count
+         barrier.cta.red.popc.count barrier.cta.sync.aligned.count barrier.cta.sync.count",
     ),
     (Shared(Subgroup), "vote.all vote.any vote.ballot vote.uni"),
     (

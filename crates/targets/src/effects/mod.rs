@@ -4,6 +4,7 @@ mod builtins;
 mod demands;
 mod intrinsics;
 mod lanes;
+mod signatures;
 
 use wavelens_core::{Rule, Scope};
 
@@ -34,6 +35,8 @@ pub enum Effect {
     Atomic,
     /// Waits for no other thread, though it may write memory. Nothing is known of its result.
     NoWait,
+    /// May wait for some other subgroups, whatever becomes of its result.
+    Waits,
     /// Waits for the whole workgroup, and has no result.
     Barrier,
     /// Passes data between lanes.
@@ -136,6 +139,12 @@ impl Subtarget {
             _ if self.is_constant_memory(address_space) => Scope::Dispatch,
             _ => Scope::Subgroup,
         })
+    }
+
+    /// Whether each thread has its own stack pointer, which a dynamic `alloca` moves. A wave of
+    /// AMDGPU has one, and moves it by the most that any lane asks for.
+    pub fn has_stack_pointer_per_thread(self) -> bool {
+        self.arch() == Arch::Nvptx
     }
 
     /// Whether nothing is stored to `address_space` while a kernel runs.

@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use self::contents::Slot;
 pub use self::facts::{Holds, Input, Memory, Operation, Regions, Transfer};
+use crate::refine::MAX_OFFSET;
 use crate::{Arithmetic, Operator, Source, Value};
 
 /// A function that has not settled by then has nothing known of it. A usual one takes four.
@@ -146,7 +147,8 @@ impl Provenance {
         let [first, second] = [0, 1].map(|it| operands.get(it).map(|&it| self.of(it)));
         Some(match (operation, first) {
             (Operation::Offset(step), Some(Origin::Slot(slot, at))) => {
-                Origin::Slot(slot, at.and_then(|at| at.checked_add((*step)?)))
+                let at = at.and_then(|at| at.checked_add((*step)?));
+                Origin::Slot(slot, at.filter(|at| at.unsigned_abs() <= MAX_OFFSET))
             }
             (Operation::Offset(_) | Operation::Stray, base) => spread(base?)?,
             (
