@@ -95,6 +95,15 @@ fn a_copy_after_a_loop_is_one_step() {
 }
 
 #[test]
+fn a_result_is_not_blamed_on_what_is_uniform_in_the_callee() {
+    let steps = steps(
+        "tests/explain/shuffle_in_callee.ll counted --scope=quad",
+        "",
+    );
+    assert!(steps.iter().any(|it| it["kind"] == "temporal"), "{steps:?}");
+}
+
+#[test]
 fn crosses_calls_in_both_directions() {
     let passed = "thread-id %id, operand %far";
     assert_eq!(chain("picked"), format!("{passed}, call %picked"));

@@ -19,6 +19,17 @@ none.entry:
   ret void
 }
 
+define ptx_kernel void @recursive(i32 %none.n, i1 %again) {
+none.entry:
+  %lane = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  br i1 %again, label %then, label %end
+then:
+  call ptx_kernel void @recursive(i32 %lane, i1 false)
+  br label %end
+end:
+  ret void
+}
+
 !nvvm.annotations = !{!0, !1}
 !0 = !{ptr @outer, !"kernel", i32 1}
 !1 = !{ptr @inner, !"kernel", i32 1}

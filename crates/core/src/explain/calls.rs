@@ -163,7 +163,9 @@ impl<'a, 'f, F: Function> Tracer<'a, 'f, F> {
         let can_be_uniform = |&narrower: &Scope| {
             narrower < scope && !matches!(rule(narrower), Rule::NeverUniform | Rule::Custom)
         };
+        // A recursive kernel's parameters are sources in spite of their rule, and in every scope.
         let narrower = Scope::ALL.iter().copied().rfind(can_be_uniform);
+        let narrower = narrower.filter(|_| rule(scope) != Rule::Operands);
         let meaning = inst.zip(function.meanings()).and_then(|(inst, meanings)| {
             match (meanings.role(inst), meanings.access(inst)) {
                 (Role::ThreadId, _) => Some(Origin::ThreadId),
@@ -241,9 +243,27 @@ impl<'f, F: Procedure> Tracer<'_, 'f, F> {
     }
 
     /// Traces what the function returns when all its arguments are uniform.
-    pub fn trace_results(&mut self, id: Func, scope: Scope, mut view: View<'f, F>) {
+    /// `new_view` gives the function under the rules of a scope.
+    pub fn trace_results(
+        &mut self,
+        id: Func,
+        scope: Scope,
+        new_view: impl Fn(Scope) -> View<'f, F>,
+    ) {
         let function = self.prepared.function;
-        (function.parameters().flatten()).for_each(|it| view.set_rule(it, Rule::Operands));
+        let with_uniform_arguments = |scope| {
+            let mut view = new_view(scope);
+            (function.parameters().flatten()).for_each(|it| view.set_rule(it, Rule::Operands));
+            view
+        };
+        let mut view = with_uniform_arguments(scope);
+        // The function's own verdicts inherit too, and no chain may blame what they call uniform.
+        if scope == Scope::Quad {
+            let subgroup = with_uniform_arguments(Scope::Subgroup);
+            let subgroup = self.prepared.run(subgroup, Scope::Subgroup);
+            let calls = function.calls().map(|(call, _)| call);
+            self.prepared.inherit(&mut view, &subgroup, calls);
+        }
         let verdicts = self.prepared.run_on(&mut view, scope);
         let returns = returns(function);
         let mut results = Results::new();

@@ -187,11 +187,11 @@ impl<'a, P: Program> Driver<'a, P> {
         };
         let mut tracer = self.notebook.as_ref().map(|it| Tracer::new(&prepared, it));
         if is_upward && self.needs_summary(id) {
-            for (number, &scope) in self.request.scopes.iter().enumerate() {
-                let summary = summarize(&prepared, scope, || self.view(id, &prepared, number));
+            for &scope in self.request.scopes {
+                let summary = summarize(&prepared, scope, || self.view(id, &prepared, scope));
                 outcome.summaries.push(summary);
                 if let Some(tracer) = &mut tracer {
-                    tracer.trace_results(id, scope, self.view(id, &prepared, number));
+                    tracer.trace_results(id, scope, |it| self.view(id, &prepared, it));
                 }
             }
         }
@@ -204,14 +204,16 @@ impl<'a, P: Program> Driver<'a, P> {
         Ok(outcome)
     }
 
-    /// The function under the rules of the scope with this number, and its callees' summaries.
+    /// The function under the rules of one of the requested scopes, and its callees' summaries.
     fn view<'f>(
         &self,
         id: Func,
         prepared: &Prepared<'f, P::Function>,
-        number: usize,
+        scope: Scope,
     ) -> View<'f, P::Function> {
-        let mut view = prepared.view(self.request.scopes[number]);
+        let number = self.request.scopes.iter().position(|&it| it == scope);
+        let number = number.expect("the scope was requested");
+        let mut view = prepared.view(scope);
         let ignored = usize::from(self.request.allows(Excess::FirstArgument));
         // A recursive callee's summary was not there when this function's own was made. Using it
         // now would let that summary rest on values which the verdicts call uniform.
@@ -247,10 +249,13 @@ impl<'a, P: Program> Driver<'a, P> {
         let is_entry_point = self.declarations[id.0].is_entry_point;
         let mut runs: Vec<Run<'f>> = Vec::with_capacity(self.request.scopes.len());
         for (number, &scope) in self.request.scopes.iter().enumerate() {
-            let mut view = self.view(id, prepared, number);
-            let passed = self.callers[id.0].passed(number);
+            let mut view = self.view(id, prepared, scope);
+            let callers = &self.callers[id.0];
+            let passed = callers.passed(number);
+            let has_unknown_callers = matches!(callers, Callers::Unknown);
             let arguments = passed.into_iter().flat_map(|it| &it.divergent_arguments);
-            for (parameter, &is_divergent) in function.parameters().zip(arguments) {
+            let unknown = std::iter::repeat(&true).take_while(|_| has_unknown_callers);
+            for (parameter, &is_divergent) in function.parameters().zip(arguments.chain(unknown)) {
                 let Some(parameter) = parameter else { continue };
                 match (is_entry_point, is_divergent) {
                     (false, false) => view.set_rule(parameter, Rule::Operands),
@@ -272,7 +277,8 @@ impl<'a, P: Program> Driver<'a, P> {
             }
             runs.push(Run {
                 scope,
-                is_entered_together: passed.map_or(is_entry_point, |it| it.is_together),
+                is_entered_together: passed
+                    .map_or(is_entry_point && !has_unknown_callers, |it| it.is_together),
                 partial: match self.request.wants_blocks {
                     true => PartialBlocks::new(function, &verdicts, self.request.excess),
                     false => PartialBlocks::default(),

@@ -93,6 +93,11 @@ impl Links<'_, '_> {
                 step.inst.and_then(|it| access(function, it)),
                 Some(Access::Copy { shared_in, .. }) if shared_in < Some(scope)
             ),
+            // A kernel's rule speaks only of what the host passes.
+            (Topic::Value(value), Origin::Parameter) if rule(scope) == Some(Rule::Operands) => {
+                paths.definition(value).is_none()
+                    && self.lead_to((self.references)(step.function), step.function)
+            }
             _ if rule(scope) != Some(Rule::NeverUniform) => false,
             (_, Origin::Scope(narrower)) => {
                 narrower < scope && rule(narrower) != Some(Rule::NeverUniform)
@@ -108,11 +113,14 @@ impl Links<'_, '_> {
         }
     }
 
-    /// Whether the callee leads back to the caller, by calls or by naming a function otherwise.
     fn is_recursive(&self, step: &Step) -> bool {
         let calls = self.bodies[&step.function].1.calls();
         let own = calls.filter(|it| Some(it.0) == step.inst);
-        let mut reached: Vec<Func> = own.map(|it| it.1).collect();
+        self.lead_to(own.map(|it| it.1).collect(), step.function)
+    }
+
+    /// Whether any of `reached` leads to `function`, by calls or by naming a function otherwise.
+    fn lead_to(&self, mut reached: Vec<Func>, function: Func) -> bool {
         let mut next = 0;
         while let Some(&id) = reached.get(next) {
             let named = (self.references)(id).into_iter();
@@ -120,7 +128,7 @@ impl Links<'_, '_> {
             reached.extend(new);
             next += 1;
         }
-        reached.contains(&step.function)
+        reached.contains(&function)
     }
 
     fn follows_from_data(&self, step: &Step, previous: &Step) -> bool {
