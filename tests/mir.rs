@@ -235,6 +235,12 @@ fn errors_name_the_line_of_the_file() {
             "10:5",
             "not in SSA form: this defines only a part",
         ),
+        (
+            "$vgpr0 = COPY %sum",
+            "%v:vgpr_32 = COPY %sum\n    %s:sreg_32 = COPY %v\n    $vgpr0 = COPY %s",
+            "14:18",
+            "the classes are not final",
+        ),
         ("body:", "isSSA: false\nbody:", "4:8", "is not in SSA form"),
         (
             "  bb.2 (",

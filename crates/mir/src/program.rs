@@ -65,6 +65,7 @@ impl<'m> Program for ModuleProgram<'m> {
 
     fn load(&self, function: Func) -> Result<Subject<'m>, SyntaxError> {
         let body = self.functions[function.index()].body()?;
+        self.rules.require_fit(&body)?;
         Ok(self.rules.apply(body, self.spelling))
     }
 }

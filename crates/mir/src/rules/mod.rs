@@ -1,11 +1,12 @@
 //! Puts the target's questions to a function, and records the answers for the analysis.
 //! `docs/machine-ir.md` gives the arguments.
 
+mod classes;
 mod masks;
 mod memory;
 
 use wavelens_core::text::Span;
-use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, Value};
+use wavelens_core::{Inst, InstKind, Options, Precision, Rule, Scope, SyntaxError, Value};
 use wavelens_targets::Target;
 use wavelens_targets::internal::{Behavior, FunctionAttributes, Subtarget};
 use wavelens_targets::machine::{Effect, PhysicalRegister, RegisterFile, Role};
@@ -41,7 +42,16 @@ impl Rules {
         }
     }
 
-    /// Makes a function of that file ready for the analysis.
+    /// Fails if these rules can say nothing of `body`. LLVM's take any class at its word.
+    pub(crate) fn require_fit(&self, body: &Body<'_>) -> Result<(), SyntaxError> {
+        match self.is_full {
+            true => classes::require_final_classes(body),
+            false => Ok(()),
+        }
+    }
+
+    /// Makes a function of that file ready for the analysis. At full precision, everything is
+    /// divergent in one whose register classes are not final. As a program's, it is an error.
     pub fn apply<'m>(&self, body: Body<'m>, spelling: Spelling) -> Subject<'m> {
         let stated = self.ir.as_ref().zip(body.ir);
         let subtarget = stated
@@ -68,7 +78,7 @@ impl Rules {
         }
         let mut model = classifier.model;
         model.arrange(&body);
-        if !self.is_within_wave {
+        if !self.is_within_wave || self.require_fit(&body).is_err() {
             model.overrule(Rule::NeverUniform);
         } else if self.is_full && subtarget.is_single_lane() {
             model.overrule(Rule::AlwaysUniform);

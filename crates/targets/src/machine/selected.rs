@@ -71,6 +71,8 @@ const SELECTED: Table<MachineOpcode> = &[
         with_role(Role::Branch, Source),
         "SI_WATERFALL_LOOP SI_NON_UNIFORM_BRCOND_PSEUDO S_CBRANCH_EXEC* S_SUBVECTOR_LOOP_*",
     ),
+    // Its text can do the same.
+    (with_role(Role::Branch, Source), "INLINEASM_BR"),
     (
         with_role(Role::Branch, Operands),
         "S_CBRANCH_SCC* S_CBRANCH_VCC* S_CBRANCH_CDBG* SI_BR_UNDEF SI_KILL_I1_TERMINATOR
