@@ -144,7 +144,8 @@ pub(super) fn apply(operator: Operator, width: u32, operands: [Bits; 3], taken: 
             Bits::new(upwards(a.varying), upwards(a.possible), 0)
         }
         (Operator::ShiftRight { signed: false }, None) if b.varying == 0 => {
-            let least = b.ones.min(63);
+            // An amount that is too large may wrap around.
+            let least = if b.max < width.into() { b.ones } else { 0 };
             Bits::new(downwards(a.varying >> least), u64::MAX, 0).at_most(a.max)
         }
         (Operator::Resize { to, signed }, _) if signed && !are_natural => {
@@ -217,11 +218,12 @@ fn multiply(a: Bits, b: Bits) -> Bits {
     product.at_most(a.max.saturating_mul(b.max))
 }
 
-/// Dividing by a multiple of 2^n starts with a shift by n.
+/// Dividing by a multiple of 2^n starts with a shift by n. Dividing by 0 may change nothing.
 fn divide(a: Bits, b: Bits, taken: Taken) -> Bits {
     let zeros = match taken.is(Excess::AlignedBounds) {
         true => 63 - (b.possible | 1).leading_zeros(),
-        false => b.possible.trailing_zeros().min(63),
+        false if b.ones == 0 => 0,
+        false => b.possible.trailing_zeros(),
     };
     let shifted = shift_right(a, zeros);
     if b.as_constant().is_some_and(u64::is_power_of_two) {

@@ -242,6 +242,9 @@ pub enum Access {
 }
 
 /// An operation on integers, which wraps around.
+///
+/// A shift by the width or more is undefined, or takes its amount modulo the width. A division by
+/// zero is undefined, or gives the dividend and leaves 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Arithmetic {

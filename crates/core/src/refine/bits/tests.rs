@@ -19,13 +19,13 @@ fn operators() -> Vec<Operator> {
     all
 }
 
-/// Nothing where the result is undefined.
-fn evaluate(operator: Operator, [a, b, c]: [u64; 3]) -> Option<u64> {
+/// What LLVM leaves undefined is as WGSL defines it.
+fn evaluate(operator: Operator, [a, b, c]: [u64; 3]) -> u64 {
     let read = |bits: u64, signed: bool| match signed {
         true => (bits << (64 - WIDTH)) as i64 >> (64 - WIDTH),
         false => bits as i64,
     };
-    let amount = (b < WIDTH.into()).then_some(b);
+    let amount = b % u64::from(WIDTH);
     let result = match operator {
         Operator::And => a & b,
         Operator::Or => a | b,
@@ -33,16 +33,18 @@ fn evaluate(operator: Operator, [a, b, c]: [u64; 3]) -> Option<u64> {
         Operator::Add => a + b,
         Operator::Subtract => a.wrapping_sub(b),
         Operator::Multiply => a * b,
-        Operator::Divide { signed } => read(a, signed).checked_div(read(b, signed))? as u64,
-        Operator::Remainder { signed } => read(a, signed).checked_rem(read(b, signed))? as u64,
-        Operator::ShiftLeft => a << amount?,
-        Operator::ShiftRight { signed } => (read(a, signed) >> amount?) as u64,
-        Operator::Resize { to, signed } => return Some(read(a, signed) as u64 & low_bits(to)),
+        Operator::Divide { .. } if b == 0 => a,
+        Operator::Remainder { .. } if b == 0 => 0,
+        Operator::Divide { signed } => (read(a, signed) / read(b, signed)) as u64,
+        Operator::Remainder { signed } => (read(a, signed) % read(b, signed)) as u64,
+        Operator::ShiftLeft => a << amount,
+        Operator::ShiftRight { signed } => (read(a, signed) >> amount) as u64,
+        Operator::Resize { to, signed } => return read(a, signed) as u64 & low_bits(to),
         Operator::Order { signed } => (read(a, signed) < read(b, signed)).into(),
         Operator::Equality => (a == b).into(),
         Operator::Select => [c, b][usize::from(a != 0)],
     };
-    Some(result & low_bits(WIDTH))
+    result & low_bits(WIDTH)
 }
 
 /// What two threads hold, and some facts that are true of it.
@@ -73,9 +75,7 @@ proptest! {
         for operator in operators() {
             let bits = apply(operator, WIDTH, operands.map(|it| it.1), Taken::default());
             let results = [0, 1].map(|thread| evaluate(operator, operands.map(|it| it.0[thread])));
-            if let [Some(first), Some(second)] = results {
-                prop_assert!(describes(bits, [first, second]), "{operator:?} gave {bits:?}");
-            }
+            prop_assert!(describes(bits, results), "{operator:?} gave {bits:?}");
         }
         let [a, b, _] = operands;
         for merged in [a.1.either(b.1), a.1.widen(b.1)] {
