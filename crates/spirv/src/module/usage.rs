@@ -311,13 +311,21 @@ impl Module {
         };
         let by_mask =
             || MemoryAccess::from_bits(mask).is_none_or(|it| it.contains(MemoryAccess::VOLATILE));
+        // The Vulkan memory model spells `Coherent` so. It does so for all of a workgroup's memory.
+        let is_coherent = |position| {
+            mask & MemoryAccess::MAKE_POINTER_VISIBLE.bits() != 0
+                && self.type_of(raw.word(position)).class() != Some(StorageClass::Workgroup)
+        };
         match raw.op() {
             Some(Op::Store) => by_mask(),
-            Some(Op::Load) => by_mask() || is_marked(3),
-            Some(Op::CopyMemory | Op::CopyMemorySized) => by_mask() || is_marked(2),
+            Some(Op::Load) => by_mask() || is_marked(3) || is_coherent(3),
+            Some(Op::CopyMemory | Op::CopyMemorySized) => {
+                by_mask() || is_marked(2) || is_coherent(2)
+            }
             Some(Op::ImageRead | Op::ImageSparseRead) => {
                 let mask = ImageOperands::from_bits(mask);
-                mask.is_none_or(|it| it.contains(ImageOperands::VOLATILE_TEXEL)) || is_marked(3)
+                let racy = ImageOperands::VOLATILE_TEXEL | ImageOperands::MAKE_TEXEL_VISIBLE;
+                mask.is_none_or(|it| it.intersects(racy)) || is_marked(3)
             }
             _ => false,
         }
