@@ -88,3 +88,15 @@ int main() {
   hipLaunchKernelGGL(groups, 1, 1, 0, 0, p);
   return cudaDeviceSynchronize();
 }
+
+__global__ void unused_atomics(unsigned *count, const int *flag) {
+  atomicInc(count, 100u);
+  atomicDec(count, 100u);
+  if (*flag) // dispatch
+    __syncthreads();
+}
+
+__global__ void short_tile(int *out) {
+  if (cg::tiled_partition(cg::coalesced_threads(), 4).size() == 4) // none
+    *out = 1;
+}

@@ -117,10 +117,11 @@ __WL_LOAD(__ldg) __WL_LOAD(__ldca) __WL_LOAD(__ldcg) __WL_LOAD(__ldcs) __WL_LOAD
 #define __WL_STORE(name) template <class T, class V> __WL_DEVICE void name(T *p, V v) { *p = v; }
 __WL_STORE(__stwb) __WL_STORE(__stcg) __WL_STORE(__stcs) __WL_STORE(__stwt)
 
-// What has no instruction on both targets calls a function whose name says "atomic".
-__device__ float atomic_min(float *, float), atomic_max(float *, float);
-__device__ double atomic_min(double *, double), atomic_max(double *, double);
-__device__ unsigned atomic_inc(unsigned *, unsigned), atomic_dec(unsigned *, unsigned);
+// What has no instruction on both targets calls a function that is spelt like an atomic of OpenCL.
+__device__ float atomic_min(volatile float *, float), atomic_max(volatile float *, float);
+__device__ double atomic_min(volatile double *, double), atomic_max(volatile double *, double);
+__device__ unsigned atomic_inc(volatile unsigned *, unsigned);
+__device__ unsigned atomic_dec(volatile unsigned *, unsigned);
 
 #define __WL_IN_SCOPES(name, T, parameters, result)                                                \
   __WL_DEVICE T name parameters { return result; }                                                 \

@@ -77,7 +77,9 @@ struct thread_group {
   __WL_DEVICE void sync() const { __threadfence_block(); }
 };
 __WL_DEVICE thread_group tiled_partition(const thread_group &parent, uint size) {
-  return {parent.thread_rank() % size, size};
+  // The last tile may be short.
+  uint rank = parent.thread_rank();
+  return {rank % size, min(size, parent.size() - rank / size * size)};
 }
 
 template <class Group> __WL_DEVICE void sync(const Group &group) { group.sync(); }
