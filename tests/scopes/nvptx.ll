@@ -75,3 +75,11 @@ later:
   %none.later = alloca i64
   ret void
 }
+
+define ptx_kernel void @cluster(ptr addrspace(1) %data) {
+  call void @llvm.nvvm.barrier.cluster.arrive()
+  %dispatch.before = load i32, ptr addrspace(1) %data
+  call void @llvm.nvvm.barrier.cluster.wait()
+  %subgroup.after = load i32, ptr addrspace(1) %data
+  ret void
+}

@@ -27,6 +27,7 @@ impl Subtarget {
     /// The shape of the function's groups, if it states one that can be launched. `size` is what
     /// it states in another way than [`FunctionAttributes`](crate::FunctionAttributes).
     pub fn group_shape(self, size: Option<[u32; 3]>) -> Option<GroupShape> {
+        let size = size.filter(|_| !self.runs_in_any_shape);
         let size @ [x, y, z] = self.required_group_size().or(size)?;
         (1..=MAX_THREADS)
             .contains(&x.checked_mul(y)?.checked_mul(z)?)

@@ -45,6 +45,7 @@ pub struct Subtarget {
     is_single_lane: bool,
     required_group_size: Option<[u32; 3]>,
     pub(crate) has_partial_groups: bool,
+    pub(crate) runs_in_any_shape: bool,
 }
 
 pub(crate) fn source_if(is_source: bool) -> Rule {
@@ -70,6 +71,7 @@ impl Subtarget {
             is_single_lane: false,
             required_group_size: attributes.required_group_size,
             has_partial_groups: false,
+            runs_in_any_shape: false,
         };
         if arch != Arch::Amdgcn {
             return this;
@@ -112,6 +114,22 @@ impl Subtarget {
 
     pub(crate) fn required_group_size(self) -> Option<[u32; 3]> {
         self.required_group_size
+    }
+
+    /// Whether any rule rests on a shape that the function's attributes require.
+    pub fn requires_shape(self) -> bool {
+        self.required_group_size.is_some() || self.is_single_lane
+    }
+
+    /// The same for a function that can run in groups of any shape, whatever it states.
+    #[must_use]
+    pub fn in_any_shape(self) -> Self {
+        Self {
+            required_group_size: None,
+            is_single_lane: false,
+            runs_in_any_shape: true,
+            ..self
+        }
     }
 
     pub(crate) fn permutes_by_halves(self) -> bool {

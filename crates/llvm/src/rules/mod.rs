@@ -1,13 +1,13 @@
 //! Puts a target's questions to a function, and records the answers for the analysis.
 
 mod attributes;
+mod callers;
 mod calls;
 mod patterns;
 mod reach;
 mod turns;
 
 use std::cell::OnceCell;
-use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -23,7 +23,6 @@ use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::meaning::{Setting, SharedLayouts, may_hold_flat, weakest_space};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
-use crate::program::named_functions;
 use crate::subject::Subject;
 use crate::types::{Shape, Type};
 
@@ -42,8 +41,7 @@ struct TargetRules {
     intrinsics: Vec<Option<Intrinsic>>,
     /// Likewise, but only at full precision.
     effects: Option<Vec<Option<Effect>>>,
-    /// Likewise, whether a body names it. Only kernels with flat pointers ask.
-    is_named_in_bodies: OnceLock<Vec<bool>>,
+    callers: callers::Callers,
     assumes_whole_rows: bool,
 }
 
@@ -90,7 +88,7 @@ impl Rules {
             layouts: is_full.then(SharedLayouts::default),
             intrinsics,
             effects,
-            is_named_in_bodies: OnceLock::new(),
+            callers: Default::default(),
             assumes_whole_rows: false,
         }))
     }
@@ -173,8 +171,16 @@ impl Rules {
 }
 
 impl TargetRules {
-    /// LLVM's rules take every group to have the required shape, whatever the function says.
     fn subtarget(&self, function: Function<'_>) -> Subtarget {
+        let stated = self.stated_subtarget(function);
+        match self.effects.is_some() && self.runs_in_other_shapes(function, stated) {
+            true => stated.in_any_shape(),
+            false => stated,
+        }
+    }
+
+    /// LLVM's rules take every group to have the required shape, whatever the function says.
+    fn stated_subtarget(&self, function: Function<'_>) -> Subtarget {
         let subtarget = self.attributes.subtarget(function, &self.target);
         subtarget.with_partial_groups(|| {
             let are_uniform = || function.attributes().string("uniform-work-group-size");
@@ -200,17 +206,6 @@ impl TargetRules {
             self.assumes_whole_rows,
             arguments,
         ))
-    }
-
-    fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
-        let module = function.module;
-        self.is_named_in_bodies.get_or_init(|| {
-            let mut is_named = vec![false; module.functions.len()];
-            let bodies = module.functions.iter().map(|it| it.body.range());
-            (bodies.flat_map(|body| named_functions(module, body)))
-                .for_each(|it| is_named[it.index()] = true);
-            is_named
-        })[function.index()]
     }
 
     /// Fills in the parameters and the instructions.

@@ -34,7 +34,10 @@ const AMDGCN: Table<Effect> = &[
          workgroup.id.x workgroup.id.y workgroup.id.z",
     ),
     (Barrier, "s.barrier"),
-    (Waits, "ds.gws.barrier ds.gws.sema.p s.barrier.wait"),
+    (
+        Waits,
+        "ds.gws.barrier ds.gws.sema.p s.barrier.wait s.cluster.barrier",
+    ),
     (Shared(Quad), "wqm.vote"),
     // A sum of equal values depends on how many lanes are active. A maximum does not.
     (
@@ -115,6 +118,8 @@ const NVVM: Table<Effect> = &[
          barrier.cta.red.or.aligned.count barrier.cta.red.or.count barrier.cta.red.popc.aligned.count
          barrier.cta.red.popc.count barrier.cta.sync.aligned.count barrier.cta.sync.count",
     ),
+    // One workgroup of a cluster can wait for what another does before it arrives.
+    (Waits, "barrier.cluster.wait barrier.cluster.wait.aligned"),
     (Shared(Subgroup), "vote.all vote.any vote.ballot vote.uni"),
     (
         Shared(Workgroup),
