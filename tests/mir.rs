@@ -237,7 +237,7 @@ fn errors_name_the_line_of_the_file() {
         ),
         (
             "$vgpr0 = COPY %sum",
-            "%v:vgpr_32 = COPY %sum\n    %s:sreg_32 = COPY %v\n    $vgpr0 = COPY %s",
+            "%v:vgpr_32 = COPY %sum\n    %s:sreg_32 = COPY %v\n...",
             "14:18",
             "the classes are not final",
         ),
