@@ -289,6 +289,15 @@ fn a_comment_that_never_ends_is_refused_where_brackets_are_skipped() {
 }
 
 #[test]
+fn the_order_of_uses_is_a_list_of_numbers() {
+    let parse = |list| Module::parse(&format!("uselistorder i32 7, {{ {list} }}\n")).map(drop);
+    assert_eq!(parse("1, 0"), Ok(()));
+    for list in ["", "1, a", "1, 0 uselistorder i32 8, { 1, 0 }"] {
+        assert!(parse(list).is_err(), "{list}");
+    }
+}
+
+#[test]
 fn a_new_attribute_group_does_not_run_into_the_next_word() {
     let mut target = wavelens_llvm::edit::Retargeting::default();
     target.cpu = Some("gfx900".into());

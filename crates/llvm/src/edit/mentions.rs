@@ -63,10 +63,16 @@ fn at_each<'t>(text: &'t [u8], word: &str, mut visit: impl FnMut(Cursor<'t>)) {
     }
 }
 
+/// None overlaps another, even in brackets whose contents the reader skips.
 pub(super) fn directives(text: &[u8]) -> Vec<Directive> {
-    let mut found = Vec::new();
+    let mut found: Vec<Directive> = Vec::new();
     at_each(text, "uselistorder", |mut cursor| {
-        found.extend(Directive::read(&mut cursor));
+        if found
+            .last()
+            .is_none_or(|it| it.span.end as usize <= cursor.pos)
+        {
+            found.extend(Directive::read(&mut cursor));
+        }
     });
     found
 }

@@ -239,9 +239,11 @@ impl Cursor<'_> {
             return Ok(false);
         }
         self.expect(b',')?;
-        if self.peek() != b'{' {
-            return Err(self.expected("`{`"));
+        self.expect(b'{')?;
+        self.number()?;
+        while self.eat(b',') {
+            self.number()?;
         }
-        self.skip_bracketed().map(|()| true)
+        self.expect(b'}').map(|()| true)
     }
 }
