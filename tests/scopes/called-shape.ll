@@ -44,5 +44,29 @@ define void @body_of_launched() !reqd_work_group_size !0 {
   ret void
 }
 
+; Only the kernel says that its groups may be cut short. That moves the rows, unless there is one.
+define ptx_kernel void @short_row() "uniform-work-group-size"="false" !reqd_work_group_size !0 {
+  call void @body_of_short_row()
+  ret void
+}
+
+define void @body_of_short_row() !reqd_work_group_size !0 {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %subgroup.warp = lshr i32 %x, 5
+  ret void
+}
+
+define ptx_kernel void @short_rows() "uniform-work-group-size"="false" !reqd_work_group_size !2 {
+  call void @body_of_short_rows()
+  ret void
+}
+
+define void @body_of_short_rows() !reqd_work_group_size !2 {
+  %x = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+  %none.warp = lshr i32 %x, 5
+  ret void
+}
+
 !0 = !{i32 64, i32 1, i32 1}
 !1 = !{i32 1, i32 1, i32 1}
+!2 = !{i32 64, i32 2, i32 1}

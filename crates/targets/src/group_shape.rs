@@ -24,6 +24,11 @@ impl Subtarget {
         self
     }
 
+    /// See [`Self::with_partial_groups`].
+    pub fn has_partial_groups(self) -> bool {
+        self.has_partial_groups
+    }
+
     /// The shape of the function's groups, if it states one that can be launched. `size` is what
     /// it states in another way than [`FunctionAttributes`](crate::FunctionAttributes).
     pub fn group_shape(self, size: Option<[u32; 3]>) -> Option<GroupShape> {

@@ -13,10 +13,16 @@ use crate::program::named_functions;
 #[derive(Default)]
 pub(super) struct Callers {
     is_named_in_bodies: OnceLock<Vec<bool>>,
-    runs_in_other_shapes: OnceLock<Vec<bool>>,
+    groups: OnceLock<Groups>,
 }
 
-/// All that a function says of its groups, with its `"nvvm.reqntid"`.
+/// For each function, in what groups its callers can run it.
+struct Groups {
+    have_other_shapes: Vec<bool>,
+    are_partial: Vec<bool>,
+}
+
+/// All that a function says of its whole groups, with its `"nvvm.reqntid"`.
 type Shape<'m> = (Subtarget, Option<Cow<'m, [u8]>>);
 
 impl TargetRules {
@@ -31,37 +37,60 @@ impl TargetRules {
         })[function.index()]
     }
 
-    /// Whether `function`, whose own attributes give `stated`, requires a shape and can run in
-    /// another. The shape binds only a launch: a call runs the body in its caller's groups.
-    pub(super) fn runs_in_other_shapes(&self, function: Function<'_>, stated: Subtarget) -> bool {
-        let find = || self.find_other_shapes(function.module);
-        self.shape_of(function, stated).is_some()
-            && self.callers.runs_in_other_shapes.get_or_init(find)[function.index()]
+    /// What is left of `stated`, which the attributes of `function` give. A required shape binds only
+    /// a launch: a call runs the body in its caller's groups.
+    pub(super) fn in_groups_of_callers(
+        &self,
+        function: Function<'_>,
+        stated: Subtarget,
+    ) -> Subtarget {
+        if self.shape_of(function, stated).is_none() {
+            return stated;
+        }
+        let groups = (self.callers.groups).get_or_init(|| self.find_groups(function.module));
+        match groups.have_other_shapes[function.index()] {
+            true => stated.in_any_shape(),
+            false => stated.with_partial_groups(|| groups.are_partial[function.index()]),
+        }
     }
 
     fn shape_of<'m>(&self, function: Function<'m>, stated: Subtarget) -> Option<Shape<'m>> {
         let is_ptx_kernel = self.attributes.convention(function) == CallingConvention::PtxKernel;
         let required = is_ptx_kernel.then(|| function.attributes().string("nvvm.reqntid"));
         let required = required.flatten();
-        (stated.requires_shape() || required.is_some()).then_some((stated, required))
+        (stated.requires_shape() || required.is_some())
+            .then(|| (stated.with_partial_groups(|| false), required))
     }
 
-    fn find_other_shapes(&self, module: &Module<'_>) -> Vec<bool> {
-        let shape = |it| self.shape_of(it, self.stated_subtarget(it));
-        let shapes: Vec<_> = module.functions().map(shape).collect();
+    fn find_groups(&self, module: &Module<'_>) -> Groups {
+        let stated: Vec<_> = module
+            .functions()
+            .map(|it| self.stated_subtarget(it))
+            .collect();
+        let pairs = module.functions().zip(&stated);
+        let shapes: Vec<_> = pairs
+            .map(|(it, &stated)| self.shape_of(it, stated))
+            .collect();
         let named = |caller: usize| {
             named_functions(module, module.functions[caller].body.range()).map(|it| it.index())
         };
-        let mut open = Vec::new();
-        for (caller, own) in shapes.iter().enumerate() {
-            open.extend(named(caller).filter(|&it| shapes[it].is_some() && shapes[it] != *own));
-        }
-        let mut found = vec![false; shapes.len()];
-        while let Some(function) = open.pop() {
-            if !std::mem::replace(&mut found[function], true) {
-                open.extend(named(function));
+        let reached_from = |mut open: Vec<usize>| {
+            let mut is_reached = vec![false; shapes.len()];
+            while let Some(function) = open.pop() {
+                if !std::mem::replace(&mut is_reached[function], true) {
+                    open.extend(named(function));
+                }
             }
+            is_reached
+        };
+        let mut misfits = Vec::new();
+        for (caller, own) in shapes.iter().enumerate() {
+            misfits.extend(named(caller).filter(|&it| shapes[it].is_some() && shapes[it] != *own));
         }
-        found
+        let partial = (0..stated.len()).filter(|&it| stated[it].has_partial_groups());
+        Groups {
+            have_other_shapes: reached_from(misfits),
+            are_partial: reached_from(partial.collect()),
+        }
     }
 }

@@ -173,8 +173,8 @@ impl Rules {
 impl TargetRules {
     fn subtarget(&self, function: Function<'_>) -> Subtarget {
         let stated = self.stated_subtarget(function);
-        match self.effects.is_some() && self.runs_in_other_shapes(function, stated) {
-            true => stated.in_any_shape(),
+        match self.effects.is_some() {
+            true => self.in_groups_of_callers(function, stated),
             false => stated,
         }
     }
