@@ -99,4 +99,6 @@ __global__ void unused_atomics(unsigned *count, const int *flag) {
 __global__ void short_tile(int *out) {
   if (cg::tiled_partition(cg::coalesced_threads(), 4).size() == 4) // none
     *out = 1;
+  if (cg::tiled_partition(cg::this_thread_block(), 4).size() == 4) // dispatch
+    *out = 2;
 }

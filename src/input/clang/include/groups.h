@@ -81,6 +81,10 @@ __WL_DEVICE thread_group tiled_partition(const thread_group &parent, uint size) 
   uint rank = parent.thread_rank();
   return {rank % size, min(size, parent.size() - rank / size * size)};
 }
+// A block's size must be a multiple of the tile's.
+__WL_DEVICE thread_group tiled_partition(const thread_block &parent, uint size) {
+  return {parent.thread_rank() % size, size};
+}
 
 template <class Group> __WL_DEVICE void sync(const Group &group) { group.sync(); }
 

@@ -56,7 +56,7 @@ __WL_HALF_1(__hneg, -a) __WL_HALF_1(__habs, fabsf(a)) __WL_HALF_1(hexp, expf(a))
 __WL_HALF_1(hlog, logf(a)) __WL_HALF_1(hsqrt, sqrtf(a)) __WL_HALF_1(hrsqrt, rsqrtf(a))
 __WL_HALF_1(hrcp, 1 / a) __WL_HALF_1(hsin, sinf(a)) __WL_HALF_1(hcos, cosf(a))
 
-__device__ ushort atomic_add(volatile ushort *, ushort);
+__device__ ushort __wl_atomic_add(ushort *, ushort);
 __WL_DEVICE half atomicAdd(half *p, half v) {
-  return __ushort_as_half(atomic_add(&p->__bits, v.__bits));
+  return __ushort_as_half(__wl_atomic_add(&p->__bits, v.__bits));
 }
