@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use wavelens_core::describe::CallGraph;
 use wavelens_core::{Func, Program};
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules};
 
@@ -77,31 +78,23 @@ fn choose(module: &Module<'_>, may_inline: impl Fn(usize) -> bool) -> Vec<bool> 
     let rules = Rules::without_target();
     let program = ModuleProgram::new(module, &rules);
     let functions: Vec<_> = module.functions().collect();
-    let mut callers = vec![Vec::new(); functions.len()];
-    let mut waits_for = vec![0_usize; functions.len()];
-    for caller in functions.iter().filter(|it| it.is_definition()) {
-        for callee in program.references(Func::new(caller.index())) {
-            callers[callee.index()].push(caller.index());
-            waits_for[caller.index()] += 1;
-        }
+    let callees = |id: usize| {
+        let references = (functions[id].is_definition()).then(|| program.references(Func::new(id)));
+        references.into_iter().flatten()
+    };
+    let calls = CallGraph::new((0..functions.len()).map(callees));
+    // The bytes that each function adds to a caller, if it is inlined.
+    let mut sizes: Vec<Option<usize>> = vec![None; functions.len()];
+    for id in (calls.callees_first()).filter(|&id| !calls.leads_to_recursion(id)) {
+        let function = functions[id.index()];
+        let inlined = callees(id.index()).filter_map(|callee| sizes[callee.index()]);
+        let size = inlined.fold(function.bytes().len(), usize::saturating_add);
+        let fits = match calls.num_callers(id) {
+            0 => is_kernel_body(function),
+            _ => size <= MAX_INLINED_BYTES,
+        };
+        let is_inlined = function.is_definition() && fits && may_inline(id.index());
+        sizes[id.index()] = is_inlined.then_some(size);
     }
-    let mut sizes: Vec<_> = functions.iter().map(|it| it.bytes().len()).collect();
-    let mut is_inlined = vec![false; functions.len()];
-    let mut ready: Vec<_> = (0..sizes.len()).filter(|&id| waits_for[id] == 0).collect();
-    while let Some(id) = ready.pop() {
-        is_inlined[id] = functions[id].is_definition()
-            && match callers[id].is_empty() {
-                true => is_kernel_body(functions[id]),
-                false => sizes[id] <= MAX_INLINED_BYTES,
-            }
-            && may_inline(id);
-        for &caller in &callers[id] {
-            if is_inlined[id] {
-                sizes[caller] = sizes[caller].saturating_add(sizes[id]);
-            }
-            waits_for[caller] -= 1;
-            ready.extend((waits_for[caller] == 0).then_some(caller));
-        }
-    }
-    is_inlined
+    sizes.iter().map(Option::is_some).collect()
 }
