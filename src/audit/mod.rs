@@ -11,14 +11,14 @@ use std::process::ExitCode;
 use anyhow::Result;
 use rayon::prelude::*;
 use wavelens_core::RayonPool;
-use wavelens_llvm::{Body, Function, Module};
+use wavelens_llvm::{Body, Function};
 use wavelens_oracle::internal::{Claim, Observation, Program, Subject};
 use wavelens_oracle::{Effort, Finding, Subjects, Truth};
 
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;
 use crate::common::Process;
-use crate::input::llvm_ir::map_definitions;
+use crate::input::llvm_ir::{map_definitions, parse_whole};
 use crate::input::{Selection, Source};
 
 /// Functions between two looks at the progress.
@@ -81,7 +81,7 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         self.process.start()?;
         let source = Source::open(&self.file)?;
-        let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+        let module = parse_whole(&source, "audit")?;
         let bodies = map_definitions(&module, Function::body);
         let bodies = bodies.map_err(|error| source.locate(error))?;
         let target = self.selection.target(&source, module.triple())?;

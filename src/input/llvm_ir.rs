@@ -53,6 +53,25 @@ fn parse(source: &Source) -> Result<Module<'_>> {
     Ok(module)
 }
 
+/// The module in `source`, for a command that takes no other format and no excerpt.
+pub fn parse_whole<'s>(source: &'s Source, command: &str) -> Result<Module<'s>> {
+    let (name, text) = (source.name(), source.text());
+    Module::parse(text).map_err(|error| {
+        let only = format!("`wavelens {command}` reads only LLVM IR");
+        if wavelens_spirv::is_spirv(text) {
+            anyhow!("{name} is SPIR-V, and {only}. Use `wavelens analyze`")
+        } else if source.is_machine_ir() {
+            anyhow!("{name} is Machine IR, and {only}. Use `wavelens llc` or `wavelens analyze`")
+        } else if let Some(format) = foreign::textual(text) {
+            anyhow!("{name} is {format}")
+        } else if recognise::has_ir(text) {
+            source.locate(error)
+        } else {
+            anyhow!("{name} is no IR, and {only}. Compile a kernel with `clang -S -emit-llvm`")
+        }
+    })
+}
+
 /// Runs `job` on each definition in parallel. The results are in the order of the text, and so is
 /// the error: it is the first, however the threads ran.
 pub fn map_definitions<'m, T: Send>(

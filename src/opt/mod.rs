@@ -13,6 +13,7 @@ use wavelens_passes::llvm::{self, ConditionalDiscard, Setup};
 use wavelens_passes::{Pipeline, Settings};
 
 use crate::input::Source;
+use crate::input::llvm_ir::parse_whole;
 use crate::llvm_flags::{Args, Flag};
 
 pub const HELP: &str = "\
@@ -104,7 +105,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     }
     common.process.start()?;
     let source = Source::open(&common.input)?;
-    let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
+    let module = parse_whole(&source, "opt")?;
     let target = common.target(module.triple());
     let transform = (flags.pass_names()?.iter()).find(|name| TRANSFORMS.contains(&name.as_str()));
     if let Some(name) = transform.filter(|_| target.is_none()) {

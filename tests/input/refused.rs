@@ -34,6 +34,23 @@ fn a_foreign_format_is_named() {
 }
 
 #[test]
+fn a_command_for_llvm_ir_names_what_else_it_got() {
+    let cases: &[(&[u8], &str)] = &[
+        (b"__kernel void k() {}", "`clang -S -emit-llvm`"),
+        (b"\x03\x02\x23\x07\0\0\x01\0", "is SPIR-V"),
+        (b"---\nname: f\n...\n", "is Machine IR"),
+        (b"//\n.version 8.0\n.target sm_80\n", "is PTX"),
+        (b"define void @f( {\n}\n", "<stdin>:"),
+    ];
+    for &(bytes, cause) in cases {
+        run(&["audit", "-"], bytes).is_refused_for(cause);
+        let opt = run(&["opt", "-disable-output"], bytes);
+        assert_eq!(opt.status, Some(1));
+        assert!(opt.stderr.contains(cause), "{opt:?}");
+    }
+}
+
+#[test]
 fn a_file_beyond_the_limit_is_not_read() {
     let file = tempfile::NamedTempFile::new().unwrap();
     file.as_file().set_len(1 << 32).unwrap();
