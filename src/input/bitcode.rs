@@ -1,8 +1,10 @@
 //! LLVM bitcode, read through an `llvm-dis` on PATH.
 
+use std::io::ErrorKind;
 use std::process::Command;
+use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 
 use super::tools;
 
@@ -18,7 +20,8 @@ pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
     releases.dedup_by_key(|(version, _)| version.is_some());
     for (_, tool) in releases {
         let mut command = Command::new(&tool);
-        let complaint = match tools::run_with_input(command.args(["-", "-o", "-"]), bitcode) {
+        command.args(["-", "-o", "-"]);
+        let complaint = match tools::run_with_input(&mut command, bitcode, time_limit(bitcode)) {
             Ok(output) if output.status.success() => return Ok(output.stdout),
             Ok(output) if output.status.code().is_none() => {
                 "it crashed, so the file is damaged".to_owned()
@@ -28,6 +31,10 @@ pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
                 .next()
                 .unwrap_or("it failed")
                 .to_owned(),
+            Err(error) if error.kind() == ErrorKind::TimedOut => bail!(
+                "{} cannot read it: {error}, so the file seems damaged. If it is not, pass the `.ll` text",
+                tool.display()
+            ),
             Err(error) => error.to_string(),
         };
         first_complaint
@@ -36,4 +43,10 @@ pub fn disassemble(bitcode: &[u8]) -> Result<Vec<u8>> {
     Err(first_complaint.unwrap_or_else(|| {
         anyhow!("reading it takes `llvm-dis` or `llvm-dis-N`, and neither is on PATH. Install LLVM, or pass the `.ll` text")
     }))
+}
+
+/// Far more than sound bitcode takes, yet short: on damaged bitcode `llvm-dis` can fill all memory.
+fn time_limit(bitcode: &[u8]) -> Duration {
+    let megabytes = bitcode.len() as f64 / 1e6;
+    Duration::from_secs_f64(5.0 + 10.0 * megabytes)
 }

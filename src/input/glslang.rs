@@ -151,7 +151,7 @@ impl Compilation<'_> {
         command.args(&self.args.flags);
 
         let glslang = glslang.display();
-        let output = tools::run_with_input(&mut command, text.as_bytes());
+        let output = tools::run_with_input(&mut command, text.as_bytes(), tools::COMPILE_TIME);
         let output = output.with_context(|| format!("cannot run {glslang}"))?;
         let complaint =
             String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();

@@ -63,6 +63,29 @@ fn an_endless_device_is_refused() {
     run(&["analyze", "/dev/zero"], "").is_refused_for("is binary");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_disassembler_that_does_not_end_is_stopped() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    // It reads nothing, and its child keeps the pipes open for as long as wavelens lives.
+    let script = "#!/bin/sh\n(while kill -0 $PPID; do sleep 1; done) <&0 &\nwait\n";
+    let tool = folder.path().join("llvm-dis-999");
+    fs::write(&tool, script).unwrap();
+    fs::set_permissions(&tool, fs::Permissions::from_mode(0o755)).unwrap();
+    let path = std::env::var("PATH").unwrap();
+    let output = assert_cmd::cargo::cargo_bin_cmd!("wavelens")
+        .args(["analyze", "-"])
+        .env("PATH", format!("{}:{path}", folder.path().display()))
+        .write_stdin([&b"BC\xC0\xDE"[..], &[0; 80_000]].concat())
+        .output()
+        .unwrap();
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    assert!(stderr.contains("did not end within 5 s"), "{stderr}");
+    assert_eq!(output.status.code(), Some(2));
+}
+
 #[test]
 fn llvm_ir_that_ends_inside_a_function_is_refused() {
     let text = fs::read_to_string("examples/row_sums.ll").unwrap();

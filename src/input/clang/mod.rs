@@ -194,7 +194,7 @@ impl Compilation<'_> {
     /// The module, or what clang complains of.
     fn run(&self, command: &mut Command, stdin: &[u8]) -> Result<Result<Vec<u8>, String>> {
         let clang = self.clang.display();
-        let output = tools::run_with_input(command, stdin);
+        let output = tools::run_with_input(command, stdin, tools::COMPILE_TIME);
         let output = output.with_context(|| format!("cannot run {clang}"))?;
         if output.status.success() {
             ensure!(!output.stdout.is_empty(), "{clang} printed no module");
