@@ -3,7 +3,7 @@
 //! Each file under `tests/mir/` states its verdicts in its registers' names. `%div_*` is divergent
 //! and `%uni_*` uniform at both precisions, while `%full_*` is uniform only at `full`,
 //! and `%missed_*` divergent only there. The labels
-//! are model-labelled, by the arguments in `docs/machine-ir.md`.
+//! are model-labelled, by the arguments in `docs/compilers/machine-ir.md`.
 
 use std::process::Output;
 

@@ -1,4 +1,4 @@
-//! `report` and `graph`. The page's script is tested in a browser: see `docs/report.md`.
+//! `report` and `graph`. The page's script is tested in a browser: see `docs/kernels/report.md`.
 
 mod common;
 

@@ -1,4 +1,4 @@
-//! Control-flow graphs in Graphviz's DOT language. `docs/report.md` gives the marks.
+//! Control-flow graphs in Graphviz's DOT language. `docs/kernels/report.md` gives the marks.
 
 use std::fmt::{self, Write};
 

@@ -1,4 +1,4 @@
-//! The JSON format. `docs/commands.md` describes it.
+//! The JSON format. `docs/reference/commands.md` describes it.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

@@ -2,7 +2,7 @@
 //!
 //! [`Module::parse`] reads a binary of version 1.0 to 1.6, in either byte order. A
 //! [`ModuleProgram`] offers its functions to the analysis, with the rules of Vulkan, OpenGL and
-//! OpenCL. `docs/spirv.md` lists those rules.
+//! OpenCL. `docs/reference/spirv.md` lists those rules.
 //!
 //! ```
 //! use wavelens_core::{Block, Scope, ThisThread, analyze_program_scopes};

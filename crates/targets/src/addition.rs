@@ -1,6 +1,7 @@
 //! Where we depart from LLVM 22.
 
-/// Why we call divergent an intrinsic that LLVM 22 calls uniform. `docs/targets.md` lists the cases.
+/// Why we call divergent an intrinsic that LLVM 22 calls uniform. `docs/reference/targets.md` lists
+/// the cases.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Addition {

@@ -1,7 +1,8 @@
 //! What AMDGPU and NVPTX say about uniformity. This crate knows no IR's syntax: the front ends
 //! for LLVM IR and Machine IR ask it the same questions.
 //!
-//! Its users name a [`Target`], and hand that to a front end. `docs/targets.md` has the rules.
+//! Its users name a [`Target`], and hand that to a front end. `docs/reference/targets.md` has the
+//! rules.
 //!
 //! ```
 //! use wavelens_targets::{Arch, Target};

@@ -1,4 +1,4 @@
-//! The analysis. `docs/algorithm.md` gives each rule with its argument.
+//! The analysis. `docs/internals/algorithm.md` gives each rule with its argument.
 
 mod budget;
 mod control;

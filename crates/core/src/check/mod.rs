@@ -1,5 +1,5 @@
 //! Finds the bugs that divergence causes: the [demands](crate::Demand) that a program's threads may
-//! not meet. `docs/checks.md` gives the rules.
+//! not meet. `docs/kernels/checks.md` gives the rules.
 
 mod chains;
 mod class;

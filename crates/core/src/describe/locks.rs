@@ -1,4 +1,5 @@
-//! Loads that subgroups may run in turns, as under a lock. `docs/scopes.md` has the argument.
+//! Loads that subgroups may run in turns, as under a lock. `docs/reference/scopes.md` has the
+//! argument.
 
 use super::CallGraph;
 use crate::table::Lists;

@@ -1,4 +1,5 @@
-//! Why something is divergent. `docs/explain.md` describes the chains and how they are found.
+//! Why something is divergent. `docs/kernels/explain.md` describes the chains and how they are
+//! found.
 
 mod calls;
 mod flat;

@@ -1,4 +1,4 @@
-//! The analysis across calls. `docs/calls.md` gives the rules.
+//! The analysis across calls. `docs/internals/calls.md` gives the rules.
 
 mod callers;
 mod driver;

@@ -1,5 +1,5 @@
 //! Sees through private memory, the components of vectors and structures, and the bits of ids.
-//! `docs/values.md` gives the rules.
+//! `docs/internals/values.md` gives the rules.
 //!
 //! Each becomes a matter of plain SSA values and phis, which are added to the function. The engine
 //! then treats them like any others.

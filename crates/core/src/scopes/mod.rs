@@ -1,4 +1,4 @@
-//! The widest scope of each value, branch and block. `docs/scopes.md` gives the rules.
+//! The widest scope of each value, branch and block. `docs/reference/scopes.md` gives the rules.
 //!
 //! The engine answers yes or no. It runs once for each scope, with that scope's rules.
 

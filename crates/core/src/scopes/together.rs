@@ -1,4 +1,5 @@
-//! Which blocks the threads of a scope reach all together. `docs/scopes.md` has the argument.
+//! Which blocks the threads of a scope reach all together. `docs/reference/scopes.md` has the
+//! argument.
 
 use crate::graph::{Cfg, DominatorTree};
 use crate::sabotage::{Excess, allows};

@@ -54,7 +54,8 @@ pub(crate) fn next_attribute(
     Ok(Some((key, value)))
 }
 
-/// `docs/input.md` says where an attribute of a newer LLVM is skipped, and why that is safe.
+/// `docs/reference/input.md` says where an attribute of a newer LLVM is skipped, and why that is
+/// safe.
 impl Cursor<'_> {
     /// Consumes all the attributes here that we know.
     #[inline]

@@ -1,5 +1,5 @@
 //! Puts the target's questions to a function, and records the answers for the analysis.
-//! `docs/machine-ir.md` gives the arguments.
+//! `docs/compilers/machine-ir.md` gives the arguments.
 
 mod classes;
 mod masks;

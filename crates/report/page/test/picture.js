@@ -1,4 +1,4 @@
-// Makes docs/report.png.
+// Makes docs/kernels/report.png.
 
 import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
@@ -12,4 +12,4 @@ await page.locator("#findings button").first().click();
 const input = await page.screenshot();
 await browser.close();
 const smaller = execFileSync("pngquant", ["--nofs", "--strip", "-"], { input });
-writeFileSync(join(ROOT, "docs/report.png"), smaller);
+writeFileSync(join(ROOT, "docs/kernels/report.png"), smaller);

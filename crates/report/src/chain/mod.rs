@@ -1,4 +1,5 @@
-//! Chains from a source of divergence, for people and as JSON. `docs/explain.md` describes both.
+//! Chains from a source of divergence, for people and as JSON. `docs/kernels/explain.md` describes
+//! both.
 
 mod json;
 mod text;

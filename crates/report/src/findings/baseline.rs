@@ -1,4 +1,5 @@
-//! The findings that a project has accepted for now. `docs/findings.md` describes the file.
+//! The findings that a project has accepted for now. `docs/reference/findings.md` describes the
+//! file.
 
 use std::collections::BTreeMap;
 use std::fmt;

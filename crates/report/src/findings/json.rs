@@ -1,4 +1,4 @@
-//! Findings as JSON. `docs/findings.md` describes the fields.
+//! Findings as JSON. `docs/reference/findings.md` describes the fields.
 
 use serde_json::{Value, json};
 

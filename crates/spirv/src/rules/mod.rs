@@ -1,4 +1,4 @@
-//! What the specifications promise, as tables. `docs/spirv.md` has the arguments.
+//! What the specifications promise, as tables. `docs/reference/spirv.md` has the arguments.
 
 mod extended;
 mod groups;

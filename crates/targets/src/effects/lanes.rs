@@ -1,4 +1,5 @@
-//! Operations that pass data between lanes. `docs/targets.md` gives each rule with its source.
+//! Operations that pass data between lanes. `docs/reference/targets.md` gives each rule with its
+//! source.
 
 use wavelens_core::{Copying, Exchange, Scope};
 

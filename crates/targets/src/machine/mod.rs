@@ -1,5 +1,5 @@
-//! AMDGPU's machine instructions and registers, known by their names. `docs/machine-ir.md` gives
-//! the argument for each rule.
+//! AMDGPU's machine instructions and registers, known by their names.
+//! `docs/compilers/machine-ir.md` gives the argument for each rule.
 
 mod generic;
 mod registers;

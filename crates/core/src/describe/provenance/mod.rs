@@ -1,5 +1,5 @@
 //! Which memory a flat pointer leads to, and which integers are constants, also after they have
-//! been through stack slots. `docs/values.md` gives the rules with their reasons.
+//! been through stack slots. `docs/internals/values.md` gives the rules with their reasons.
 //!
 //! This takes no notice of control flow: a load may give whatever any store puts there.
 
