@@ -9,8 +9,7 @@ use anyhow::{Context, Result};
 use rayon::prelude::*;
 use wavelens_core::ThisThread;
 use wavelens_llvm::{Body, Module, Target};
-use wavelens_oracle::internal::{Campaign, Survey, Trial};
-use wavelens_oracle::{Effort, Finding, Kernel, module_text};
+use wavelens_oracle::{Campaign, Effort, Finding, Kernel, Survey, Trial, module_text};
 
 use crate::audit::{Claimant, Progress};
 use crate::common::Process;

@@ -5,8 +5,7 @@ use std::path::Path;
 
 use wavelens_core::{Func, Function, Inst, Listing, Place, Program};
 use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
-use wavelens_report::Sources;
-use wavelens_report::internal::Position;
+use wavelens_report::{Position, Sources};
 
 const MODULE: &str = r#"define void @_Z1kIiEvT_(i32 %n) !dbg !4 {
   %slot = alloca i32

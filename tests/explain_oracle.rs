@@ -3,8 +3,7 @@
 use std::fs;
 
 use rayon::prelude::*;
-use wavelens_oracle::internal::{ChainTally, check_chains, program_text};
-use wavelens_oracle::{Kernel, module_text};
+use wavelens_oracle::{ChainTally, Kernel, check_chains, module_text, program_text};
 
 fn check(count: u64, text: impl Fn(u64) -> String + Sync) -> Vec<String> {
     let tallies = (0..count).into_par_iter().map(|index| {

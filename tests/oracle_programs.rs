@@ -6,8 +6,9 @@ use std::process::Command;
 use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
-use wavelens_oracle::internal::{Claim, Entries, Error, Observation, Subject, Survey};
-use wavelens_oracle::{Effort, Hierarchies, Truth};
+use wavelens_oracle::{
+    Claim, Effort, Entries, Error, Hierarchies, Observation, Subject, Survey, Truth,
+};
 
 #[test]
 fn no_generated_program_refutes_a_claim_at_any_scope() {

@@ -5,10 +5,10 @@ use std::process::Command;
 
 use wavelens_core::sabotage::{Step, analyze_without};
 use wavelens_core::{Options, Precision};
-use wavelens_llvm::internal::OperandKind;
-use wavelens_llvm::{Body, Module, Rules, Target};
-use wavelens_oracle::internal::{Analysis, Campaign, Error, Observation, Trial};
-use wavelens_oracle::{Effort, Hierarchies, Kernel, Subjects, Truth};
+use wavelens_llvm::{Body, Module, OperandKind, Rules, Target};
+use wavelens_oracle::{
+    Analysis, Campaign, Effort, Error, Hierarchies, Kernel, Observation, Subjects, Trial, Truth,
+};
 
 #[test]
 fn no_generated_kernel_refutes_either_precision() {

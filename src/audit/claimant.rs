@@ -10,8 +10,7 @@ use wavelens_core::{
     Options, Precision, Uniformity, Workers, analyze, analyze_program, analyze_program_scopes,
 };
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
-use wavelens_oracle::internal::{Analysis, Claim, Entries, Error};
-use wavelens_oracle::{Effort, Hierarchies, Subjects};
+use wavelens_oracle::{Analysis, Claim, Effort, Entries, Error, Hierarchies, Subjects};
 
 use super::external::External;
 use crate::common::{PrecisionArg, ScopeArg};

@@ -7,8 +7,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use wavelens_driver::process::{self, Scratch};
 use wavelens_llvm::{Body, Module};
-use wavelens_oracle::Subjects;
-use wavelens_oracle::internal::{Analysis, Error, Printed};
+use wavelens_oracle::{Analysis, Error, Printed, Subjects};
 
 /// A program that gets a file as its last argument, and prints as LLVM's `print<uniformity>` does
 /// on standard output or standard error.

@@ -16,8 +16,9 @@ use wavelens_core::RayonPool;
 use wavelens_driver::llvm_ir::{map_definitions, parse_whole};
 use wavelens_driver::{Selection, Source};
 use wavelens_llvm::{Body, Function};
-use wavelens_oracle::internal::{Claim, Coverage, Observation, Program, Reason, Subject};
-use wavelens_oracle::{Effort, Finding, Subjects, Truth};
+use wavelens_oracle::{
+    Claim, Coverage, Effort, Finding, Observation, Program, Reason, Subject, Subjects, Truth,
+};
 
 pub use self::claimant::Claimant;
 pub use self::progress::Progress;

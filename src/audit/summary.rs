@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use wavelens_oracle::internal::Reason;
+use wavelens_oracle::Reason;
 
 /// How many of the operations that the executor lacks are named.
 const MAX_NAMED: usize = 5;

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use question::Question;
 use wavelens_core::{Listing, Options, Program, RayonPool, SyntaxError, explain_program};
 use wavelens_driver::{Selection, Source, Task};
-use wavelens_report::internal::{Answer, ShownStep};
+use wavelens_report::{Answer, ShownStep};
 
 use crate::common::{Process, VerdictArgs};
 use crate::input::InputArgs;

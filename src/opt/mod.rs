@@ -141,7 +141,7 @@ fn module_text(
             None => module.retargeted(target),
         });
     }
-    Ok(wavelens_llvm::internal::without_comments(
+    Ok(wavelens_llvm::without_comments(
         text.as_deref().unwrap_or(module.text()),
     ))
 }

@@ -23,8 +23,7 @@ use serde_json::{Value, json};
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::{Module, ModuleProgram, Rules};
-use wavelens_oracle::Effort;
-use wavelens_oracle::internal::{Error, Reported, survey_barriers};
+use wavelens_oracle::{Effort, Error, Reported, survey_barriers};
 
 const CLEAN_WGSL: &str = "@compute @workgroup_size(64) fn main() { workgroupBarrier(); }\n";
 /// Has a divergent barrier on line 3.

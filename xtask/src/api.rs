@@ -8,8 +8,8 @@ use anyhow::{Context, Result, ensure};
 use crate::{files, tools};
 
 /// The libraries, by their folders in `crates/`.
-const CRATES: [&str; 9] = [
-    "core", "driver", "llvm", "mir", "oracle", "passes", "report", "spirv", "targets",
+const CRATES: [&str; 10] = [
+    "core", "driver", "glsl", "llvm", "mir", "oracle", "passes", "report", "spirv", "targets",
 ];
 
 /// Of the automatic traits, only `Send` and `Sync` are promised.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use wavelens_targets::internal::Operation;
+use wavelens_targets::Operation;
 
 use crate::tools::{self, Tool};
 

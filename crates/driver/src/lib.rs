@@ -42,11 +42,8 @@ mod foreign;
 mod glslang;
 mod language;
 mod left_out;
-#[doc(hidden)]
 pub mod llvm_ir;
-#[doc(hidden)]
 pub mod machine_ir;
-#[doc(hidden)]
 pub mod process;
 mod project;
 mod recognise;
@@ -55,7 +52,6 @@ mod selection;
 mod settings;
 mod source;
 mod spirv;
-#[doc(hidden)]
 pub mod suggest;
 mod text;
 mod tokens;

@@ -44,11 +44,14 @@ impl Source {
     }
 }
 
+/// The triple of `module`, or else `amdgcn`.
+///
 /// Tests seldom state a triple. The reader refuses the register classes of other targets.
 pub fn triple_of(module: &Module<'_>) -> String {
     module.triple().unwrap_or_else(|| "amdgcn".to_owned())
 }
 
+/// `target`, or an error about `source` if that is not AMDGPU, whose Machine IR alone is read.
 pub fn amdgpu_only(source: &Source, target: Option<Target>) -> Result<Target> {
     let target = target.filter(|target| target.arch() == Arch::Amdgcn);
     target.with_context(|| {

@@ -2,11 +2,6 @@
 //!
 //! glslang wants at least version 330 or 310 es, and leaves out the compatibility profile. So the
 //! version is raised, and a prelude supplies the names that later versions dropped.
-//!
-//! This serves the command and the shader corpus. It is no part of the public interface, and can
-//! change in any release.
-
-#![doc(hidden)]
 
 use std::borrow::Cow;
 use std::collections::HashSet;

@@ -145,13 +145,11 @@ impl<'m> Body<'m> {
     }
 
     /// The blocks, entry first.
-    #[doc(hidden)]
     pub fn blocks(&self) -> impl ExactSizeIterator<Item = Block> + use<> {
         (0..self.blocks.len()).map(Block::new)
     }
 
     /// The label of `block` as written, without `%` or colon, or its number if it has none.
-    #[doc(hidden)]
     pub fn block_name(&self, block: Block) -> Cow<'m, BStr> {
         let data = &self.blocks[block.index()];
         match data.name.is_empty() {
@@ -161,20 +159,17 @@ impl<'m> Body<'m> {
     }
 
     /// How many instructions there are.
-    #[doc(hidden)]
     pub fn num_insts(&self) -> usize {
         self.insts.len()
     }
 
     /// How many values there are.
-    #[doc(hidden)]
     pub fn num_values(&self) -> usize {
         self.parameter_numbers.len() + self.insts.len() + self.phi_constants.len()
     }
 
     /// The instruction with this id.
     #[inline]
-    #[doc(hidden)]
     pub fn instruction(&self, id: Inst) -> Instruction<'_> {
         Instruction {
             body: self,
@@ -185,7 +180,6 @@ impl<'m> Body<'m> {
 
     /// The instructions of `block`.
     #[inline]
-    #[doc(hidden)]
     pub fn instructions(&self, block: Block) -> impl ExactSizeIterator<Item = Instruction<'_>> {
         self.blocks[block.index()]
             .insts
@@ -199,21 +193,18 @@ impl<'m> Body<'m> {
 
     /// The last instruction of `block`.
     #[inline]
-    #[doc(hidden)]
     pub fn terminator(&self, block: Block) -> Instruction<'_> {
         self.instruction(Inst::new(self.blocks[block.index()].insts.end as usize - 1))
     }
 
     /// The instruction that defines `value`, unless that is a parameter or a constant.
     #[inline]
-    #[doc(hidden)]
     pub fn defining_inst(&self, value: Value) -> Option<Inst> {
         let index = value.index().wrapping_sub(self.parameter_numbers.len());
         (index < self.insts.len()).then(|| Inst::new(index))
     }
 
     /// The constant that `value` stands for, if it is one that a phi uses.
-    #[doc(hidden)]
     pub fn phi_constant(&self, value: Value) -> Option<Operand<'_>> {
         let index = value
             .index()
@@ -225,7 +216,6 @@ impl<'m> Body<'m> {
     }
 
     /// The name of a parameter or a result, with its `%`. Other values have none.
-    #[doc(hidden)]
     pub fn value_name(&self, value: Value) -> Option<Cow<'m, BStr>> {
         let (name, number) = match self.defining_inst(value) {
             Some(inst) => {

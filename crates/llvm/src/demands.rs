@@ -5,9 +5,8 @@ use std::hash::BuildHasher;
 use bstr::ByteSlice;
 use rustc_hash::FxBuildHasher;
 use wavelens_core::{Demand, Exited, Inst, Listing, Pairing, Scope, Terms, Value};
-use wavelens_targets::Arch;
 use wavelens_targets::asm::{Argument, Content, Dependence, IntrinsicCall};
-use wavelens_targets::internal::{Call, Need, Operation, Subtarget, is_cluster_uniform, is_known};
+use wavelens_targets::{Arch, Call, Need, Operation, Subtarget, is_cluster_uniform, is_known};
 
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::debug::{GroupSync, group_sync};

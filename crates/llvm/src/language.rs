@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
-use wavelens_targets::internal::Operation;
+use wavelens_targets::Operation;
 
 use crate::body::Instruction;
 use crate::module::{Function, Module};
@@ -30,8 +30,7 @@ pub(crate) struct Signs {
 impl Module<'_> {
     /// Whether a function that it does not define gives what our tables say of `name`. A module of an
     /// unknown language counts as CUDA on NVPTX, and as OpenCL elsewhere.
-    #[doc(hidden)]
-    pub fn reserves(&self, name: &[u8]) -> bool {
+    pub(crate) fn reserves(&self, name: &[u8]) -> bool {
         !name.starts_with(b"_Z")
             || match self.language() {
                 Language::Unknown { is_nvptx } => !is_nvptx,
@@ -82,7 +81,6 @@ impl Module<'_> {
 impl Function<'_> {
     /// Whether its name says what it needs of its threads, and its body does not. Inlining it would
     /// hide that from the checks.
-    #[doc(hidden)]
     pub fn is_checked_by_name(self) -> bool {
         self.module.triple.of(self.module.text).contains_str("amdg")
             && Operation::of_definition(&self.name().to_str_lossy()).is_some()

@@ -49,25 +49,18 @@ mod subject;
 mod types;
 mod write;
 
-pub use body::Body;
-pub use module::{Function, Module};
+pub use attribute::{Attribute, Attributes};
+pub use body::{Body, Instruction, Operand, OperandKind};
+pub use initialiser::{Constant, ConstantKind, Variable};
+pub use module::{Function, Module, Parameter};
+pub use opcode::Opcode;
 pub use program::ModuleProgram;
 pub use rules::Rules;
 pub use subject::Subject;
+pub use types::{Shape, Type};
 pub use wavelens_core::SyntaxError;
 pub use wavelens_targets::{Arch, Target};
-
-/// What the other crates of wavelens need. It can change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::attribute::{Attribute, Attributes};
-    pub use crate::body::{Instruction, Operand, OperandKind};
-    pub use crate::initialiser::{Constant, ConstantKind, Variable};
-    pub use crate::module::Parameter;
-    pub use crate::opcode::Opcode;
-    pub use crate::types::{Shape, Type};
-    pub use crate::write::without_comments;
-}
+pub use write::without_comments;
 
 wavelens_core::opaque_debug!(
     Module<'_>,

@@ -118,7 +118,6 @@ impl<'t> Module<'t> {
     }
 
     /// The text that was read. Everything in the module is a view of it.
-    #[doc(hidden)]
     pub fn text(&self) -> &'t [u8] {
         self.text
     }
@@ -134,7 +133,6 @@ impl<'t> Module<'t> {
     }
 
     /// The data layout, if the module states one.
-    #[doc(hidden)]
     pub fn data_layout(&self) -> Option<String> {
         self.string_at(self.data_layout)
     }
@@ -172,7 +170,6 @@ impl<'t> Module<'t> {
     }
 
     /// What a type of `Shape::Named` stands for, unless it is opaque.
-    #[doc(hidden)]
     pub fn named_type(&self, name: Type<'t>) -> Option<Type<'t>> {
         let span = self.types.get(&Name::new(name.text().get(1..)?))?;
         (!span.is_empty()).then(|| Type::new(&self.text[span.range()]))
@@ -180,7 +177,6 @@ impl<'t> Module<'t> {
 
     /// The elements of a metadata tuple, each as written. `node` is a reference such as `!7`, a
     /// name such as `!nvvm.annotations`, or a tuple such as `!{i32 1}`.
-    #[doc(hidden)]
     pub fn metadata_tuple<'a>(&'a self, node: &'a [u8]) -> Option<Vec<&'a BStr>> {
         let name = node.strip_prefix(b"!").unwrap_or(b"");
         let definition = match decimal(name) {
@@ -270,7 +266,6 @@ pub struct Parameter<'m> {
 
 impl<'m> Function<'m> {
     /// The module that holds it.
-    #[doc(hidden)]
     pub fn module(self) -> &'m Module<'m> {
         self.module
     }
@@ -306,7 +301,6 @@ impl<'m> Function<'m> {
     }
 
     /// Whether only this module can name it.
-    #[doc(hidden)]
     pub fn has_local_linkage(self) -> bool {
         ["internal", "private"]
             .iter()
@@ -314,19 +308,16 @@ impl<'m> Function<'m> {
     }
 
     /// The calling convention as written, such as `amdgpu_kernel` or `cc 91`. Empty by default.
-    #[doc(hidden)]
     pub fn calling_convention(self) -> &'m BStr {
         self.data.calling_convention.of(self.module.text).as_bstr()
     }
 
     /// The type of its result.
-    #[doc(hidden)]
     pub fn return_type(self) -> Type<'m> {
         Type::new(&self.module.text[self.data.return_type.range()])
     }
 
     /// Its parameters. Parameter `i` is value `i` of the body.
-    #[doc(hidden)]
     pub fn parameters(self) -> impl ExactSizeIterator<Item = Parameter<'m>> {
         self.parameter_data()
             .iter()
@@ -345,7 +336,6 @@ impl<'m> Function<'m> {
     }
 
     /// The attributes of the function itself.
-    #[doc(hidden)]
     pub fn attributes(self) -> Attributes<'m> {
         Attributes {
             module: self.module,
@@ -354,7 +344,6 @@ impl<'m> Function<'m> {
     }
 
     /// The metadata that a definition has attached under `kind`, such as `reqd_work_group_size`.
-    #[doc(hidden)]
     pub fn attachment(self, kind: &str) -> Option<&'m BStr> {
         let text = self.module.text;
         let mut attachments = self.attachments();
@@ -383,7 +372,6 @@ impl<'m> Function<'m> {
     }
 
     /// Like [`Self::body`], but takes on trust that definitions dominate their uses.
-    #[doc(hidden)]
     pub fn unverified_body(self) -> Result<Body<'m>, SyntaxError> {
         if !self.is_definition() {
             return Err(SyntaxError::new(

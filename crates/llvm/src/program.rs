@@ -63,7 +63,6 @@ impl<'m> ModuleProgram<'m> {
 
     /// Whether to check that definitions dominate their uses, as is the default.
     #[must_use]
-    #[doc(hidden)]
     pub fn verified(mut self, verifies: bool) -> Self {
         self.verifies = verifies;
         self

@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use wavelens_core::{
     Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Precision, Rule, Scope, Value,
 };
-use wavelens_targets::internal::Reach;
+use wavelens_targets::Reach;
 
 use crate::body::Body;
 use crate::debug::DebugInfo;
@@ -25,7 +25,6 @@ pub struct Subject<'m> {
 
 impl<'m> Subject<'m> {
     /// The function's body.
-    #[doc(hidden)]
     pub fn body(&self) -> &Body<'m> {
         &self.body
     }

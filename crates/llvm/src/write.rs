@@ -20,7 +20,6 @@ const PRINTED_COMMENTS: [&[u8]; 9] = [
 impl Module<'_> {
     /// Appends the module as `opt -S` leaves it: without its author's comments, which FileCheck
     /// would take for output. What LLVM printed comes back byte for byte.
-    #[doc(hidden)]
     pub fn write(&self, out: &mut Vec<u8>) {
         drop_comments(self.text, out);
     }

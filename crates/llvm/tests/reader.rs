@@ -1,8 +1,7 @@
 //! What the reader accepts, what it refuses, and what it gives back.
 
 use wavelens_core::{Function as _, Listing};
-use wavelens_llvm::internal::Shape;
-use wavelens_llvm::{Module, Rules, SyntaxError};
+use wavelens_llvm::{Module, Rules, Shape, SyntaxError};
 
 const SYNTAX: &str = include_str!("syntax.ll");
 

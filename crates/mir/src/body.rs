@@ -84,7 +84,6 @@ impl Body<'_> {
 
     /// Its place among the functions of the embedded module, if there is one. LLVM visits
     /// functions in that order.
-    #[doc(hidden)]
     pub fn module_position(&self) -> Option<usize> {
         self.ir.map(wavelens_llvm::Function::index)
     }

@@ -92,7 +92,6 @@ impl<'t> Module<'t> {
 
     /// Appends the text without its comments, so that FileCheck cannot match a test against its
     /// own expectations.
-    #[doc(hidden)]
     pub fn write(&self, out: &mut Vec<u8>) {
         let first = out.len();
         for line in self.text.split_inclusive(|&byte| byte == b'\n') {

@@ -47,30 +47,21 @@ pub mod transforms;
 mod truth;
 mod witness;
 
-pub(crate) use internal::*;
-pub use kernel::{Kernel, module_text, reduce};
-pub use subject::Subjects;
-pub use truth::{Effort, Hierarchies, Truth};
+pub use barriers::{BarrierTally, Reported, program_with_barriers, survey_barriers};
+pub use campaign::{Campaign, Trial};
+pub use chains::{ChainTally, check_chains};
+pub use claims::{Analysis, Claim, Printed};
+pub use coverage::{Coverage, Reason};
+pub use device::Entries;
+pub use error::Error;
+pub use execute::{Fate, Launch, Run, Store};
+pub use kernel::{Family, Kernel, module_text, reduce};
+pub use program::Program;
+pub use scenario::program_text;
+pub use subject::{Subject, Subjects};
+pub use survey::{Survey, Tally};
+pub use truth::{Effort, Hierarchies, Observation, Truth};
 pub use witness::{Finding, Witness};
-
-/// What the other crates of wavelens need. It can change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::barriers::{BarrierTally, Reported, program_with_barriers, survey_barriers};
-    pub use crate::campaign::{Campaign, Trial};
-    pub use crate::chains::{ChainTally, check_chains};
-    pub use crate::claims::{Analysis, Claim, Printed};
-    pub use crate::coverage::{Coverage, Reason};
-    pub use crate::device::Entries;
-    pub use crate::error::Error;
-    pub use crate::execute::{Fate, Launch, Run, Store};
-    pub use crate::kernel::Family;
-    pub use crate::program::Program;
-    pub use crate::scenario::program_text;
-    pub use crate::subject::Subject;
-    pub use crate::survey::{Survey, Tally};
-    pub use crate::truth::Observation;
-}
 
 /// The positions of the set bits, lowest first.
 fn bits(mut set: u64) -> impl Iterator<Item = usize> {

@@ -75,7 +75,6 @@ impl Subjects {
     }
 
     /// Adds `subject`.
-    #[doc(hidden)]
     pub fn insert(&mut self, subject: Subject) {
         let (word, bit) = Self::place(subject);
         if word >= self.words.len() {
@@ -85,14 +84,12 @@ impl Subjects {
     }
 
     /// Whether the set has `subject`.
-    #[doc(hidden)]
     pub fn contains(&self, subject: Subject) -> bool {
         let (word, bit) = Self::place(subject);
         self.words.get(word).is_some_and(|word| word & bit != 0)
     }
 
     /// The members.
-    #[doc(hidden)]
     pub fn iter(&self) -> impl Iterator<Item = Subject> {
         let words = self.words.iter().enumerate();
         let bits = words.flat_map(|(at, &word)| crate::bits(word).map(move |bit| at * 64 + bit));
@@ -106,7 +103,6 @@ impl Subjects {
     }
 }
 
-#[doc(hidden)]
 impl Extend<Subject> for Subjects {
     fn extend<I: IntoIterator<Item = Subject>>(&mut self, subjects: I) {
         subjects
@@ -115,7 +111,6 @@ impl Extend<Subject> for Subjects {
     }
 }
 
-#[doc(hidden)]
 impl FromIterator<Subject> for Subjects {
     fn from_iter<I: IntoIterator<Item = Subject>>(subjects: I) -> Self {
         let mut set = Self::default();

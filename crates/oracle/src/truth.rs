@@ -41,14 +41,11 @@ pub struct Effort {
     pub max_hierarchies: usize,
     /// Whether `"uniform-work-group-size"="false"` lets a group fall short of its required shape.
     /// LLVM assumes that it does not.
-    #[doc(hidden)]
     pub cuts_required_shapes: bool,
     /// Whether each thread draws bits of its own for each undefined value, which `freeze` keeps.
-    #[doc(hidden)]
     pub draws_undefs: bool,
     /// Whether a function with an atomic write gets half as many runs again, in which threads
     /// overtake each other.
-    #[doc(hidden)]
     pub overtakes: bool,
     /// Whether most runs get inputs that suit what the function does with them.
     pub(crate) guides_inputs: bool,
@@ -74,7 +71,6 @@ impl Effort {
     };
 
     /// Suits generated programs. Whole subgroups run only if there is a cross-lane operation.
-    #[doc(hidden)]
     pub const PROGRAMS: Self = Self {
         seed: 0,
         runs: 2,
@@ -144,7 +140,6 @@ impl<'b> Truth<'b> {
     }
 
     /// The same with a `program` that was made from `body`.
-    #[doc(hidden)]
     pub fn of_program(body: &'b Body<'b>, mut program: Program, mut effort: Effort) -> Self {
         effort.overtakes &= program.writes_atomically();
         if effort.overtakes {
@@ -218,7 +213,6 @@ impl<'b> Truth<'b> {
     }
 
     /// The entry, and the functions that it can reach.
-    #[doc(hidden)]
     pub fn functions(&self) -> impl Iterator<Item = usize> {
         self.program.functions()
     }
@@ -231,26 +225,22 @@ impl<'b> Truth<'b> {
     }
 
     /// The arguments, and the results and the choices in reachable blocks.
-    #[doc(hidden)]
     pub fn subjects(&self) -> impl Iterator<Item = Subject> {
         Subject::all(self.body)
     }
 
     /// `%name`, or `the branch in %name`.
-    #[doc(hidden)]
     pub fn name(&self, subject: Subject) -> String {
         subject.name(self.body)
     }
 
     /// What the executor saw of `subject`.
-    #[doc(hidden)]
     pub fn observation(&self, subject: Subject, hierarchies: Hierarchies) -> Observation {
         let entry = self.body.function().index();
         self.observation_in(entry, Scope::Subgroup, subject, hierarchies)
     }
 
     /// What the executor saw of `subject` of `function`, among the threads of one `scope`.
-    #[doc(hidden)]
     pub fn observation_in(
         &self,
         function: usize,
@@ -266,7 +256,6 @@ impl<'b> Truth<'b> {
 
     /// How far the runs came in `body`, among the threads of one `scope`. `None` if the entry cannot
     /// call it.
-    #[doc(hidden)]
     pub fn coverage(&self, body: &Body, scope: Scope) -> Option<Coverage> {
         let routine = self
             .functions()
@@ -276,13 +265,11 @@ impl<'b> Truth<'b> {
     }
 
     /// Whether the function is within the exact reference's model and limits.
-    #[doc(hidden)]
     pub fn has_reference(&self) -> bool {
         self.evidence.iter().all(|e| e.can_differ.is_some())
     }
 
     /// Whether the exact reference says that `subject` can differ. `None` beyond its limits.
-    #[doc(hidden)]
     pub fn can_differ(&self, subject: Subject, hierarchies: Hierarchies) -> Option<bool> {
         (self.under(hierarchies).iter()).try_fold(false, |can_differ, evidence| {
             Some(can_differ | evidence.can_differ.as_ref()?.contains(subject))
@@ -290,7 +277,6 @@ impl<'b> Truth<'b> {
     }
 
     /// Whether the exact reference allows all that the executor saw. If not, one of them is wrong.
-    #[doc(hidden)]
     pub fn is_consistent(&self) -> bool {
         let main = self.program.main();
         let values = (0..main.num_values).map(Subject::Value);
@@ -308,7 +294,6 @@ impl<'b> Truth<'b> {
     }
 
     /// The members of `uniform`, which are subjects of `body`, that differed within one `scope`.
-    #[doc(hidden)]
     pub fn refute_in(
         &self,
         body: &Body,

@@ -18,7 +18,6 @@ const MAX_SHOWN: usize = 48;
 #[non_exhaustive]
 pub struct Finding {
     /// What the claim was about.
-    #[doc(hidden)]
     pub subject: Subject,
     /// Its name, such as `%sum` or `the branch in %loop`.
     pub name: String,
@@ -35,7 +34,6 @@ pub struct Finding {
 #[non_exhaustive]
 pub struct Witness {
     /// The inputs of the run.
-    #[doc(hidden)]
     pub launch: Launch,
     /// Each argument with its value, or with the two threads' values.
     pub arguments: Vec<String>,

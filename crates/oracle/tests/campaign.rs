@@ -2,10 +2,10 @@
 
 use wavelens_core::Scope;
 use wavelens_llvm::{Body, Module};
-use wavelens_oracle::internal::{
-    Analysis, Campaign, Claim, Entries, Error, Family, Observation, Survey, Trial, program_text,
+use wavelens_oracle::{
+    Analysis, Campaign, Claim, Effort, Entries, Error, Family, Hierarchies, Kernel, Observation,
+    Subjects, Survey, Trial, module_text, program_text,
 };
-use wavelens_oracle::{Effort, Hierarchies, Kernel, Subjects, module_text};
 
 #[test]
 fn the_generator_is_seeded_and_takes_the_families_in_turn() {
@@ -53,7 +53,7 @@ impl Analysis for TrustsPhis {
     fn claims(&self, _: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
         let claims = |body: &Body| {
             let opcode = |value| Some(body.instruction(body.defining_inst(value)?).opcode());
-            let is_divergent = |value| opcode(value) != Some(wavelens_llvm::internal::Opcode::Phi);
+            let is_divergent = |value| opcode(value) != Some(wavelens_llvm::Opcode::Phi);
             Subjects::unless_divergent(body, is_divergent, |_| true)
         };
         Ok(bodies.iter().map(claims).collect())
@@ -80,7 +80,7 @@ fn failures_shrink_to_a_few_blocks() {
 fn trust_loads(_: &Module, bodies: &[Body]) -> Result<Vec<Claim>, Error> {
     let claim = |body: &Body| {
         let opcode = |value| Some(body.instruction(body.defining_inst(value)?).opcode());
-        let is_divergent = |value| opcode(value) != Some(wavelens_llvm::internal::Opcode::Load);
+        let is_divergent = |value| opcode(value) != Some(wavelens_llvm::Opcode::Load);
         let uniform = Subjects::unless_divergent(body, is_divergent, |_| true);
         Claim::new(body, Scope::Workgroup, uniform)
     };

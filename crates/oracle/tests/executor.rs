@@ -1,7 +1,7 @@
 //! The executor's results, seen through stores and return values.
 
 use wavelens_llvm::Module;
-use wavelens_oracle::internal::{Fate, Launch, Program, Run};
+use wavelens_oracle::{Fate, Launch, Program, Run};
 
 fn run(text: &str, threads: usize) -> Run {
     let module = Module::parse(text).unwrap();

@@ -1,7 +1,7 @@
 //! Known answers for inline asm.
 
 use wavelens_llvm::Module;
-use wavelens_oracle::internal::{Fate, Launch, Program};
+use wavelens_oracle::{Fate, Launch, Program};
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
 

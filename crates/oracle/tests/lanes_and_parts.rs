@@ -1,7 +1,7 @@
 //! Known answers for cross-lane operations, composites and slots, seen through return values.
 
 use wavelens_llvm::Module;
-use wavelens_oracle::internal::{Fate, Launch, Program};
+use wavelens_oracle::{Fate, Launch, Program};
 
 /// What the lanes `shown` get for `%r`. 64 threads run, and lane 5 leaves before `code`.
 fn results(triple: &str, attributes: &str, code: &str, shown: &[usize]) -> Vec<Option<u64>> {

@@ -1,7 +1,7 @@
 //! Known answers for floating point, library functions, constants and globals.
 
 use wavelens_llvm::Module;
-use wavelens_oracle::internal::{Fate, Launch, Program};
+use wavelens_oracle::{Fate, Launch, Program};
 
 const GLOBALS: &str = r#"
 %Entry = type { i8, ptr, [2 x float] }

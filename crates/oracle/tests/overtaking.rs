@@ -2,8 +2,7 @@
 
 use wavelens_core::Scope::{self, Dispatch, Subgroup, Workgroup};
 use wavelens_llvm::Module;
-use wavelens_oracle::internal::Observation;
-use wavelens_oracle::{Effort, Hierarchies, Truth};
+use wavelens_oracle::{Effort, Hierarchies, Observation, Truth};
 
 /// The narrowest scope within which `%seen` differs, in a kernel that is made of `code`.
 fn differs_within(processor: &str, code: &str) -> Option<Scope> {

@@ -13,9 +13,8 @@ use std::fs;
 use wavelens_core::Scope;
 use wavelens_llvm::Module;
 use wavelens_oracle::Hierarchies::{All, Llvm};
-use wavelens_oracle::internal::Observation::{Agreed, Differed, NotExecuted};
-use wavelens_oracle::internal::{Entries, Subject};
-use wavelens_oracle::{Effort, Truth};
+use wavelens_oracle::Observation::{Agreed, Differed, NotExecuted};
+use wavelens_oracle::{Effort, Entries, Subject, Truth};
 
 fn check(file: &str, has_reference: bool) {
     let text = fs::read(format!("{}/tests/truth/{file}", env!("CARGO_MANIFEST_DIR"))).unwrap();

@@ -47,7 +47,6 @@ impl Style {
     }
 
     /// Whether this style has a place for the widest scopes. If not, one scope's verdicts will do.
-    #[doc(hidden)]
     pub fn shows_scopes(self) -> bool {
         !self.summary && self.format != Format::Llvm
     }

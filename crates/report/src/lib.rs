@@ -44,20 +44,12 @@ mod sources;
 mod text;
 mod visible;
 
-pub use chain::Wording;
+pub use chain::{Answer, ShownStep, Wording, cause_name};
+pub use counts::Counts;
 pub use diagnostic::render_syntax_error;
 pub use document::{Document, Format, Rendered, Style};
 pub use dot::render_dot;
 pub use html::Page;
-pub(crate) use internal::*;
-pub use sources::Sources;
-
-/// What the other crates of wavelens need. It can change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::chain::{Answer, ShownStep, cause_name};
-    pub use crate::counts::Counts;
-    pub use crate::sources::{Position, Site, SourceText};
-}
+pub use sources::{Position, Site, SourceText, Sources};
 
 wavelens_core::opaque_debug!([W] Document<W>, Rendered, [F] Wording<'_, F>, Sources<'_>);

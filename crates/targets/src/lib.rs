@@ -14,30 +14,22 @@
 
 mod addition;
 mod arguments;
-#[doc(hidden)]
 pub mod asm;
 mod effects;
 mod group_shape;
 mod intrinsics;
-#[doc(hidden)]
 pub mod machine;
 mod needs;
 mod processors;
 mod subtarget;
 mod target;
 
-pub(crate) use internal::*;
+pub use addition::Addition;
+pub use arguments::{ArgumentAttributes, CallingConvention};
+pub use asm::AsmType;
+pub use effects::{CallSite, Effect, Lanes, Reach};
+pub use group_shape::GroupShape;
+pub use intrinsics::{Behavior, Intrinsic};
+pub use needs::{Call, Need, Operation, is_cluster_uniform, is_known};
+pub use subtarget::{Dimension, FunctionAttributes, Subtarget};
 pub use target::{Arch, Target};
-
-/// What the other crates of wavelens need. It can change in any release.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::addition::Addition;
-    pub use crate::arguments::{ArgumentAttributes, CallingConvention};
-    pub use crate::asm::AsmType;
-    pub use crate::effects::{CallSite, Effect, Lanes, Reach};
-    pub use crate::group_shape::GroupShape;
-    pub use crate::intrinsics::{Behavior, Intrinsic};
-    pub use crate::needs::{Call, Need, Operation, is_cluster_uniform, is_known};
-    pub use crate::subtarget::{Dimension, FunctionAttributes, Subtarget};
-}

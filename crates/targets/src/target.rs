@@ -74,13 +74,11 @@ impl Target {
     /// What is known of the function called `name`, or `None` if that is no intrinsic's name.
     ///
     /// This costs a few hash lookups, so keep the answer for each callee.
-    #[doc(hidden)]
     pub fn intrinsic(&self, name: &str) -> Option<Intrinsic> {
         Some(intrinsics::look_up(self.arch, name.strip_prefix("llvm.")?))
     }
 
     /// The target as it is for a function with these attributes.
-    #[doc(hidden)]
     pub fn for_function(&self, attributes: &FunctionAttributes<'_>) -> Subtarget {
         let cpu = attributes.cpu.unwrap_or(&self.cpu);
         let features = [attributes.features, &self.features];

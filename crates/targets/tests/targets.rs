@@ -1,11 +1,10 @@
 //! Each rule of the targets, with a case on either side of its boundary.
 
 use wavelens_core::Rule::{self, AlwaysUniform, NeverUniform, Operands};
-use wavelens_targets::internal::{
-    Addition, ArgumentAttributes, AsmType, CallingConvention, Dimension, FunctionAttributes,
-    Subtarget,
+use wavelens_targets::{
+    Addition, Arch, ArgumentAttributes, AsmType, CallingConvention, Dimension, FunctionAttributes,
+    Subtarget, Target,
 };
-use wavelens_targets::{Arch, Target};
 
 fn target(triple: &str) -> Target {
     Target::from_triple(triple).unwrap()

@@ -2,8 +2,7 @@
 
 use wavelens_core::Precision;
 use wavelens_llvm::edit::Retargeting;
-use wavelens_llvm::internal::without_comments;
-use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+use wavelens_llvm::{Module, ModuleProgram, Rules, Target, without_comments};
 use wavelens_passes::llvm::{
     self, ConditionalDiscard, RewriteUndefForPhi, Setup, UnifyDivergentExitNodes,
 };

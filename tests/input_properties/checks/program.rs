@@ -5,9 +5,8 @@ use wavelens_core::{
     Function, Listing, Options, Precision, Program, Scope, SyntaxError, ThisThread, Value,
     analyze_program, analyze_program_scopes,
 };
-use wavelens_report::internal::Counts;
 use wavelens_report::llvm::Dialect;
-use wavelens_report::{Document, Format, Rendered, Style, render_syntax_error};
+use wavelens_report::{Counts, Document, Format, Rendered, Style, render_syntax_error};
 
 /// Passes a success on. An error must lie in `text`, and be fit to show.
 pub fn accepted<T>(text: &[u8], result: Result<T, SyntaxError>) -> Option<T> {

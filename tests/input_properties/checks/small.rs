@@ -8,7 +8,7 @@ mod pipeline;
 mod text;
 
 use wavelens_llvm::{Module, Target};
-use wavelens_oracle::internal::{Analysis, Printed};
+use wavelens_oracle::{Analysis, Printed};
 use wavelens_passes::{Pipeline, Settings};
 
 const MODULE: &str = "define i32 @f(i32 %a, i1) {

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use wavelens_targets::Target;
-use wavelens_targets::internal::{Addition, Behavior};
+use wavelens_targets::{Addition, Behavior, Target};
 
 use super::Probe;
 

@@ -4,8 +4,7 @@ use anyhow::Result;
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::{Module, ModuleProgram, Rules};
-use wavelens_oracle::Effort;
-use wavelens_oracle::internal::{Error, Reported, program_with_barriers, survey_barriers};
+use wavelens_oracle::{Effort, Error, Reported, program_with_barriers, survey_barriers};
 
 use super::Options;
 

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
-use wavelens_oracle::internal::{ChainTally, check_chains, program_text};
-use wavelens_oracle::{Kernel, module_text};
+use wavelens_oracle::{ChainTally, Kernel, check_chains, module_text, program_text};
 
 use super::Options;
 

@@ -10,8 +10,9 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use wavelens_core::{Precision, analyze};
 use wavelens_llvm::{Body, Module, Rules, Target};
-use wavelens_oracle::internal::{Analysis, Campaign, Error, Trial};
-use wavelens_oracle::{Effort, Hierarchies, Kernel, Subjects, module_text};
+use wavelens_oracle::{
+    Analysis, Campaign, Effort, Error, Hierarchies, Kernel, Subjects, Trial, module_text,
+};
 
 /// Kernels between two progress lines.
 const ROUND: u64 = 100_000;

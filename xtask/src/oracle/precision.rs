@@ -6,10 +6,10 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use wavelens_core::Precision;
 use wavelens_llvm::{Body, Module};
-use wavelens_oracle::internal::{
-    Analysis, Campaign, Error, Family, Observation, Printed, Subject, Trial,
+use wavelens_oracle::{
+    Analysis, Campaign, Effort, Error, Family, Hierarchies, Observation, Printed, Subject,
+    Subjects, Trial, module_text,
 };
-use wavelens_oracle::{Effort, Hierarchies, Subjects, module_text};
 
 use super::{Options, Ours};
 use crate::tools::{self, OPT};

@@ -5,8 +5,7 @@ use std::time::Instant;
 use anyhow::Result;
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
-use wavelens_oracle::Effort;
-use wavelens_oracle::internal::{Claim, Entries, Error, Survey, Tally};
+use wavelens_oracle::{Claim, Effort, Entries, Error, Survey, Tally};
 
 use super::{Options, ROUND};
 

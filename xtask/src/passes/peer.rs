@@ -4,8 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use wavelens_core::PostDominators;
-use wavelens_llvm::Module;
-use wavelens_llvm::internal::Opcode;
+use wavelens_llvm::{Module, Opcode};
 use wavelens_oracle::transforms::shaders;
 
 use super::{REWRITE, UNIFY, temporary, transform};

@@ -1,15 +1,13 @@
 //! Thread ids, and the integer arithmetic that is done on them.
 
 use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
-use wavelens_targets::Arch;
-use wavelens_targets::internal::Dimension;
+use wavelens_targets::{Arch, Dimension, Subtarget};
 
 use super::{Reader, Setting, bits, source};
 use crate::body::Instruction;
 use crate::module::Function;
 use crate::opcode::Opcode;
 use crate::types::{Shape, Type};
-use wavelens_targets::internal::Subtarget;
 
 const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
 

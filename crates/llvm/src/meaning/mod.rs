@@ -18,7 +18,7 @@ use wavelens_core::describe::{Provenance, Regions};
 use wavelens_core::{
     Access, Arithmetic, IdBits, Inst, InstKind, Meanings, Piece, Role, Scope, Source, Value,
 };
-use wavelens_targets::internal::Subtarget;
+use wavelens_targets::Subtarget;
 
 use self::arithmetic::Ids;
 pub(crate) use self::arithmetic::max_threads;

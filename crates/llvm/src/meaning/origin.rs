@@ -1,8 +1,7 @@
 //! What sort of source of divergence an instruction is. No verdict depends on this.
 
 use wavelens_core::Origin;
-use wavelens_targets::Target;
-use wavelens_targets::internal::Effect;
+use wavelens_targets::{Effect, Target};
 
 use crate::body::{Instruction, OperandKind};
 use crate::opcode::Opcode;

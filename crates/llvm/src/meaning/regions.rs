@@ -1,7 +1,7 @@
 //! The memories besides the stack that a flat pointer can lead to.
 
 use wavelens_core::describe::Regions;
-use wavelens_targets::internal::Subtarget;
+use wavelens_targets::Subtarget;
 
 use super::memory::address_space;
 use crate::read::Cursor;

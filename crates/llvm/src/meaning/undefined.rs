@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 use wavelens_core::{Inst, InstKind, Rule, Scope, UndefinedValues, Value, describe};
-use wavelens_targets::internal::Reach;
+use wavelens_targets::Reach;
 
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;

@@ -3,9 +3,8 @@
 use std::borrow::Cow;
 
 use wavelens_core::{Exchange, Scope};
-use wavelens_targets::Arch;
 use wavelens_targets::asm::{Argument, AsmType, Content, Summary};
-use wavelens_targets::internal::{CallSite, Effect, Reach, Subtarget};
+use wavelens_targets::{Arch, CallSite, Effect, Reach, Subtarget};
 
 use super::Classifier;
 use super::calls::result_type;

@@ -5,10 +5,9 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_core::Rule;
-use wavelens_targets::internal::{
-    ArgumentAttributes, CallingConvention, FunctionAttributes, Subtarget,
+use wavelens_targets::{
+    Arch, ArgumentAttributes, CallingConvention, FunctionAttributes, Subtarget, Target,
 };
-use wavelens_targets::{Arch, Target};
 
 use crate::attribute::Attributes;
 use crate::module::{Function, Module};

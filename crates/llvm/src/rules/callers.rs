@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use wavelens_targets::internal::{CallingConvention, Subtarget};
+use wavelens_targets::{CallingConvention, Subtarget};
 
 use super::TargetRules;
 use crate::module::{Function, Module};

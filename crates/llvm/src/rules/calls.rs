@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 
 use wavelens_core::{InstKind, Rule};
-use wavelens_targets::internal::{AsmType, Behavior, Intrinsic};
-use wavelens_targets::{Arch, Target};
+use wavelens_targets::{Arch, AsmType, Behavior, Intrinsic, Target};
 
 use super::Classifier;
 use super::attributes::metadata_string;

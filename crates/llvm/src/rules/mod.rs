@@ -14,8 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::describe::{Locks, Regions};
 use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
-use wavelens_targets::internal::{CallingConvention, Effect, Intrinsic, Reach, Subtarget};
-use wavelens_targets::{Arch, Target};
+use wavelens_targets::{Arch, CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 pub(crate) use self::attributes::has as has_attribute;
 use self::attributes::{AttributeIndex, has_uniform_groups};
@@ -127,7 +126,6 @@ impl Rules {
     }
 
     /// The target as it is for `function`, a definition in that module.
-    #[doc(hidden)]
     pub fn subtarget(&self, function: crate::Function<'_>) -> Option<Subtarget> {
         Some(self.0.as_ref()?.subtarget(function))
     }

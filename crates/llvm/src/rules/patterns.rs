@@ -1,7 +1,7 @@
 //! Instructions that are uniform because of the call that their operand comes from.
 
 use wavelens_core::{Block, Cycles, Rule};
-use wavelens_targets::internal::{Behavior, Dimension};
+use wavelens_targets::{Behavior, Dimension};
 
 use super::Classifier;
 use super::calls::Callee;

@@ -4,8 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value};
-use wavelens_targets::Target;
-use wavelens_targets::internal::{Behavior, CallSite, Dimension, Effect, Lanes, Reach};
+use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
 
 use super::attributes::has_uniform_groups;
 use super::calls::Callee;

@@ -11,7 +11,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use wavelens_core::describe::{self, CallGraph, Locks, MemoryEvent};
 use wavelens_core::{Block, Func, Graph, Inst, Rule, Scope, Value};
-use wavelens_targets::internal::{Behavior, Effect};
+use wavelens_targets::{Behavior, Effect};
 
 use super::calls::Callee;
 use super::{Classes, Classifier, TargetRules};

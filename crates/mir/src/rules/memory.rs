@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Rule, Value};
-use wavelens_llvm::internal::Shape;
+use wavelens_llvm::Shape;
 
 use super::Classifier;
 use crate::body::{InstData, Operand};

@@ -10,9 +10,8 @@ use wavelens_core::text::Span;
 use wavelens_core::{
     Inst, InstKind, Options, Precision, Rule, Scope, SyntaxError, UndefinedValues, Value,
 };
-use wavelens_targets::Target;
-use wavelens_targets::internal::{Behavior, FunctionAttributes, Subtarget};
 use wavelens_targets::machine::{Effect, PhysicalRegister, RegisterFile, Role};
+use wavelens_targets::{Behavior, FunctionAttributes, Subtarget, Target};
 
 use self::masks::Masks;
 use self::memory::PointerSpaces;

@@ -20,7 +20,6 @@ impl Kernel {
     }
 
     /// The kind of control flow that the kernel has.
-    #[doc(hidden)]
     pub fn family(&self) -> Family {
         Family::of(&self.graph())
     }

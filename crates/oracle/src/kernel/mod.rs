@@ -77,7 +77,6 @@ impl Kernel {
     }
 
     /// Whether an instruction or a branch reads `undef` or `poison`.
-    #[doc(hidden)]
     pub fn has_undef(&self) -> bool {
         let mut found = false;
         self.clone().for_each_operand(|operand| {

@@ -1,6 +1,6 @@
 //! Lowers addresses, loads and stores.
 
-use wavelens_llvm::internal::{Instruction, Opcode, Operand, Shape, Type};
+use wavelens_llvm::{Instruction, Opcode, Operand, Shape, Type};
 
 use super::layout::Scalar;
 use super::{Lowering, region, width};

@@ -1,7 +1,6 @@
 //! Lowers atomic operations and fences, with the order that they give memory.
 
-use wavelens_llvm::Body;
-use wavelens_llvm::internal::{Instruction, Opcode, Operand};
+use wavelens_llvm::{Body, Instruction, Opcode, Operand};
 
 use super::instructions::binary;
 use super::{Lowering, format, maths, width};

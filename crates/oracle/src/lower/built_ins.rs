@@ -1,6 +1,6 @@
 //! OpenCL's built-in functions, where a module only declares them.
 
-use wavelens_llvm::internal::Instruction;
+use wavelens_llvm::Instruction;
 
 use super::Lowering;
 use super::targets::pull;

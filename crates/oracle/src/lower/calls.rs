@@ -1,7 +1,7 @@
 //! Lowers calls: to the module's own functions, and to those that the executor knows by name.
 
 use wavelens_core::Scope;
-use wavelens_llvm::internal::{Attributes, Instruction, Operand, OperandKind, Shape};
+use wavelens_llvm::{Attributes, Instruction, Operand, OperandKind, Shape};
 
 use super::built_ins::demangle;
 use super::instructions::binary;

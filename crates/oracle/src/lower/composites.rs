@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use wavelens_llvm::internal::{Instruction, Opcode, Operand, OperandKind, Shape, Type};
+use wavelens_llvm::{Instruction, Opcode, Operand, OperandKind, Shape, Type};
 
 use super::constants::Literal;
 use super::instructions::{binary, comparison, flags};

@@ -1,7 +1,6 @@
 //! Constants, and the addresses and initialisers of globals.
 
-use wavelens_llvm::internal::{Constant, ConstantKind, Opcode, Shape, Type, Variable};
-use wavelens_llvm::{Function, Module};
+use wavelens_llvm::{Constant, ConstantKind, Function, Module, Opcode, Shape, Type, Variable};
 
 use super::{Links, format, width};
 use crate::execute::arithmetic::{signed, truncate};

@@ -1,6 +1,6 @@
 //! Lowers floating-point instructions and the functions of [`maths`], on scalars and vectors alike.
 
-use wavelens_llvm::internal::{Instruction, Opcode, Operand, Shape, Type};
+use wavelens_llvm::{Instruction, Opcode, Operand, Shape, Type};
 
 use super::{Lowering, format, maths, result_type, width};
 use crate::program::{Binary, Format, Maths, Number, Op, Register};

@@ -1,7 +1,7 @@
 //! Lowers the instructions that are neither phis, calls nor terminators.
 
 use wavelens_core::Block;
-use wavelens_llvm::internal::{Instruction, Opcode, OperandKind, Shape};
+use wavelens_llvm::{Instruction, Opcode, OperandKind, Shape};
 
 use super::composites::is_composite;
 use super::{Lowering, region, width};

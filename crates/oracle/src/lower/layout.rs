@@ -3,8 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use wavelens_llvm::Module;
-use wavelens_llvm::internal::{Shape, Type};
+use wavelens_llvm::{Module, Shape, Type};
 
 use crate::program::Format;
 

@@ -1,7 +1,7 @@
 //! The maths, vector, atomic and image functions of OpenCL C, ROCm's libraries and CUDA's libdevice,
 //! where a module only declares them.
 
-use wavelens_llvm::internal::{Instruction, Operand, Shape};
+use wavelens_llvm::{Instruction, Operand, Shape};
 
 use super::built_ins::{demangle, is_signed};
 use super::elementwise::{element, number};

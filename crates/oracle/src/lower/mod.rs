@@ -19,8 +19,9 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::Block;
-use wavelens_llvm::internal::{Instruction, Opcode, Operand, OperandKind, Shape, Type};
-use wavelens_llvm::{Body, Function, Module};
+use wavelens_llvm::{
+    Body, Function, Instruction, Module, Opcode, Operand, OperandKind, Shape, Type,
+};
 
 use self::constants::Literal;
 use self::layout::Layouts;

@@ -1,6 +1,6 @@
 //! The intrinsics of AMDGPU and NVPTX, as their instruction sets define them.
 
-use wavelens_llvm::internal::Instruction;
+use wavelens_llvm::Instruction;
 
 use super::instructions::binary;
 use super::{Lowering, copy};

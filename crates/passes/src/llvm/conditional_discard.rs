@@ -2,8 +2,7 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::internal::Opcode;
-use wavelens_llvm::{Body, Function};
+use wavelens_llvm::{Body, Function, Opcode};
 
 use super::{Llvm, calls, conclude, is_debug_call};
 use crate::{Analyses, Context, Outcome, Pass};
@@ -21,10 +20,8 @@ pub struct ConditionalDiscard {
 
 impl ConditionalDiscard {
     /// The flag and function attribute that turns the pass on.
-    #[doc(hidden)]
     pub const ENABLE: &str = "amdgpu-conditional-discard-transformations";
     /// The flag and function attribute that makes threads helpers instead of ending them.
-    #[doc(hidden)]
     pub const DEMOTE: &str = "amdgpu-transform-discard-to-demote";
 }
 

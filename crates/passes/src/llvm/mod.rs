@@ -12,8 +12,7 @@ pub use driver::{Error, Output, Setup, run};
 pub use rewrite_undef::RewriteUndefForPhi;
 pub use unify_exits::UnifyDivergentExitNodes;
 use wavelens_llvm::edit::Revision;
-use wavelens_llvm::internal::{Instruction, Opcode, OperandKind};
-use wavelens_llvm::{Body, Subject, Target};
+use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Subject, Target};
 
 use crate::{Context, Ir, Outcome, Pass, Unit};
 
@@ -41,7 +40,6 @@ impl<'m> Definition<'m> {
     }
 
     /// Its body.
-    #[doc(hidden)]
     pub fn body(&self) -> &Body<'m> {
         self.subject.body()
     }

@@ -4,9 +4,8 @@ use rustc_hash::FxHashMap;
 use wavelens_core::{
     Block, Copying, Dominators, Function, Graph, Precision, Procedure, Uniformity, Value,
 };
-use wavelens_llvm::Body;
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::internal::{Instruction, Opcode, Operand, OperandKind};
+use wavelens_llvm::{Body, Instruction, Opcode, Operand, OperandKind};
 
 use super::{Llvm, conclude};
 use crate::{Analyses, AnalysisId, Context, Outcome, Pass};

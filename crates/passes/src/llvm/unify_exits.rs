@@ -1,9 +1,8 @@
 //! Gives a function whose threads can part a single exit.
 
 use wavelens_core::{Block, Graph, Inst};
-use wavelens_llvm::Body;
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::internal::{Instruction, Opcode};
+use wavelens_llvm::{Body, Instruction, Opcode};
 use wavelens_targets::Arch;
 
 use super::{Llvm, calls, conclude, is_debug_call};

@@ -64,7 +64,6 @@ pub(crate) use annotations::{Annotation, Remark};
 pub use baseline::{Baseline, BaselineError};
 pub use describe::diagnose;
 use diagnostic::{Diagnostic, Location, Note};
-#[doc(hidden)]
 pub use levels::UnknownRule;
 pub use levels::{Level, Levels};
 pub use reader::Reader;
@@ -118,7 +117,6 @@ impl Checked {
     }
 
     /// The names in the comments on its findings that are no rule's.
-    #[doc(hidden)]
     pub fn unknown_rules(&self) -> &[UnknownRule] {
         &self.unknown_rules
     }

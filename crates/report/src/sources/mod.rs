@@ -92,7 +92,6 @@ impl<'a> Sources<'a> {
     }
 
     /// Whether `path` has the extension of a source or a header, in any language for GPUs.
-    #[doc(hidden)]
     pub fn has_source_name(path: &Path) -> bool {
         project::has_source_name(path)
     }
@@ -106,7 +105,6 @@ impl<'a> Sources<'a> {
 
     /// Where to point for `inst`: at its place in the source, with the inlined calls that lead
     /// there; else at its function's place; else at the input.
-    #[doc(hidden)]
     pub fn site(&self, function: &impl Listing, inst: Inst) -> Site {
         let mut places = function.places(inst);
         if places.is_empty() {
@@ -123,7 +121,6 @@ impl<'a> Sources<'a> {
     }
 
     /// Where to point for `function` itself, or for one of its arguments.
-    #[doc(hidden)]
     pub fn own_site(&self, function: &impl Listing) -> Site {
         match function.own_place() {
             Some(place) => self.site_of_place(&place),
@@ -134,7 +131,6 @@ impl<'a> Sources<'a> {
     }
 
     /// Where to point for `place`.
-    #[doc(hidden)]
     pub fn site_of_place(&self, place: &Place) -> Site {
         let Found { path, text } = self.find(place);
         let mut site = Site::new(path, place.function.clone());
@@ -150,13 +146,11 @@ impl<'a> Sources<'a> {
     }
 
     /// The path by which reports name the file of `place`.
-    #[doc(hidden)]
     pub fn path(&self, place: &Place) -> Arc<str> {
         self.find(place).path
     }
 
     /// The whole file that `place` lies in, unless it is missing or known to have changed.
-    #[doc(hidden)]
     pub fn text(&self, place: &Place) -> Option<Arc<SourceText>> {
         self.find(place).text
     }

@@ -152,7 +152,6 @@ impl Effect {
 impl Target {
     /// What is known of the intrinsic or built-in called `name`. Ask only about functions that the
     /// module does not define: a definition may be anything.
-    #[doc(hidden)]
     pub fn effect(&self, name: &str) -> Option<Effect> {
         match name.strip_prefix("llvm.") {
             Some(name) => intrinsics::look_up(self.arch(), name),

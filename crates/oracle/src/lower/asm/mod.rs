@@ -6,7 +6,7 @@
 mod amdgpu;
 mod ptx;
 
-use wavelens_llvm::internal::Instruction;
+use wavelens_llvm::Instruction;
 use wavelens_targets::Arch;
 use wavelens_targets::asm::{Asm, Binding, Operand, Statement, Term, bindings};
 
