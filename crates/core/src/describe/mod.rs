@@ -5,12 +5,14 @@
 
 mod call_graph;
 mod locks;
+mod loose_barriers;
 mod passed;
 mod provenance;
 mod sharing;
 
 pub use call_graph::CallGraph;
 pub use locks::{Locks, MemoryEvent, used_values};
+pub use loose_barriers::{BarrierFamily, LooseBarrier};
 pub use passed::{Passed, passed_regions};
 pub use provenance::{Holds, Input, Memory, Operation, Pointers, Provenance, Regions, Transfer};
 pub use sharing::{Argument, Copied, Handover, Routine, Variable, plan_sharing};

@@ -4,6 +4,7 @@ pub(crate) mod asm;
 mod attributes;
 mod callers;
 mod calls;
+mod loose_barriers;
 mod patterns;
 mod reach;
 mod turns;
@@ -174,6 +175,9 @@ impl Rules {
             needs: Default::default(),
         };
         subject.mark_divergent_freezes();
+        if let Some(rules) = &self.0 {
+            rules.narrow_loads_out_of_step(&mut subject);
+        }
         subject
     }
 }

@@ -8,6 +8,7 @@ use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Targ
 
 use super::attributes::has_uniform_groups;
 use super::calls::Callee;
+use super::loose_barriers::Steps;
 use super::turns::{copied_from, is_load, is_plain_copy, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
@@ -35,6 +36,8 @@ pub(crate) struct Extras {
     pub read_in_turns: FxHashSet<Value>,
     /// The instructions that may wait for another thread if their results are used.
     pub(super) synchronizing: Vec<Inst>,
+    /// Until the verdicts have settled which loads are out of step, if any may be.
+    pub(super) steps: Option<Box<Steps>>,
 }
 
 impl Extras {
@@ -117,6 +120,7 @@ impl Classifier<'_> {
             .reaches
             .resize(function.parameters().len(), arguments);
         let (mut changes_lanes, mut may_end_lanes, mut loads) = (false, false, false);
+        let mut has_loose_barrier = false;
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
@@ -156,6 +160,7 @@ impl Classifier<'_> {
                 }
                 extras.synchronizing.extend(asm.acquires.then_some(id));
                 loads |= asm.loads;
+                has_loose_barrier |= !self.loose_barriers(inst, Some(&asm), None).is_empty();
                 *rule = better(*rule, reach.rule(Scope::Subgroup));
                 extras.exchanges.extend(exchange.map(|it| (id, it)));
                 extras.reaches.push(reach);
@@ -166,6 +171,7 @@ impl Classifier<'_> {
                 .synchronizing
                 .extend(self.can_synchronize(inst, effect, true).then_some(id));
             loads |= effect.is_some_and(is_load);
+            has_loose_barrier |= !self.loose_barriers(inst, None, None).is_empty();
             may_end_lanes |= effect.is_none() && !matches!(self.callee(inst), Callee::Intrinsic(_));
             if effect.is_some_and(Effect::reads_inactive_lanes) {
                 *rule = Rule::NeverUniform;
@@ -205,7 +211,8 @@ impl Classifier<'_> {
             (exchanges.filter(|it| **it == Copying::WhenTogether))
                 .for_each(|it| *it = Copying::Never);
         }
-        if loads && (!extras.synchronizing.is_empty() || self.rules.locks.is_some()) {
+        let synchronizes = has_loose_barrier || !extras.synchronizing.is_empty();
+        if loads && (synchronizes || self.rules.locks.is_some()) {
             self.narrow_loads_in_turns(classes);
         }
         if self.subtarget.is_single_lane() {

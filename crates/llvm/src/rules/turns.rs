@@ -1,19 +1,21 @@
 //! Loads that subgroups may run in turns, as under a lock, and so with a store in between.
 //!
 //! Without a data race, only synchronisation can put a store between two subgroups' converged
-//! loads. A barrier cannot, since they have passed it equally often. An atomic or volatile read
-//! can, but only if the thread looks at its result, and so can any call that may hold such a read.
+//! loads. A barrier cannot, if they have passed it equally often. An atomic or volatile read can,
+//! but only if the thread looks at its result, and so can any call that may hold such a read.
 //! From sm_70 on, the lanes of one warp take turns too.
 
+use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use bstr::ByteSlice;
 use rayon::prelude::*;
 use wavelens_core::describe::{self, CallGraph, Locks, MemoryEvent};
 use wavelens_core::{Block, Func, Graph, Inst, Rule, Scope, Value};
-use wavelens_targets::{Behavior, Effect};
+use wavelens_targets::{Behavior, Effect, Subtarget};
 
 use super::calls::Callee;
+use super::loose_barriers::Steps;
 use super::{Classes, Classifier, TargetRules};
 use crate::attribute::Attributes;
 use crate::body::{Body, Instruction, Operand, OperandKind, has_keyword};
@@ -119,7 +121,37 @@ impl Graph for Edges {
     }
 }
 
+impl Classes {
+    /// Lets each of `loads` agree no further than its limit.
+    pub(super) fn narrow_loads(
+        &mut self,
+        body: &Body<'_>,
+        loads: &[Inst],
+        limits: &[Option<Scope>],
+    ) {
+        let Self { rules, extras, .. } = self;
+        for (&load, &limit) in loads.iter().zip(limits) {
+            if let Ok(copy) = extras.copies.binary_search_by_key(&load, |it| it.0) {
+                extras.copies[copy].1 = extras.copies[copy].1.at_most(limit);
+                continue;
+            }
+            let value = body.instruction(load).value();
+            extras.reaches[value.index()] = extras.reaches[value.index()].at_most(limit);
+            if limit.is_none() && rules[value.index()] == Rule::Operands {
+                rules[value.index()] = Rule::NeverUniform;
+                extras.read_in_turns.insert(value);
+            }
+        }
+    }
+}
+
 impl TargetRules {
+    /// Those of the module, or else those for a function by itself.
+    pub(super) fn locks_for(&self, subtarget: Subtarget) -> Cow<'_, Locks> {
+        let alone = || Locks::default().with_lanes_in_turns(subtarget.may_have_independent_lanes());
+        (self.locks.as_ref()).map_or_else(|| Cow::Owned(alone()), Cow::Borrowed)
+    }
+
     /// This reads once more each body that names a definition or is named, if there are any.
     pub(super) fn locks_across_calls(&self, module: &Module<'_>) -> Option<Locks> {
         let definitions = || module.functions().filter(|it| it.is_definition());
@@ -216,23 +248,14 @@ impl<'a> Classifier<'a> {
     /// barrier, which lines its threads up again, to those.
     pub(super) fn narrow_loads_in_turns(&self, classes: &mut Classes) {
         let (events, loads) = self.events(self.rules.locks.is_some());
-        let alone =
-            Locks::default().with_lanes_in_turns(self.subtarget.may_have_independent_lanes());
-        let locks = self.rules.locks.as_ref().unwrap_or(&alone);
-        let limits =
-            locks.scopes_of_loads(Func::new(self.body.function().index()), self.body, &events);
-        let Classes { rules, extras, .. } = classes;
-        for (load, limit) in loads.into_iter().zip(limits) {
-            if let Ok(copy) = extras.copies.binary_search_by_key(&load.id(), |it| it.0) {
-                extras.copies[copy].1 = extras.copies[copy].1.at_most(limit);
-                continue;
-            }
-            let index = load.value().index();
-            extras.reaches[index] = extras.reaches[index].at_most(limit);
-            if limit.is_none() && rules[index] == Rule::Operands {
-                rules[index] = Rule::NeverUniform;
-                extras.read_in_turns.insert(load.value());
-            }
+        let locks = self.rules.locks_for(self.subtarget);
+        let function = Func::new(self.body.function().index());
+        let limits = locks.scopes_of_loads(function, self.body, &events);
+        let loads: Vec<_> = loads.iter().map(|it| it.id()).collect();
+        classes.narrow_loads(self.body, &loads, &limits);
+        if self.subtarget.may_have_independent_lanes() {
+            let steps = Steps::new(&locks, self.body, events, loads, limits);
+            classes.extras.steps = steps.map(Box::new);
         }
     }
 
@@ -246,7 +269,8 @@ impl<'a> Classifier<'a> {
             for inst in body.instructions(block) {
                 let effect = inst.opcode().is_call().then(|| self.effect(inst)).flatten();
                 let callee = follows_calls.then(|| self.final_callee(inst)).flatten();
-                let (is_load, may_acquire, barrier) = match self.asm(inst) {
+                let asm = self.asm(inst);
+                let (is_load, may_acquire, barrier) = match &asm {
                     Some(asm) => (asm.loads, asm.acquires, asm.barrier),
                     None => {
                         let constant = |position| self.integer(inst.arguments().nth(position)?);
@@ -262,18 +286,30 @@ impl<'a> Classifier<'a> {
                 let acquires = may_acquire && !self.promises_no_synchronization(inst);
                 let is_of_grid =
                     || group_sync(body, inst.id()) == Some(GroupSync::Grid { is_last: true });
-                let in_order = [
+                let barrier = barrier.map(|scope| match scope {
+                    Scope::Workgroup if is_of_grid() => Scope::Dispatch,
+                    _ => scope,
+                });
+                let mut loose = self.loose_barriers(inst, asm.as_ref(), barrier);
+                let barrier = barrier.filter(|_| loose.is_empty());
+                if acquires && effect.is_none() && self.may_hide_a_barrier(inst) {
+                    loose.extend(self.unseen_barriers());
+                }
+                let first = [
                     is_load.then_some(MemoryEvent::Load),
                     acquires.then_some(MemoryEvent::Acquire),
+                ];
+                let last = [
                     barrier.map(|scope| match scope {
                         Scope::Subgroup => MemoryEvent::SubgroupBarrier,
-                        Scope::Workgroup if !is_of_grid() => MemoryEvent::Barrier,
+                        Scope::Workgroup => MemoryEvent::Barrier,
                         _ => MemoryEvent::DispatchBarrier,
                     }),
                     callee.map(MemoryEvent::Call),
                     (inst.opcode() == Opcode::Ret).then_some(MemoryEvent::Return),
                 ];
-                events.extend(in_order.into_iter().flatten().map(|event| (block, event)));
+                let in_order = first.into_iter().flatten().chain(loose);
+                events.extend((in_order.chain(last.into_iter().flatten())).map(|it| (block, it)));
             }
         }
         (events, loads)

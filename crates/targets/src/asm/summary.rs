@@ -86,6 +86,7 @@ impl Subtarget {
             branches: FxHashMap::default(),
             regions_of_calls: Vec::new(),
             is_lost: has_hidden_operand(constraints),
+            may_be_out_of_step: false,
             summary: Summary {
                 results: Dependence::CONSTANT,
                 is_pure: self.arch() == Arch::Nvptx || !has_scalar_operand(constraints),
@@ -141,6 +142,7 @@ struct Machine<'a> {
     /// After a branch or an unknown instruction, the flow from first to last says nothing of the
     /// registers that are written.
     is_lost: bool,
+    may_be_out_of_step: bool,
     summary: Summary,
 }
 
@@ -289,7 +291,7 @@ impl Machine<'_> {
         let is_plain = load.is_plain_load();
         let is_writable = !self.subtarget.is_constant_memory(space) && !load.has_qualifier("nc");
         self.summary.loads |= is_writable;
-        let scope = match is_writable && self.summary.acquires {
+        let scope = match is_writable && (self.summary.acquires || self.may_be_out_of_step) {
             true => None,
             false => self.subtarget.load_reach(space, is_plain).widest(),
         };
@@ -325,6 +327,15 @@ impl Machine<'_> {
             Some(Effect::Waits | Effect::PartialBarrier | Effect::BarrierWait)
         ) {
             self.acquire();
+        }
+        // It may pair up with another instruction, so a later load of the template is not in step.
+        let is_given = |it: &Content| self.integer(*it).is_some();
+        if self.subtarget.loose_barrier(&call.name).is_some()
+            && (predicate.is_some()
+                || self.region.is_some()
+                || !arguments.iter().take(1).all(is_given))
+        {
+            self.may_be_out_of_step = true;
         }
         let limit = self.scope_of_faulty_arguments(&call.name, &arguments);
         self.summary.results.scope = self.summary.results.scope.min(limit);

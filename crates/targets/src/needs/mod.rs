@@ -9,6 +9,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxBuildHasher;
 use wavelens_core::Scope::{self, Subgroup, Workgroup};
+use wavelens_core::describe::BarrierFamily;
 use wavelens_core::text::split_name;
 use wavelens_core::{Demand, Exited, Pairing, Terms};
 
@@ -176,6 +177,21 @@ fn key(of: impl std::hash::Hash) -> u64 {
 }
 
 impl Subtarget {
+    /// The family of the intrinsic called `name`, if it is a barrier at which threads may meet though
+    /// each is at another instruction. Its first argument, if any, says which barrier it is.
+    pub fn loose_barrier(self, name: &str) -> Option<BarrierFamily> {
+        (self.may_have_independent_lanes() && name.starts_with("llvm.nvvm.bar")).then_some(())?;
+        match Operation::of(name)? {
+            Operation::Vote { .. } => Some(BarrierFamily::Lanes),
+            // An aligned barrier of a cluster binds only the lanes of a warp to one instruction.
+            Operation::CtaBarrier {
+                is_aligned: false, ..
+            }
+            | Operation::ClusterBarrier { .. } => Some(BarrierFamily::Subgroups),
+            _ => None,
+        }
+    }
+
     /// What `call` of an `operation` needs. It has `num_arguments`.
     pub fn needs(self, operation: Operation, call: Call<'_>, num_arguments: usize) -> Vec<Need> {
         use Exited::{Excused, Forbidden, Tolerated};
