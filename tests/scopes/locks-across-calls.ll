@@ -31,3 +31,36 @@ define amdgpu_kernel void @kernel() {
   %subgroup.after = call i32 @read_under_lock()
   ret void
 }
+
+; A call of a pointer, of a weak function or from another module may be made under a lock.
+@table = addrspace(1) global ptr @in_a_table
+
+define internal void @in_a_table() {
+  %subgroup.count = load i32, ptr addrspace(1) @count
+  call void @behind_a_table()
+  ret void
+}
+
+define internal void @behind_a_table() {
+  %subgroup.count = load i32, ptr addrspace(1) @count
+  ret void
+}
+
+define internal void @called_and_stored() {
+  %subgroup.count = load i32, ptr addrspace(1) @count
+  call void @llvm.amdgcn.s.barrier()
+  %workgroup.count = load i32, ptr addrspace(1) @count
+  ret void
+}
+
+define void @exported() {
+  %subgroup.count = load i32, ptr addrspace(1) @count
+  ret void
+}
+
+define amdgpu_kernel void @takes_an_address(ptr addrspace(1) %out) {
+  %dispatch.count = load i32, ptr addrspace(1) @count
+  store ptr @called_and_stored, ptr addrspace(1) %out
+  call void @called_and_stored()
+  ret void
+}

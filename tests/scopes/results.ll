@@ -83,7 +83,7 @@ define i32 @broadcast(i32 %x) {
   ret i32 %first
 }
 
-define i32 @load(ptr addrspace(3) %address) {
+define internal i32 @load(ptr addrspace(3) %address) {
   %loaded = load i32, ptr addrspace(3) %address
   ret i32 %loaded
 }

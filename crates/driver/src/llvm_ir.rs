@@ -40,7 +40,9 @@ pub(crate) fn run<T: Task>(
     let rules = Rules::new(&module, &target, options).with_whole_rows(settings.assumes_whole_rows);
     let is_whole =
         settings.whole_program == Some(true) || (source.is_compiled() && !settings.has_exports);
-    let program = ModuleProgram::new(&module, &rules).whole(is_whole);
+    let program = ModuleProgram::new(&module, &rules)
+        .whole(is_whole)
+        .with_locks_outside(!settings.assumes_no_lock_outside);
     task.run(source, &program)
 }
 

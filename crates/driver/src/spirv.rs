@@ -7,8 +7,8 @@ use crate::{Settings, Source, Task};
 
 pub fn run<T: Task>(source: &Source, settings: &Settings, task: T) -> Result<T::Output> {
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-    task.run(
-        source,
-        &ModuleProgram::new(&module).whole(settings.whole_program == Some(true)),
-    )
+    let program = ModuleProgram::new(&module)
+        .whole(settings.whole_program == Some(true))
+        .with_locks_outside(!settings.assumes_no_lock_outside);
+    task.run(source, &program)
 }

@@ -39,7 +39,7 @@ impl ModuleProgram<'_> {
             let Ok(body) = functions[id.index()].body() else {
                 return Vec::new();
             };
-            let caller = self.rules.apply_with(body, passed);
+            let caller = self.rules.apply_with(body, passed, self.starts_locked(id));
             let calls = caller.calls().filter(|(_, it)| is_wanted[it.index()]);
             let describe = |(call, callee): (_, Func)| {
                 let arguments = caller.body.instruction(call).arguments();

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavelens_core::describe::Passed;
+use wavelens_core::describe::{CallGraph, Passed};
 use wavelens_core::{
     Declaration, Demand, Func, Inst, Procedure, Program, SyntaxError, Terms, Value,
 };
@@ -24,6 +24,9 @@ pub struct ModuleProgram<'m> {
     pub(crate) rules: &'m Rules,
     pub(crate) is_whole: bool,
     verifies: bool,
+    has_locks_outside: bool,
+    /// For each function. See [`Self::starts_locked`].
+    locked: std::sync::OnceLock<Vec<bool>>,
     /// Made on first use, since LLVM's precision does not look across calls.
     outside: std::sync::OnceLock<Outside>,
     /// For each function. Few modules need it.
@@ -48,6 +51,8 @@ impl<'m> ModuleProgram<'m> {
             rules,
             is_whole: false,
             verifies: true,
+            has_locks_outside: true,
+            locked: std::sync::OnceLock::new(),
             outside: std::sync::OnceLock::new(),
             passed: std::sync::OnceLock::new(),
         }
@@ -66,6 +71,37 @@ impl<'m> ModuleProgram<'m> {
     pub fn verified(mut self, verifies: bool) -> Self {
         self.verifies = verifies;
         self
+    }
+
+    /// Whether a caller in another module may hold a lock, as is the default.
+    #[must_use]
+    pub fn with_locks_outside(mut self, may_be_held: bool) -> Self {
+        self.has_locks_outside = may_be_held;
+        self
+    }
+
+    /// Whether a call through which locks are not followed can lead to `id`: one of a pointer, of a
+    /// function that the linker may replace, or from another module.
+    pub(crate) fn starts_locked(&self, id: Func) -> bool {
+        let has_unseen_caller = |id: Func| {
+            let it = self.declaration(id);
+            // Any other mention of these serves a launch, or a fork of OpenMP's team.
+            let is_called = it.has_body && !it.is_entry_point && !it.is_parallel_region;
+            is_called
+                && (it.is_named_elsewhere
+                    || self.rules.has_unfollowed_use(id)
+                    || (self.has_locks_outside && !it.is_private))
+        };
+        let inherited = |calls: &CallGraph| {
+            let functions = (0..self.num_functions()).map(Func::new);
+            let mut locked: Vec<_> = functions.map(has_unseen_caller).collect();
+            calls.inherit_from_callers(&mut locked, |own, callers| *own |= callers);
+            locked
+        };
+        self.rules.sees_through_calls()
+            && (has_unseen_caller(id)
+                || (self.rules.followed_calls())
+                    .is_some_and(|calls| self.locked.get_or_init(|| inherited(calls))[id.index()]))
     }
 
     fn outside(&self) -> &Outside {
@@ -203,7 +239,8 @@ impl<'m> Program for ModuleProgram<'m> {
             true => function.body(),
             false => function.unverified_body(),
         };
-        Ok(self.rules.apply_with(body?, self.passed_to(function)))
+        let passed = self.passed_to(function);
+        Ok(self.rules.apply_with(body?, passed, self.starts_locked(id)))
     }
 
     fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {

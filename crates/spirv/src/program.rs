@@ -11,6 +11,7 @@ use crate::{Body, Module};
 pub struct ModuleProgram<'m> {
     module: &'m Module,
     is_whole: bool,
+    has_locks_outside: bool,
 }
 
 impl<'m> ModuleProgram<'m> {
@@ -19,6 +20,7 @@ impl<'m> ModuleProgram<'m> {
         Self {
             module,
             is_whole: false,
+            has_locks_outside: true,
         }
     }
 
@@ -26,6 +28,13 @@ impl<'m> ModuleProgram<'m> {
     #[must_use]
     pub fn whole(mut self, is_whole: bool) -> Self {
         self.is_whole = is_whole;
+        self
+    }
+
+    /// Whether a caller in another module may hold a lock, as is the default.
+    #[must_use]
+    pub fn with_locks_outside(mut self, may_be_held: bool) -> Self {
+        self.has_locks_outside = may_be_held;
         self
     }
 }
@@ -58,7 +67,13 @@ impl<'m> Program for ModuleProgram<'m> {
     }
 
     fn load(&self, id: Func) -> Result<Body<'m>, SyntaxError> {
-        crate::lower::lower(self.module, &self.module.functions[id.index()])
+        let is_open = self.has_locks_outside && !self.is_whole;
+        let starts_locked = is_open && self.module.is_reached_from_outside[id.index()];
+        crate::lower::lower(
+            self.module,
+            &self.module.functions[id.index()],
+            starts_locked,
+        )
     }
 
     fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {

@@ -4,6 +4,7 @@ pub(crate) mod asm;
 mod attributes;
 mod callers;
 mod calls;
+mod locks_across_calls;
 mod loose_barriers;
 mod patterns;
 mod reach;
@@ -13,12 +14,13 @@ use std::cell::OnceCell;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wavelens_core::describe::{Locks, Regions};
+use wavelens_core::describe::Regions;
 use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{Arch, CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 pub(crate) use self::attributes::has as has_attribute;
 use self::attributes::{AttributeIndex, has_uniform_groups};
+use self::locks_across_calls::ModuleLocks;
 use self::reach::Extras;
 pub(crate) use self::turns::polls;
 use crate::body::{Body, Instruction, Operand, OperandKind};
@@ -45,7 +47,7 @@ struct TargetRules {
     effects: Option<Vec<Option<Effect>>>,
     callers: callers::Callers,
     /// Only where locks are followed across calls.
-    locks: Option<Locks>,
+    locks: Option<ModuleLocks>,
     assumes_whole_rows: bool,
 }
 
@@ -133,11 +135,18 @@ impl Rules {
 
     /// Makes a body of that module ready for the analysis.
     pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
-        self.apply_with(body, &[])
+        let starts_locked = self.sees_through_calls() && !self.is_entry_point(body.function());
+        self.apply_with(body, &[], starts_locked)
     }
 
     /// `passed` says where the flat pointers lead that all its callers pass, if anything does.
-    pub(crate) fn apply_with<'m>(&self, body: Body<'m>, passed: &[Option<Regions>]) -> Subject<'m> {
+    /// It `starts_locked` if a caller that the module does not show may hold a lock.
+    pub(crate) fn apply_with<'m>(
+        &self,
+        body: Body<'m>,
+        passed: &[Option<Regions>],
+        starts_locked: bool,
+    ) -> Subject<'m> {
         let setting = self
             .0
             .as_ref()
@@ -149,7 +158,7 @@ impl Rules {
             extras: Extras::default(),
         };
         match &self.0 {
-            Some(rules) => rules.classify(&body, setting.as_ref(), &mut classes),
+            Some(rules) => rules.classify(&body, setting.as_ref(), starts_locked, &mut classes),
             None => {
                 classes
                     .kinds
@@ -221,7 +230,13 @@ impl TargetRules {
     }
 
     /// Fills in the parameters and the instructions.
-    fn classify(&self, body: &Body<'_>, setting: Option<&Setting>, classes: &mut Classes) {
+    fn classify(
+        &self,
+        body: &Body<'_>,
+        setting: Option<&Setting>,
+        starts_locked: bool,
+        classes: &mut Classes,
+    ) {
         let subtarget = self.subtarget(body.function());
         let classifier = Classifier::new(self, body, subtarget, setting);
         classes
@@ -239,7 +254,7 @@ impl TargetRules {
             }
         }
         if self.effects.is_some() {
-            classifier.refine(classes);
+            classifier.refine(classes, starts_locked);
         }
         if subtarget.is_single_lane() {
             classes.rules.fill(Rule::AlwaysUniform);

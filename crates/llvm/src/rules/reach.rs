@@ -104,7 +104,7 @@ fn better(own: Rule, other: Rule) -> Rule {
 
 impl Classifier<'_> {
     /// Improves on LLVM's rules for the parameters and instructions, which `classes` must hold.
-    pub(super) fn refine(&self, classes: &mut Classes) {
+    pub(super) fn refine(&self, classes: &mut Classes, starts_locked: bool) {
         let function = self.body.function();
         let convention = self.rules.attributes.convention(function);
         let site = LazyCell::new(|| {
@@ -212,8 +212,8 @@ impl Classifier<'_> {
                 .for_each(|it| *it = Copying::Never);
         }
         let synchronizes = has_loose_barrier || !extras.synchronizing.is_empty();
-        if loads && (synchronizes || self.rules.locks.is_some()) {
-            self.narrow_loads_in_turns(classes);
+        if loads && (synchronizes || starts_locked || self.rules.locks.is_some()) {
+            self.narrow_loads_in_turns(classes, starts_locked);
         }
         if self.subtarget.is_single_lane() {
             for reach in &mut classes.extras.reaches {

@@ -5,24 +5,20 @@
 //! but only if the thread looks at its result, and so can any call that may hold such a read.
 //! From sm_70 on, the lanes of one warp take turns too.
 
-use std::borrow::Cow;
 use std::cell::LazyCell;
 
 use bstr::ByteSlice;
-use rayon::prelude::*;
-use wavelens_core::describe::{self, CallGraph, Locks, MemoryEvent};
+use wavelens_core::describe::{self, MemoryEvent};
 use wavelens_core::{Block, Func, Graph, Inst, Rule, Scope, Value};
-use wavelens_targets::{Behavior, Effect, Subtarget};
+use wavelens_targets::{Behavior, Effect};
 
 use super::calls::Callee;
 use super::loose_barriers::Steps;
-use super::{Classes, Classifier, TargetRules};
+use super::{Classes, Classifier};
 use crate::attribute::Attributes;
 use crate::body::{Body, Instruction, Operand, OperandKind, has_keyword};
 use crate::debug::{GroupSync, group_sync};
-use crate::module::{Function, Module};
 use crate::opcode::Opcode;
-use crate::program::named_functions;
 use crate::subject::Subject;
 use crate::types::Shape;
 
@@ -108,19 +104,6 @@ pub(crate) fn polls(subject: &Subject<'_>) -> Vec<Inst> {
     polls.collect()
 }
 
-/// A body's control-flow graph, which outlives the body.
-struct Edges(Vec<Vec<Block>>);
-
-impl Graph for Edges {
-    fn num_blocks(&self) -> usize {
-        self.0.len()
-    }
-
-    fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.0[block.index()].iter().copied()
-    }
-}
-
 impl Classes {
     /// Lets each of `loads` agree no further than its limit.
     pub(super) fn narrow_loads(
@@ -142,49 +125,6 @@ impl Classes {
                 extras.read_in_turns.insert(value);
             }
         }
-    }
-}
-
-impl TargetRules {
-    /// Those of the module, or else those for a function by itself.
-    pub(super) fn locks_for(&self, subtarget: Subtarget) -> Cow<'_, Locks> {
-        let alone = || Locks::default().with_lanes_in_turns(subtarget.may_have_independent_lanes());
-        (self.locks.as_ref()).map_or_else(|| Cow::Owned(alone()), Cow::Borrowed)
-    }
-
-    /// This reads once more each body that names a definition or is named, if there are any.
-    pub(super) fn locks_across_calls(&self, module: &Module<'_>) -> Option<Locks> {
-        let definitions = || module.functions().filter(|it| it.is_definition());
-        if !definitions().any(|it| self.is_named_in_bodies(it)) {
-            return None;
-        }
-        let outline = |index: usize| {
-            let mut named = named_functions(module, module.functions[index].body.range());
-            let is_linked = self.is_named_in_bodies(module.function_at(index))
-                || named.any(|it| module.function_at(it.index()).is_definition());
-            is_linked.then_some(())?;
-            // A body that is damaged gets its error when it is analysed.
-            let body = module.function_at(index).unverified_body().ok()?;
-            let subtarget = self.stated_subtarget(body.function());
-            let mut events = Classifier::new(self, &body, subtarget, None).events(true).0;
-            events.retain(|it| it.1 != MemoryEvent::Load);
-            let edges = body.blocks().map(|it| body.successors(it).collect());
-            Some((Edges(edges.collect()), events))
-        };
-        let bodies: Vec<_> = (0..module.functions.len())
-            .into_par_iter()
-            .map(outline)
-            .collect();
-        let callees = bodies.iter().map(|body| {
-            let events = body.iter().flat_map(|it| &it.1);
-            events.filter_map(|it| match it.1 {
-                MemoryEvent::Call(callee) => Some(callee),
-                _ => None,
-            })
-        });
-        let takes_turns = |it: Function<'_>| self.stated_subtarget(it).may_have_independent_lanes();
-        let locks = Locks::default().with_lanes_in_turns(definitions().any(takes_turns));
-        Some(locks.across_calls(&bodies, &CallGraph::new(callees)))
     }
 }
 
@@ -246,8 +186,12 @@ impl<'a> Classifier<'a> {
 
     /// Narrows the loads that can follow such a read: to the subgroup or the lane, or after a
     /// barrier, which lines its threads up again, to those.
-    pub(super) fn narrow_loads_in_turns(&self, classes: &mut Classes) {
-        let (events, loads) = self.events(self.rules.locks.is_some());
+    pub(super) fn narrow_loads_in_turns(&self, classes: &mut Classes, starts_locked: bool) {
+        let (mut events, loads) = self.events(self.rules.locks.is_some());
+        if starts_locked {
+            let before = self.unseen_barriers().chain([MemoryEvent::Acquire]);
+            events.splice(..0, before.map(|it| (self.body.entry(), it)));
+        }
         let locks = self.rules.locks_for(self.subtarget);
         let function = Func::new(self.body.function().index());
         let limits = locks.scopes_of_loads(function, self.body, &events);
@@ -261,7 +205,10 @@ impl<'a> Classifier<'a> {
 
     /// The function's events, and the instruction of each [`MemoryEvent::Load`]. Unless it
     /// `follows_calls`, any call may take a lock.
-    fn events(&self, follows_calls: bool) -> (Vec<(Block, MemoryEvent)>, Vec<Instruction<'a>>) {
+    pub(super) fn events(
+        &self,
+        follows_calls: bool,
+    ) -> (Vec<(Block, MemoryEvent)>, Vec<Instruction<'a>>) {
         let body = self.body;
         let is_used = used_values(body);
         let (mut events, mut loads) = (Vec::new(), Vec::new());

@@ -22,13 +22,21 @@ impl Module {
     }
 
     pub(crate) fn follow_locks(&mut self, calls: &CallGraph) {
+        let is_exported = |it: &Function| {
+            let decorations = &self.defs[it.defs.start as usize].decorations;
+            decorations.flags.has(Flags::LINKED) && it.entry_point.is_none()
+        };
+        self.is_reached_from_outside = self.functions.iter().map(is_exported).collect();
+        calls.inherit_from_callers(&mut self.is_reached_from_outside, |own, it| *own |= it);
+
         let locks = |it: &Function| it.acquires || it.is_unsure || self.may_start_under_lock(it);
         let may_lock = calls.has_recursion() || self.functions.iter().any(locks);
         if !may_lock || self.functions.iter().all(|it| it.calls.is_empty()) {
             return;
         }
         // A body that is damaged gets its error when it is analysed.
-        let outline = |it| lower_with_events(self, it).map(|(body, events)| (body.flow, events));
+        let outline =
+            |it| lower_with_events(self, it, false).map(|(body, events)| (body.flow, events));
         let bodies: Vec<_> = self.functions.iter().map(|it| outline(it).ok()).collect();
         self.locks = Locks::default().across_calls(&bodies, calls);
     }

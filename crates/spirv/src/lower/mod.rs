@@ -51,13 +51,19 @@ struct Lowering<'m, 'f> {
     reads: Vec<SharedRead>,
 }
 
-pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Body<'m>> {
-    lower_with_events(module, function).map(|it| it.0)
+/// The function `starts_locked` if a caller in another module may hold a lock.
+pub(crate) fn lower<'m>(
+    module: &'m Module,
+    function: &'m Function,
+    starts_locked: bool,
+) -> Result<Body<'m>> {
+    lower_with_events(module, function, starts_locked).map(|it| it.0)
 }
 
 fn lower_with_events<'m>(
     module: &'m Module,
     function: &'m Function,
+    starts_locked: bool,
 ) -> Result<(Body<'m>, Vec<(Block, MemoryEvent)>)> {
     let raw = module.raw(function.words.start);
     if function.num_blocks == 0 {
@@ -100,7 +106,7 @@ fn lower_with_events<'m>(
         events: Vec::new(),
         reads: Vec::new(),
     };
-    if module.may_start_under_lock(function) {
+    if starts_locked || module.may_start_under_lock(function) {
         lowering.note(MemoryEvent::Acquire);
     }
     lowering.run()?;

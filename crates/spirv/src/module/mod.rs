@@ -33,6 +33,8 @@ use crate::{NONE, Result};
 pub struct Module {
     pub(crate) words: Vec<u32>,
     pub(crate) locks: Locks,
+    /// For each function, whether a call from another module can lead to it.
+    pub(crate) is_reached_from_outside: Vec<bool>,
     /// In the order of the module, so that those of one function are neighbours.
     pub(crate) defs: Vec<Def>,
     /// For each id, its place in `defs`. The header's bound does not size this.
