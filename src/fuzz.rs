@@ -11,8 +11,9 @@ use wavelens_core::ThisThread;
 use wavelens_llvm::{Body, Module, Target};
 use wavelens_oracle::{Campaign, Effort, Finding, Kernel, Survey, Trial, module_text};
 
-use crate::audit::{Claimant, Progress};
+use crate::audit::Claimant;
 use crate::common::Process;
+use crate::progress::Progress;
 
 /// Kernels between two looks at the failures. It is fixed, so that every machine stops alike.
 const ROUND: u64 = 4800;

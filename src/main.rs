@@ -14,6 +14,7 @@ mod llvm_flags;
 mod manual;
 mod opt;
 mod output;
+mod progress;
 mod report;
 
 use std::ffi::OsString;

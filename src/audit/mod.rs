@@ -2,7 +2,6 @@
 
 mod claimant;
 mod external;
-mod progress;
 mod summary;
 
 use std::io::{self, Write};
@@ -21,10 +20,10 @@ use wavelens_oracle::{
 };
 
 pub use self::claimant::Claimant;
-pub use self::progress::Progress;
 use self::summary::Summary;
 use crate::common::Process;
 use crate::input::SelectionArgs;
+use crate::progress::Progress;
 
 /// Functions between two looks at the progress.
 const ROUND: usize = 128;

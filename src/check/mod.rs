@@ -17,10 +17,10 @@ use wavelens_report::findings::{Checked, Level, Levels, Report};
 
 use self::job::Job;
 use self::output::OutputArgs;
-use crate::audit::Progress;
 use crate::common::Process;
 use crate::failure;
 use crate::input::InputArgs;
+use crate::progress::Progress;
 
 /// The exit status after a finding that is an error.
 const FINDINGS: u8 = 1;
@@ -76,8 +76,9 @@ impl Args {
         let mut request = self.input.request(&self.files);
         request.levels = self.levels()?;
         request.settings.any_group_shape = self.any_group_shape.then_some(true);
+        let mut driver = self.input.driver();
         ensure!(
-            !(self.output.writes_baseline() && self.input.driver().selection.is_partial()),
+            !(self.output.writes_baseline() && driver.selection.is_partial()),
             "a baseline must have the findings of all functions. Leave out `--function`"
         );
         let plan = request.plan();
@@ -85,7 +86,7 @@ impl Args {
             .iter()
             .flat_map(|it| it.units.iter().chain(&it.headers));
         let color = (self.process).start_for(&Vec::from_iter(units.map(|it| it.path.clone())))?;
-        let (plan, mut driver) = (plan?, self.input.driver());
+        let plan = plan?;
         (driver.surveys, driver.required.is_checked_later) = (true, true);
         self.output.prepare(plan.baseline.as_deref())?;
 

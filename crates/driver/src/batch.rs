@@ -7,11 +7,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use anyhow::{Result, anyhow};
 use rayon::prelude::*;
 use wavelens_core::Place;
+use wavelens_report::files::identity;
 use wavelens_report::findings::{Levels, Unchecked};
 
 use crate::compiled::{Definition, Kind};
 use crate::project::folders::without_stage;
-use crate::project::paths::identity;
 use crate::{Driver, Language, LeftOut, Plan, Source, Unit};
 
 /// What came of a [`Plan`].

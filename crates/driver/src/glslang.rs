@@ -9,6 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
+use wavelens_report::files::read_source;
 
 use crate::compiled::{Compiled, Definition, Kind};
 use crate::process::{self, Scratch};
@@ -172,7 +173,7 @@ impl Compilation<'_> {
         included.retain(|path| path != Path::new("stdin"));
         let names = included.iter().filter_map(|path| path.to_str());
         // The module embeds these texts too, but may have spoilt their bytes above 127.
-        let text = |path: &PathBuf| Some((path.clone(), tools::read_source(path)?));
+        let text = |path: &PathBuf| Some((path.clone(), read_source(path)?));
         Ok(Ok(Compiled {
             module: includes::mend_names(module, names.chain([self.source.name()]))?,
             texts: included.iter().filter_map(text).collect(),

@@ -9,10 +9,11 @@ use anyhow::{Context, Result, bail, ensure};
 use bstr::ByteSlice;
 use wavelens_core::Program;
 use wavelens_report::Sources;
+use wavelens_report::files::read_source;
 
 use crate::compiled::Compiled;
 use crate::tokens::has_word;
-use crate::{Language, LeftOut, Settings, bitcode, foreign, recognise, text, tools};
+use crate::{Language, LeftOut, Settings, bitcode, foreign, recognise, text};
 
 /// Below this size, reading a file is as fast as mapping it.
 #[cfg(unix)]
@@ -193,7 +194,7 @@ impl Source {
 /// Whether the file at `path` is a source, by its name or else by its text.
 pub fn is_source_file(path: &Path) -> bool {
     let by_text = || {
-        let text = tools::read_source(path).unwrap_or_default();
+        let text = read_source(path).unwrap_or_default();
         // Our own pages, graphs and baselines quote sources.
         let is_ours = [&b"<"[..], b"{", b"digraph"]
             .iter()

@@ -1,19 +1,11 @@
-//! Finds compilers and LLVM's programs on PATH, and reads the files that they name.
+//! Finds compilers and LLVM's programs on PATH.
 
 use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 /// For one run of a compiler. A source's size says little about its time, so this is generous.
 pub const COMPILE_TIME: Duration = Duration::from_secs(600);
-const MAX_SOURCE_BYTES: u64 = 32 << 20;
-
-/// What the file at `path` holds, unless it cannot be a source. Opening a pipe can block, and a
-/// device can be endless.
-pub fn read_source(path: &Path) -> Option<Vec<u8>> {
-    let metadata = path.metadata().ok()?;
-    (metadata.is_file() && metadata.len() <= MAX_SOURCE_BYTES).then(|| std::fs::read(path).ok())?
-}
 
 /// The programs called `name` or `name-N`, each with its N: the newest first, and then in the order
 /// of PATH. One without a version in its name comes last.

@@ -88,7 +88,7 @@ impl Function<'_> {
 }
 
 impl<'b> Instruction<'b> {
-    /// The [declared callee](Self::declared_callee), if the module [reserves](Module::reserves) its
+    /// The [declared callee](Self::declared_callee), if the module reserves its
     /// name.
     pub fn library_callee(self) -> Option<Cow<'b, [u8]>> {
         let module = self.attributes().module;

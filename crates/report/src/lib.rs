@@ -36,6 +36,7 @@ mod diagnostic;
 mod document;
 mod dot;
 mod drawing;
+pub mod files;
 pub mod findings;
 mod html;
 mod json;

@@ -12,13 +12,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
+use wavelens_report::files::{identity, read_source};
 
 use self::headers::Headers;
 use self::platform::{CPU_FLAGS, Platform};
 use self::survey::Survey;
 use crate::compiled::Compiled;
 use crate::process::{self, Exec, Scratch};
-use crate::project::paths::identity;
 use crate::tokens::has_word;
 use crate::{Driver, Language, Settings, Source, tools};
 
@@ -239,7 +239,7 @@ impl Compilation<'_> {
     fn original(&self, name: &Path) -> Option<Vec<u8>> {
         match name == self.path || name == Path::new("<stdin>") {
             true => Some(self.text.to_vec()),
-            false => tools::read_source(name),
+            false => read_source(name),
         }
     }
 

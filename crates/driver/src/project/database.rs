@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
+use wavelens_report::files::identity;
 
 use super::flags::Flags;
-use super::paths::{identity, shortest};
+use super::paths::shortest;
 use crate::{Language, sdk, text};
 
 const FILE_NAME: &str = "compile_commands.json";

@@ -8,10 +8,11 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use toml::Spanned;
 use wavelens_core::SyntaxError;
+use wavelens_report::files::identity;
 use wavelens_report::findings::{Level, Levels};
 
 use super::flags::Flags;
-use super::paths::{identity, shortest};
+use super::paths::shortest;
 use crate::clang::platform::triple_of_cpu;
 use crate::suggest::{did_you_mean, unknown_rule};
 use crate::{Assumption, Language, Located, STAGES, Settings, text};

@@ -8,9 +8,10 @@ use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use wavelens_report::files::read_source;
 
 use super::paths::shortest;
-use crate::{Language, Settings, tools};
+use crate::{Language, Settings};
 
 /// Options files can name each other, in a circle too.
 const MAX_OPTIONS_FILES: usize = 64;
@@ -282,7 +283,7 @@ fn split_list(list: &str) -> Vec<String> {
 
 fn read_options(path: &Path) -> Result<Vec<String>> {
     let failed = || format!("cannot read the options file {}", path.display());
-    let text = tools::read_source(path).with_context(failed)?;
+    let text = read_source(path).with_context(failed)?;
     let text = crate::text::cleaned(&text).unwrap_or(text);
     // The words of a shell end at a line feed, but not at a carriage return.
     let text = String::from_utf8_lossy(&text).replace('\r', "\n");

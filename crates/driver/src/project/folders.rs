@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use super::paths::identity;
+use wavelens_report::files::{identity, read_source};
+
 use crate::tokens::has_word;
-use crate::{Language, LeftOut, Settings, glslang, is_ir_file, recognise, tools};
+use crate::{Language, LeftOut, Settings, glslang, is_ir_file, recognise};
 
 /// A file with one of these may hold GPU code too. An `.in` file is one that a build fills in.
 const C_EXTENSIONS: &str = "c cc cpp cxx h hh hpp hxx inc inl ipp tpp clh clcpp ocl in";
@@ -121,7 +122,7 @@ pub fn link_outside(link: &Path, searched: &Path) -> Option<LeftOut> {
 }
 
 fn role_of_c(path: &Path, settings: &Settings) -> Role {
-    let text = tools::read_source(path).unwrap_or_default();
+    let text = read_source(path).unwrap_or_default();
     let language = if has_word(&text, &CUDA_WORDS) {
         recognise::cuda_or_hip(&text)
     } else if has_word(&text, &OPENCL_WORDS) {
@@ -134,7 +135,7 @@ fn role_of_c(path: &Path, settings: &Settings) -> Role {
 
 /// Why a shader that nothing includes, and whose stage is not known, is left out.
 pub fn without_stage(path: &Path, language: Language) -> LeftOut {
-    let text = tools::read_source(path).unwrap_or_default();
+    let text = read_source(path).unwrap_or_default();
     let has_entry_point = has_word(&text, &["main"])
         || (language == Language::Hlsl && !glslang::entry_points::in_hlsl(&text).is_empty());
     let name = path.display();

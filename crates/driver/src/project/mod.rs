@@ -4,7 +4,7 @@ mod database;
 mod file;
 mod flags;
 pub(crate) mod folders;
-pub(crate) mod paths;
+mod paths;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -12,13 +12,13 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 use walkdir::WalkDir;
+use wavelens_report::files::identity;
 use wavelens_report::findings::Levels;
 
 use self::database::Database;
 use self::file::{FILE_NAME, Options, Project};
 use self::flags::Flags;
 use self::folders::Role;
-use self::paths::identity;
 use crate::clang::platform::triple_of_cpu;
 use crate::{Language, LeftOut, Settings, is_ir_file};
 

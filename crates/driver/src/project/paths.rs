@@ -2,11 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-/// One spelling for all the paths of a file. That of a missing file is only made absolute.
-pub fn identity(path: &Path) -> PathBuf {
-    let path = Path::new(".").join(path);
-    (path.canonicalize().or_else(|_| std::path::absolute(&path))).unwrap_or(path)
-}
+use wavelens_report::files::identity;
 
 /// `path` as a report should show it: from the current folder if it lies below that.
 pub fn shortest(path: &Path) -> PathBuf {

@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::fingerprint::Fingerprint;
-use super::paths::{relative, resolve};
 use super::{Diagnostic, File, Level, Report};
+use crate::files::{identity, relative};
 
 const FORMAT: &str = "wavelens-baseline";
 /// Goes up when an older release would misread a file.
@@ -119,7 +119,7 @@ impl Baseline {
         let mut paths: Vec<_> = self
             .entries
             .iter()
-            .map(|it| resolve(&root.join(&it.path)))
+            .map(|it| identity(&root.join(&it.path)))
             .collect();
         paths.sort_unstable();
         paths.dedup();
@@ -145,13 +145,13 @@ impl fmt::Display for Baseline {
 }
 
 fn folder_of(file: &Path) -> PathBuf {
-    resolve(file.parent().unwrap_or(file))
+    identity(file.parent().unwrap_or(file))
 }
 
 /// The file that the fault lies in.
 fn path_of(file: &File, diagnostic: &Diagnostic) -> PathBuf {
     let path = diagnostic.fault.as_ref().map_or(&*file.name, |it| &it.path);
-    resolve(Path::new(path))
+    identity(Path::new(path))
 }
 
 fn entry(file: &File, diagnostic: &Diagnostic, root: &Path) -> Entry {
@@ -196,7 +196,7 @@ impl Report {
     /// all files have been added.
     pub fn apply_baseline(&mut self, baseline: &Baseline, file: &Path) {
         // The stored root is lost if the baseline and the project have moved apart.
-        let stored = resolve(&folder_of(file).join(&baseline.root));
+        let stored = identity(&folder_of(file).join(&baseline.root));
         let own = self.root();
         let holds_any = |root: &Path| self.resolved_files().any(|it| it.starts_with(root));
         let root = if !holds_any(&stored) && holds_any(&own) {
@@ -240,6 +240,6 @@ impl Report {
     }
 
     fn resolved_files(&self) -> impl Iterator<Item = PathBuf> {
-        self.files.iter().map(|it| resolve(Path::new(&it.name)))
+        self.files.iter().map(|it| identity(Path::new(&it.name)))
     }
 }

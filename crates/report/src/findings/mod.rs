@@ -47,7 +47,6 @@ mod fingerprint;
 mod json;
 mod levels;
 mod messages;
-mod paths;
 mod reader;
 mod report;
 mod rules;

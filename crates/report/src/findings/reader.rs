@@ -8,7 +8,7 @@ use wavelens_core::check::Context;
 use wavelens_core::{Inst, Listing, Place};
 
 use super::comments::{Comments, Directive};
-use super::paths::resolve;
+use crate::files::identity;
 use crate::{Site, Sources};
 
 /// A [`Context`] that starts from the entry points, and reads the sources when it is asked to.
@@ -52,7 +52,7 @@ impl<'a> Reader<'a> {
     /// the user's code that it calls. Links are followed.
     #[must_use]
     pub fn with_system_folders(mut self, folders: impl IntoIterator<Item: AsRef<Path>>) -> Self {
-        let folders = folders.into_iter().map(|it| resolve(it.as_ref()));
+        let folders = folders.into_iter().map(|it| identity(it.as_ref()));
         self.system_folders.extend(folders);
         self
     }
@@ -118,7 +118,7 @@ impl<'a> Reader<'a> {
             // A folder of links holds a header under one path, and the header lies under another.
             let cleaned = path_clean::clean(path);
             let folders = cleaned.ancestors().filter(|it| it.file_name().is_some());
-            let mut folders = folders.map(resolve);
+            let mut folders = folders.map(identity);
             folders.any(|it| {
                 self.system_folders
                     .iter()

@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use wavelens_core::check::{Answer, Lint};
 
-use super::paths::resolve;
 use super::summary::Summary;
 use super::{Checked, Diagnostic, Format, Level, Levels, Location, Unchecked, json, sarif, text};
+use crate::files::identity;
 use crate::{Position, Site};
 
 /// The label of a configuration that was given none.
@@ -181,7 +181,7 @@ impl Report {
     }
 
     pub(super) fn root(&self) -> PathBuf {
-        resolve(self.root.as_deref().unwrap_or(Path::new(".")))
+        identity(self.root.as_deref().unwrap_or(Path::new(".")))
     }
 
     /// Whether the file at this resolved path was checked, or has an operation or a finding.
@@ -241,7 +241,7 @@ impl Report {
     }
 
     fn resolve(&mut self, path: &Arc<str>) -> Arc<str> {
-        let resolved = || resolve(Path::new(&**path)).to_string_lossy().into();
+        let resolved = || identity(Path::new(&**path)).to_string_lossy().into();
         self.resolved
             .entry(path.clone())
             .or_insert_with(resolved)

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use wavelens_core::check::Lint;
 
 use super::fingerprint::Fingerprint;
-use super::paths::{relative, resolve};
 use super::{Diagnostic, File, Level, Note, Report, rules};
+use crate::files::{identity, relative};
 use crate::{Position, Site};
 
 const SCHEMA: &str =
@@ -188,7 +188,7 @@ impl Writer {
     /// A file in the project gets a relative one, so that a viewer finds it in its own checkout.
     fn uri(&mut self, path: &str) -> String {
         let uri = self.uris.entry(path.to_owned()).or_insert_with(|| {
-            let path = resolve(Path::new(path));
+            let path = identity(Path::new(path));
             match path.starts_with(&self.root) {
                 true => encode(&relative(&path, &self.root)),
                 false => absolute_uri(&path.to_string_lossy()),

@@ -6,8 +6,6 @@ mod text;
 
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -16,9 +14,7 @@ pub use text::SourceText;
 use wavelens_core::{Inst, Listing, Place, Program};
 
 use self::text::Lines;
-
-/// Debug information can name any file, so a larger one is not taken for a source.
-const MAX_SOURCE_BYTES: u64 = 32 << 20;
+use crate::files::read_source;
 
 type Embedded<'a> = Box<dyn Fn(&str) -> Option<Vec<u8>> + Send + Sync + 'a>;
 /// A [`Place`] without its line, column and function.
@@ -243,16 +239,4 @@ impl<'a> Sources<'a> {
 /// Compilers add a leading `./`, and drop one.
 fn is_same_path(a: &Path, b: &Path) -> bool {
     a.strip_prefix(".").unwrap_or(a) == b.strip_prefix(".").unwrap_or(b)
-}
-
-/// Opening a pipe can block and a device can be endless, so only regular files are read.
-fn read_source(path: &Path) -> Option<Vec<u8>> {
-    let metadata = path.metadata().ok()?;
-    if !metadata.is_file() || metadata.len() > MAX_SOURCE_BYTES {
-        return None;
-    }
-    let mut bytes = Vec::new();
-    let mut file = File::open(path).ok()?.take(metadata.len());
-    file.read_to_end(&mut bytes).ok()?;
-    Some(bytes)
 }

@@ -9,11 +9,11 @@ use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
 use bstr::ByteSlice;
+use wavelens_report::files::read_source;
 
 use self::functions::Function;
 use crate::compiled::{Definition, Kind};
 use crate::tokens::{Token, tokens};
-use crate::tools;
 
 /// A word with one of these in it, in any case, may name an operation that needs other threads.
 const SYNC_PARTS: [&str; 7] = [
@@ -145,7 +145,7 @@ impl<'t> Survey<'t> {
         let names: HashSet<_> = names.collect();
         let mut definitions = Vec::new();
         for (file, path) in self.files.iter().enumerate() {
-            let of_header = (file > 0).then(|| tools::read_source(path).unwrap_or_default());
+            let of_header = (file > 0).then(|| read_source(path).unwrap_or_default());
             let kernels = conditional::kernels(of_header.as_deref().unwrap_or(text));
             definitions.extend(kernels.into_iter().map(|name| Definition {
                 kind: Kind::ConditionalKernel,
