@@ -131,10 +131,11 @@ impl InputArgs {
     }
 
     /// Like [`Self::open`], for a command that writes to `output`. That must be no file that it reads.
+    /// The output shows all the functions that `check` looks at.
     pub fn open_for(&self, output: &Path, path: &Path) -> Result<(Driver, Source, Settings)> {
         output::spare_input(output, path)?;
         let mut driver = self.driver();
-        driver.surveys = true;
+        driver.keeps_unused = true;
         let opened = self.open_with(driver, path)?;
         let read = opened.1.included().iter().chain(&self.project);
         for input in read.chain(&self.build) {

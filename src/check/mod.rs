@@ -87,7 +87,8 @@ impl Args {
             .flat_map(|it| it.units.iter().chain(&it.headers));
         let color = (self.process).start_for(&Vec::from_iter(units.map(|it| it.path.clone())))?;
         let plan = plan?;
-        (driver.surveys, driver.required.is_checked_later) = (true, true);
+        (driver.surveys, driver.keeps_unused) = (true, true);
+        driver.required.is_checked_later = true;
         self.output.prepare(plan.baseline.as_deref())?;
 
         let (mut report, errors) = gather(check_all(&driver, &plan));

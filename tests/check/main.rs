@@ -11,6 +11,7 @@ mod folders;
 mod formats;
 mod project_file;
 mod sdk;
+mod survey;
 mod unchecked;
 
 use std::collections::BTreeSet;

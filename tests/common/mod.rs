@@ -2,6 +2,7 @@
 #![allow(dead_code)]
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// Whether a clang is on PATH. See [`has_tool`].
@@ -12,9 +13,14 @@ pub fn has_clang() -> bool {
 /// Whether `name` or `name-N` is on PATH. If not, this says that the test is left out, or fails
 /// where `WAVELENS_REQUIRE_TOOLS` is set.
 pub fn has_tool(name: &str) -> bool {
+    tool(name).is_some()
+}
+
+/// The program that [`has_tool`] asks for.
+pub fn tool(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let entries = std::env::split_paths(&path).filter_map(|folder| folder.read_dir().ok());
-    let is_there = entries.flatten().flatten().any(|entry| {
+    let found = entries.flatten().flatten().find(|entry| {
         let file_name = entry.file_name();
         let suffix = file_name.to_str().and_then(|it| {
             it.strip_prefix(name)?
@@ -26,10 +32,10 @@ pub fn has_tool(name: &str) -> bool {
         };
         suffix.is_some_and(|it| it.is_empty() || is_version(it))
     });
-    if !is_there {
+    if found.is_none() {
         leave_out(&format!("{name} on PATH"));
     }
-    is_there
+    found.map(|entry| entry.path())
 }
 
 /// The folder of the SDK `cuda` or `rocm`, from `WAVELENS_TEST_CUDA` or `WAVELENS_TEST_ROCM`.

@@ -50,7 +50,7 @@ impl Driver {
     /// them includes, or of which they leave a function unused. `progress` is told how many units
     /// are done, of how many.
     ///
-    /// Set [`Self::surveys`] first, or no header counts as included.
+    /// Set [`Self::surveys`] and [`Self::keeps_unused`] first, or code that gets no IR goes unnoticed.
     pub fn run_plan<'p, T: Send>(
         &self,
         plan: &'p Plan,

@@ -12,9 +12,9 @@ pub struct Compiled {
     pub texts: Vec<(PathBuf, Vec<u8>)>,
     /// The folders whose headers are a vendor's.
     pub system_folders: Vec<PathBuf>,
-    /// The other files that were included. For clang, only a [survey](crate::Driver::surveys) lists them.
+    /// The other files that were included, without the system's headers.
     pub included: Vec<PathBuf>,
-    /// The code that a survey found, and that may or may not be in the module.
+    /// The code that a [survey](crate::Driver::surveys) found, and that may or may not be in the module.
     pub definitions: Vec<Definition>,
 }
 

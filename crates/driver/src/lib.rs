@@ -95,8 +95,10 @@ pub struct Driver {
     pub selection: Selection,
     /// The assumptions that must name something in some file.
     pub required: RequiredAssumptions,
-    /// Whether sources are searched for what they include, and for kernels that get no code. For
-    /// clang that takes one more run.
+    /// Whether the device functions of a source get code even if nothing calls them. In a source
+    /// without a kernel they always do.
+    pub keeps_unused: bool,
+    /// Whether sources are searched for the kernels and device functions that get no code.
     pub surveys: bool,
     /// Is told what the user should know, though it is no error.
     pub on_warning: Option<fn(&str)>,

@@ -101,7 +101,7 @@ impl Source {
         self.compiled_from.as_ref().map(|it| &it.1)
     }
 
-    /// The user's files that it includes. See [`Driver::surveys`](crate::Driver::surveys).
+    /// The user's files that it includes.
     pub fn included(&self) -> &[PathBuf] {
         self.compilation().map_or(&[], |it| &it.included)
     }

@@ -22,7 +22,7 @@ macro_rules! headers {
 }
 
 /// Ours. They go into a folder of their own, so that they hide none of the user's.
-const HEADERS: [(&str, &str); 14] = headers![
+const HEADERS: [(&str, &str); 13] = headers![
     "builtins.h",
     "maths.h",
     "warps.h",
@@ -32,7 +32,6 @@ const HEADERS: [(&str, &str); 14] = headers![
     "half.h",
     "groups.h",
     "extremes.h",
-    "keep.h",
     "nvcc.h",
     "hipcc.h",
     "openmp.h",

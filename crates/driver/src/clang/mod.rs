@@ -1,23 +1,25 @@
 //! OpenCL, CUDA and HIP, compiled by a clang on PATH.
 
+mod arguments;
 mod headers;
 mod inlining;
 pub mod platform;
 mod remedies;
 mod survey;
+mod unused;
 
-use std::collections::BTreeMap;
-use std::ffi::{OsStr, OsString};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use bstr::ByteSlice;
-use wavelens_report::files::{identity, read_source};
+use bstr::{ByteSlice, ByteVec};
+use wavelens_report::files::read_source;
 
 use self::headers::Headers;
-use self::platform::{CPU_FLAGS, Platform};
-use self::survey::Survey;
-use crate::compiled::Compiled;
+use self::platform::Platform;
+use self::survey::qualifiers;
+use crate::compiled::{Compiled, Definition, Kind};
 use crate::process::{self, Exec, Scratch};
 use crate::tokens::has_word;
 use crate::{Driver, Language, Settings, Source, tools};
@@ -27,8 +29,8 @@ const NO_SCRATCH: &str = "cannot write to the temporary folder";
 const MAX_REMEDIES: usize = 8;
 /// The first errors say why a file failed, and the rest mostly follow from them.
 const MAX_COMPLAINT_LINES: usize = 30;
-/// In C, a function that is only `inline` has no body unless the optimiser inlines it.
-const INLINE_KEYWORDS: [&str; 3] = ["inline", "__inline", "__inline__"];
+/// The file in the scratch folder in which clang lists the headers that are not system ones.
+const HEADER_LIST: &str = "headers.txt";
 
 /// One file on its way through clang.
 struct Compilation<'a> {
@@ -42,13 +44,26 @@ struct Compilation<'a> {
     replaced: BTreeMap<PathBuf, Vec<u8>>,
     /// The flags that earlier attempts have shown the file to need.
     remedies: Vec<&'static str>,
+    /// Whether clang is to emit the functions of the file that nothing calls.
+    keeps_unused: bool,
+    /// Whether clang is to report the [`qualifiers`] that it sees.
+    surveys: bool,
     scratch: Scratch,
 }
 
+/// What clang printed in a run that succeeded.
+struct Output {
+    module: Vec<u8>,
+    diagnostics: String,
+}
+
 /// What clang printed, or what it complains of.
-type Outcome = Result<Vec<u8>, String>;
+type Outcome = Result<Output, String>;
 
 /// Compiles `source`, the contents of the file at `path`, to LLVM IR.
+///
+/// Clang reads the file once, unless that fails and other flags or a remedy may help, or unless the
+/// flags ask for optimisation and the survey finds a function unused.
 pub fn compile(
     driver: &Driver,
     path: &Path,
@@ -57,6 +72,8 @@ pub fn compile(
     settings: &Settings,
 ) -> Result<Compiled> {
     let platform = Platform::new(language, settings)?;
+    // A file without a kernel is a library, and has only unused functions to show.
+    let is_library = !has_kernel(source.text(), language);
     let mut compilation = Compilation {
         settings,
         clang: find_clang(settings)?,
@@ -66,6 +83,9 @@ pub fn compile(
         text: source.text(),
         replaced: BTreeMap::new(),
         remedies: Vec::new(),
+        // The optimiser would keep a copy of each function that it has inlined.
+        keeps_unused: is_library || (driver.keeps_unused && !settings.optimizes()),
+        surveys: driver.surveys,
         scratch: Scratch::new().context(NO_SCRATCH)?,
     };
     if !source.is_as_saved() && !compilation.is_piped() {
@@ -74,23 +94,21 @@ pub fn compile(
     if language != Language::OpenCl {
         (compilation.headers.unpack(&compilation.scratch, settings)).context(NO_SCRATCH)?;
     }
-    let mut compiled = Compiled::default();
-    let mut module = compilation.translate()?;
-    let has_no_kernel = !has_kernel(&module);
-    if has_no_kernel {
-        module = compilation.with_unused_functions()?.unwrap_or(module);
+    let mut compiled = compilation.compile()?;
+    let main = compilation.main_name();
+    let is_unused =
+        |it: &Definition| it.kind == Kind::DeviceFunction && !it.is_compiled && it.path == main;
+    if driver.keeps_unused
+        && settings.optimizes()
+        && !is_library
+        && compiled.definitions.iter().any(is_unused)
+    {
+        compilation.keeps_unused = true;
+        compiled = compilation.compile()?;
     }
-    if driver.surveys {
-        let preprocessed = compilation.run(compilation.source_command(&["-E"])?)?;
-        let preprocessed = preprocessed.map_err(|complaint| compilation.failure(&complaint))?;
-        let survey = Survey::new(&preprocessed, language == Language::OpenCl);
-        compiled.definitions = survey.definitions(&module);
-        if !has_no_kernel && compiled.definitions.iter().any(|it| survey.is_unused(it)) {
-            module = compilation.with_unused_functions()?.unwrap_or(module);
-            compiled.definitions = survey.definitions(&module);
-        }
-        (compiled.definitions).extend(survey.conditional_kernels(source.text()));
-        compiled.included = survey.included();
+    let mut module = std::mem::take(&mut compiled.module);
+    if compilation.keeps_unused && !is_library {
+        module = unused::unmark_called(module);
     }
     // A `#line` can make an error name any file, so the checksum must show that clang has read it.
     let was_read = |text| module.contains_str(format!("{:x}", md5::compute(text)));
@@ -118,87 +136,62 @@ fn find_clang(settings: &Settings) -> Result<PathBuf> {
     Ok(clang.clone())
 }
 
-/// Older releases mark NVPTX's kernels in metadata, and not by their calling convention.
-fn has_kernel(module: &[u8]) -> bool {
-    [
-        "amdgpu_kernel ",
-        "ptx_kernel ",
-        "spir_kernel ",
-        "!\"kernel\", i32 1",
-    ]
-    .iter()
-    .any(|mark| module.contains_str(mark))
-}
-
-impl Settings {
-    /// The flags for clang that are text, each before those that it overrides.
-    fn flags_from_last(&self) -> impl Iterator<Item = &str> {
-        let flags = self.build_flags.iter().chain(&self.flags);
-        flags.rev().filter_map(|flag| flag.to_str())
-    }
-
-    fn last_flag(&self, prefix: &str) -> Option<&str> {
-        (self.flags_from_last()).find_map(|flag| flag.strip_prefix(prefix))
-    }
-
-    /// The names of the macros that the user defines.
-    fn macro_names(&self) -> impl Iterator<Item = &str> {
-        let of_flags = self
-            .flags_from_last()
-            .filter_map(|it| it.strip_prefix("-D"));
-        let definitions = self.definitions.iter().map(String::as_str).chain(of_flags);
-        definitions.filter_map(|it| it.split(['=', '(']).next())
-    }
-
-    fn optimizes(&self) -> bool {
-        self.last_flag("-O").is_some_and(|level| level != "0")
+/// Whether `text` itself spells out a kernel's qualifier.
+fn has_kernel(text: &[u8], language: Language) -> bool {
+    match language {
+        Language::OpenCl => has_word(text, &["kernel", "__kernel"]),
+        _ => has_word(text, &["__global__"]),
     }
 }
 
 impl Compilation<'_> {
-    /// The `-isystem` folders of the project's own, and the others. A build may mark its own headers
-    /// as system ones, to be rid of their warnings.
-    fn system_includes(&self) -> (Vec<&PathBuf>, Vec<&PathBuf>) {
-        let root = self.settings.project_root.as_deref();
-        let project = identity(root.unwrap_or(Path::new(".")));
-        let of_sdk = self.headers.sdk.iter().flat_map(|sdk| &sdk.folders);
-        let of_sdk: Vec<_> = of_sdk.map(|it| identity(it)).collect();
-        let file = identity(self.path);
-        self.settings.system_includes.iter().partition(|folder| {
-            let folder = identity(folder);
-            !of_sdk.iter().any(|it| folder.starts_with(it))
-                && (folder.starts_with(&project) || file.starts_with(&folder))
+    /// The module, and what clang has read for it.
+    fn compile(&mut self) -> Result<Compiled> {
+        let output = self.translate()?;
+        let included = self.included()?;
+        let definitions = self.surveys.then(|| self.survey(&included, &output));
+        Ok(Compiled {
+            module: output.module,
+            included,
+            definitions: definitions.unwrap_or_default(),
+            ..Compiled::default()
         })
     }
 
-    /// The folders of code that is not the user's.
-    fn system_folders(&self) -> Vec<PathBuf> {
-        let of_sdk = self.headers.sdk.iter().flat_map(|sdk| &sdk.folders);
-        let of_sdk = of_sdk.filter(|it| !identity(self.path).starts_with(identity(it)));
-        of_sdk.chain(self.system_includes().1).cloned().collect()
+    fn translate(&mut self) -> Result<Output> {
+        let translate = match self.platform.is_opencl() {
+            true => Self::translate_opencl,
+            false => Self::translate_with_remedies,
+        };
+        let mut outcome = translate(self)?;
+        while self.surveys && self.disarm_pragmas()? {
+            outcome = translate(self)?;
+        }
+        // A member that is never used need not be valid. The survey then lists what has no code.
+        let may_be_unused = |complaint: &String| !complaint.contains("' file not found");
+        if self.keeps_unused && outcome.as_ref().is_err_and(may_be_unused) {
+            self.keeps_unused = false;
+            outcome = translate(self)?;
+        }
+        outcome.map_err(|complaint| self.failure(&complaint))
     }
 
-    fn translate(&mut self) -> Result<Vec<u8>> {
-        let mut outcome = match self.platform.is_opencl() {
-            true => self.translate_opencl()?,
-            false => self.translate_with(&[])?,
-        };
+    fn translate_with_remedies(&mut self) -> Result<Outcome> {
+        let mut outcome = self.translate_once()?;
         for _ in 0..MAX_REMEDIES {
             match &outcome {
-                Err(complaint) if !self.platform.is_opencl() && self.remedy(complaint) => {
-                    outcome = self.translate_with(&[])?
-                }
+                Err(complaint) if self.remedy(complaint) => outcome = self.translate_once()?,
                 _ => break,
             }
         }
-        outcome.map_err(|complaint| self.failure(&complaint))
+        Ok(outcome)
     }
 
     /// An OpenCL file does not say which version it is written in, so both are tried. One that asks
     /// whether there are subgroups would lose its code for them under the older.
     fn translate_opencl(&mut self) -> Result<Outcome> {
         if self.settings.last_flag("-cl-std=").is_some() {
-            return self.translate_with(&[]);
+            return self.translate_once();
         }
         let mut versions = [vec![], vec!["-cl-std=CL2.0", "-Xclang", "-cl-ext=+all"]];
         if has_word(self.text, &["cl_khr_subgroups"]) {
@@ -207,7 +200,7 @@ impl Compilation<'_> {
         let mut complaints = Vec::new();
         for flags in versions {
             self.remedies = flags;
-            match self.translate_with(&[])? {
+            match self.translate_once()? {
                 Err(complaint) => complaints.push(complaint),
                 module => return Ok(module),
             }
@@ -235,6 +228,30 @@ impl Compilation<'_> {
         has_changed
     }
 
+    /// Replaces each file of the last run that has a pragma about the warning which the survey
+    /// reads. Returns whether there was any.
+    fn disarm_pragmas(&mut self) -> Result<bool> {
+        let main = match self.is_piped() {
+            true => self.main_name(),
+            false => self.path.to_owned(),
+        };
+        let mut has_changed = false;
+        for path in [main].into_iter().chain(self.included()?) {
+            if let Some(text) = self.text_of(&path).and_then(qualifiers::without_pragmas) {
+                self.replaced.insert(path, text);
+                has_changed = true;
+            }
+        }
+        Ok(has_changed)
+    }
+
+    /// The text that clang gets for the file that it calls `name`.
+    fn text_of(&self, name: &Path) -> Option<Vec<u8>> {
+        let is_main = name == self.main_name() && !self.is_piped();
+        let name = if is_main { self.path } else { name };
+        (self.replaced.get(name).cloned()).or_else(|| self.original(name))
+    }
+
     /// The text of the file that clang calls `name`, without any remedy.
     fn original(&self, name: &Path) -> Option<Vec<u8>> {
         match name == self.path || name == Path::new("<stdin>") {
@@ -243,85 +260,58 @@ impl Compilation<'_> {
         }
     }
 
-    /// The module with the functions that nothing calls, as all in a library's header are.
-    fn with_unused_functions(&self) -> Result<Option<Vec<u8>>> {
-        let flags = match self.platform.is_opencl() {
-            true => &[
-                "-femit-all-decls",
-                "-Uinline",
-                "-Dinline=__attribute__((used))",
-            ][..],
-            false => &["-include", "__wavelens/keep.h"],
-        };
-        // A member that is never used need not be valid. The survey then lists what has no code.
-        Ok(self.translate_with(flags)?.ok())
-    }
-
-    fn translate_with(&self, extra: &[&str]) -> Result<Outcome> {
+    fn translate_once(&self) -> Result<Outcome> {
         let mut flags = vec!["-S", "-emit-llvm", "-g", "-fdebug-compilation-dir=."];
         // Only this version records the checksums that let a report quote the headers.
         flags.extend(["-Xclang", "-dwarf-version=5"]);
         if !self.settings.optimizes() {
             flags.extend(["-Xclang", "-disable-O0-optnone"]);
         }
-        self.run(self.source_command(&[&flags, extra].concat())?)
-    }
-
-    fn source_command(&self, action: &[&str]) -> Result<Exec> {
-        let settings = self.settings;
-        let mut command = self.command().args(self.platform.source_flags());
-        if !self.platform.is_opencl() {
-            command = command.args(self.headers.flags(self.scratch.path(), settings));
-        } else if !(settings.last_flag("-cl-std=")).is_some_and(|it| it.contains("++")) {
-            command = command.args(INLINE_KEYWORDS.map(|keyword| format!("-D{keyword}=")));
-            // A driver defines this as its device's version, which is no older than the language's.
-            command = command.arg("-D__OPENCL_VERSION__=__OPENCL_C_VERSION__");
-        }
-        command = command.args(&self.remedies).args(action);
-        let (own, others) = self.system_includes();
-        let includes = settings.includes.iter().chain(own).collect();
-        for (flag, folders) in [("-I", includes), ("-isystem", others)] {
-            for folder in folders {
-                command = command.arg(flag).arg(as_operand(folder));
+        flags.extend(["-Xclang", "-header-include-file", "-Xclang"]);
+        let mut flags: Vec<_> = flags.into_iter().map(OsString::from).collect();
+        let write = |name, text: &str| {
+            self.scratch
+                .write(name, text.as_bytes())
+                .context(NO_SCRATCH)
+        };
+        // Clang appends to the list, so each attempt empties it.
+        flags.push(write(HEADER_LIST, "")?.into());
+        for (is_wanted, name, text) in [
+            (self.keeps_unused, "unused.h", unused::HEADER),
+            (self.surveys, "qualifiers.h", qualifiers::HEADER),
+        ] {
+            if is_wanted {
+                flags.extend(["-include".into(), write(name, text)?.into()]);
             }
         }
-        let is_cpu = |it: &OsString| {
-            CPU_FLAGS
-                .iter()
-                .any(|flag| it.to_string_lossy().starts_with(flag))
-        };
-        let command = command
-            .args(&settings.build_flags)
-            .args((settings.definitions.iter()).map(|definition| format!("-D{definition}")))
-            .args(settings.flags.iter().filter(|flag| !is_cpu(flag)));
-        self.add_files(command)
+        self.run(self.source_command(&flags)?)
     }
 
-    fn is_piped(&self) -> bool {
-        self.path == Path::new("-") || !self.path.is_file()
+    /// The user's headers that the last run has read, as clang names them.
+    fn included(&self) -> Result<Vec<PathBuf>> {
+        let list = std::fs::read(self.scratch.path().join(HEADER_LIST));
+        let list = list.context("cannot read clang's list of headers")?;
+        let unescaped = |line: &[u8]| line.replace("\\\\", "\\").replace("\\\"", "\"");
+        let paths = list.lines().map(|it| unescaped(it).into_path_buf_lossy());
+        let paths: BTreeSet<_> = paths
+            .filter(|it| !it.starts_with(self.scratch.path()))
+            .collect();
+        Ok(paths.into_iter().collect())
     }
 
-    /// Names the file in `command`, and the texts that stand in for files.
-    fn add_files(&self, mut command: Exec) -> Result<Exec> {
-        let stdin = Path::new("<stdin>");
-        let files = self.replaced.iter().filter(|it| it.0 != stdin);
-        for (number, (path, text)) in files.enumerate() {
-            let copy = (self.scratch.write(format!("source{number}"), text)).context(NO_SCRATCH)?;
-            let both = [as_operand(path).as_os_str(), copy.as_os_str()].join(OsStr::new(";"));
-            command = command
-                .args(["-Xclang", "-remap-file", "-Xclang"])
-                .arg(both);
-        }
-        if self.is_piped() {
-            let text = self.replaced.get(stdin).map_or(self.text, Vec::as_slice);
-            return Ok(command.arg("-").stdin(text.to_vec()));
-        }
-        let path = as_operand(self.path);
-        // Clang passes the last part of the path on to itself, where `@name` would read flags.
-        let name = self.path.file_name().unwrap_or_default();
-        Ok(match name.as_encoded_bytes().starts_with(b"@") {
-            true => command.arg("-include").arg(path).arg("-"),
-            false => command.arg(path),
+    /// The kernels and the device functions of the file and of the headers that it has `included`.
+    fn survey(&self, included: &[PathBuf], output: &Output) -> Vec<Definition> {
+        let main = self.main_name();
+        survey::definitions(&survey::Run {
+            is_opencl: self.platform.is_opencl(),
+            files: [&main]
+                .into_iter()
+                .chain(included)
+                .map(PathBuf::as_path)
+                .collect(),
+            read: &|name| self.text_of(name),
+            diagnostics: &output.diagnostics,
+            module: &output.module,
         })
     }
 
@@ -332,8 +322,8 @@ impl Compilation<'_> {
         };
         let command =
             (self.command().args(["-S", "-emit-llvm"])).args(self.platform.module_flags());
-        self.run(command.arg("-").stdin(marked))?
-            .map_err(|complaint| self.failure(&complaint))
+        let output = self.run(command.arg("-").stdin(marked))?;
+        Ok(output.map_err(|complaint| self.failure(&complaint))?.module)
     }
 
     fn command(&self) -> Exec {
@@ -348,11 +338,16 @@ impl Compilation<'_> {
         let clang = self.clang.display();
         let output = process::run(command, tools::COMPILE_TIME);
         let output = output.with_context(|| format!("cannot run {clang}"))?;
+        let diagnostics = output.stderr_str();
         if output.success() {
             ensure!(!output.stdout.is_empty(), "{clang} printed no module");
-            return Ok(Ok(output.stdout));
+            let module = output.stdout;
+            return Ok(Ok(Output {
+                module,
+                diagnostics,
+            }));
         }
-        let complaint = output.stderr_str();
+        let complaint = qualifiers::without_uses(&diagnostics);
         if complaint.trim().is_empty() {
             bail!("{clang} ended with {}", output.exit_status);
         }
@@ -387,12 +382,4 @@ fn missing_macro(complaint: &str) -> Option<String> {
     (!is_vendors && !name.contains(char::is_lowercase)).then(|| {
         format!("if the build defines `{name}`, pass it with `-D`, or list its values in `define-sets` of wavelens.toml")
     })
-}
-
-/// `path`, spelt so that clang takes it neither for a flag nor for a file of flags.
-fn as_operand(path: &Path) -> PathBuf {
-    match path.as_os_str().as_encoded_bytes().first() {
-        Some(b'-' | b'@') => Path::new(".").join(path),
-        _ => path.to_owned(),
-    }
 }

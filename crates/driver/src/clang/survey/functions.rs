@@ -1,79 +1,91 @@
 //! Finds the definitions of functions among the tokens of C and C++, without parsing them.
 
-use std::ops::Range;
+use std::collections::HashSet;
 
 use crate::tokens::Token;
 
-/// Words whose parentheses hold no parameters.
-const NO_NAMES: [&str; 7] = [
+/// Words that name no function, though parentheses may follow them.
+const NO_NAMES: [&str; 14] = [
+    "__align__",
     "__attribute__",
     "__cluster_dims__",
     "__declspec",
+    "__device__",
+    "__forceinline__",
+    "__host__",
     "__launch_bounds__",
+    "__maxnreg__",
+    "__noinline__",
     "alignas",
     "decltype",
+    "noexcept",
     "requires",
 ];
 
-/// A function with a body, by positions in the tokens.
-pub struct Function {
-    pub is_kernel: bool,
-    pub name: usize,
-    pub body: Range<usize>,
+/// The names of the function-like macros.
+pub type Macros<'t> = HashSet<&'t [u8]>;
+
+/// A function with a body.
+pub struct Function<'t> {
+    pub name: Vec<u8>,
+    /// The line of its name.
+    pub line: u32,
+    /// The line on which its body starts.
+    pub body_line: u32,
+    /// The names in its body.
+    pub words: Vec<&'t [u8]>,
 }
 
-/// The kernels and device functions of CUDA or HIP, after preprocessing.
-pub fn in_cuda(tokens: &[Token<'_>]) -> Vec<Function> {
-    let marked = tokens.windows(4).enumerate().filter_map(|(at, words)| {
-        match [0, 1, 2, 3].map(|it| words[it].text) {
-            [b"__attribute__", b"(", b"(", b"global"] => defined_from(tokens, at, true),
-            [b"__attribute__", b"(", b"(", b"device"] => defined_from(tokens, at, false),
-            _ => None,
-        }
-    });
-    let mut functions: Vec<_> = marked.collect();
-    functions.dedup_by_key(|it| it.name);
-    functions
-}
-
-/// The functions of OpenCL C, all of which are for the device.
-pub fn in_opencl(tokens: &[Token<'_>]) -> Vec<Function> {
-    let (mut functions, mut start) = (Vec::new(), 0);
-    while start < tokens.len() {
-        let ends_head = |it: &Token<'_>| it.is(";") || it.is("{");
-        let head = tokens[start..].split(ends_head).next().unwrap_or_default();
-        let is_kernel = head.iter().any(|it| it.is("kernel") || it.is("__kernel"));
-        functions.extend(defined_from(tokens, start, is_kernel));
-        start = after_braces(tokens, start + head.len());
+/// The functions that lie within no braces, as all those of OpenCL C do.
+pub fn outermost<'t>(mut tokens: &[Token<'t>], macros: &Macros<'_>) -> Vec<Function<'t>> {
+    let mut functions = Vec::new();
+    while let Some(end) = tokens.iter().position(|it| it.is(";") || it.is("{")) {
+        functions.extend(defined_by(tokens.iter().copied(), macros));
+        let braced = tokens[end]
+            .is("{")
+            .then(|| in_braces(tokens[end + 1..].iter().copied()));
+        tokens = &tokens[end + 1 + braced.map_or(0, Iterator::count)..];
     }
     functions
 }
 
-/// The position after the token at `start`, or if that is `{`, after the `}` that closes it.
-fn after_braces(tokens: &[Token<'_>], start: usize) -> usize {
-    let mut depth = 0;
-    let last = tokens[start..].iter().position(|token| {
-        depth += i64::from(token.is("{")) - i64::from(token.is("}"));
-        depth <= 0
-    });
-    last.map_or(tokens.len(), |last| start + last + 1)
+/// Of the tokens after a `{`, those through the `}` that closes it.
+fn in_braces<'t>(tokens: impl Iterator<Item = Token<'t>>) -> impl Iterator<Item = Token<'t>> {
+    tokens.scan(1, |depth, token| {
+        let is_within = *depth > 0;
+        *depth += i64::from(token.is("{")) - i64::from(token.is("}"));
+        is_within.then_some(token)
+    })
 }
 
-/// The function whose declaration goes on at `start`, if it has a body.
-pub fn defined_from(tokens: &[Token<'_>], start: usize, is_kernel: bool) -> Option<Function> {
-    let (mut name, mut last_word) = (None, None::<usize>);
-    // A `<` that compares is never closed. The name then stands before the last parentheses.
+/// The function whose declaration `tokens` go on with, if it has a body.
+pub fn defined_by<'t>(
+    mut tokens: impl Iterator<Item = Token<'t>>,
+    macros: &Macros<'_>,
+) -> Option<Function<'t>> {
+    // Each with its line.
+    let (mut name, mut last_word) = (None, None::<(Vec<u8>, u32)>);
+    // The word before the last parentheses is the name if a macro makes that, or if a `<` that
+    // compares is never closed.
     let mut last_called = None;
     let (mut parentheses, mut angles) = (0_u32, 0_u32);
-    for (at, token) in tokens.iter().enumerate().skip(start) {
-        let is_operator = last_word.is_some_and(|it| tokens[it].is("operator"));
+    let mut previous = None::<Token<'t>>;
+    while let Some(token) = tokens.next() {
+        let is_operator = last_word.as_ref().is_some_and(|it| it.0 == b"operator");
+        let before = previous.replace(token);
+        let is_pasted = before.is_some_and(|it| it.is("#"));
         match token.text {
             b"(" => {
-                if parentheses == 0 && angles > 0 {
-                    last_called = Some(at - 1).filter(|&it| tokens[it].is_name());
-                } else if parentheses == 0 && name.is_none() {
-                    let word = last_word.take()?;
-                    name = (!NO_NAMES.iter().any(|it| tokens[word].is(it))).then_some(word);
+                let word = match (parentheses, angles) {
+                    (0, 0) => last_word.take(),
+                    (0, _) => (before.filter(Token::is_name)).map(|it| (it.text.to_vec(), it.line)),
+                    _ => None,
+                };
+                match word.filter(|it| !NO_NAMES.iter().any(|no| no.as_bytes() == it.0)) {
+                    Some(word) if angles > 0 || macros.contains(&word.0[..]) => {
+                        last_called = Some(word)
+                    }
+                    word => name = name.or(word),
                 }
                 parentheses += 1;
             }
@@ -81,16 +93,23 @@ pub fn defined_from(tokens: &[Token<'_>], start: usize, is_kernel: bool) -> Opti
             b";" => return None,
             _ if parentheses > 0 || (is_operator && name.is_none()) => {}
             b"{" => {
+                let (name, line) = name.or(last_called)?;
+                let words = in_braces(tokens).filter(Token::is_name);
                 return Some(Function {
-                    is_kernel,
-                    name: name.or(last_called)?,
-                    body: at..after_braces(tokens, at),
+                    name,
+                    line,
+                    body_line: token.line,
+                    words: words.map(|it| it.text).collect(),
                 });
             }
             b"=" if angles == 0 && name.is_none() => return None,
             b"<" => angles += 1,
             b">" => angles = angles.saturating_sub(1),
-            _ if angles == 0 && token.is_name() => last_word = Some(at),
+            b"#" => {}
+            _ if is_pasted => (last_word.iter_mut()).for_each(|it| it.0.extend(token.text)),
+            _ if angles == 0 && token.is_name() => {
+                last_word = Some((token.text.to_vec(), token.line))
+            }
             _ => {}
         }
     }
@@ -99,29 +118,42 @@ pub fn defined_from(tokens: &[Token<'_>], start: usize, is_kernel: bool) -> Opti
 
 #[cfg(test)]
 mod tests {
+    use bstr::ByteSlice;
+
     use super::*;
     use crate::tokens::tokens;
 
-    fn names(text: &str, find: fn(&[Token<'_>]) -> Vec<Function>) -> String {
-        let text = text.replace("G ", "__attribute__((global)) ");
-        let text = text.replace("D ", "__attribute__((device)) ");
-        let tokens: Vec<_> = tokens(text.as_bytes()).collect();
-        let names = find(&tokens).into_iter().map(|it| {
-            let name = String::from_utf8_lossy(tokens[it.name].text);
-            format!("{name}{}", if it.is_kernel { "!" } else { "" })
-        });
-        Vec::from_iter(names).join(" ")
+    #[test]
+    fn only_definitions_have_a_name() {
+        let macros = Macros::from([&b"BOUNDS"[..], b"NAME"]);
+        for (text, name) in [
+            ("void declared();", None),
+            ("int variable = f(1);", None),
+            ("__host__ (int lambda) {}", None),
+            ("(int lambda) { f(); }", None),
+            ("enable_if_t<N<4> compared(int a) { {} }", Some("compared")),
+            (
+                "pair<int, decltype(f(1))> paired() noexcept(true) {}",
+                Some("paired"),
+            ),
+            ("void special<float, 4>(int a) {}", Some("special")),
+            ("bool operator<(S, S) {}", Some("operator")),
+            ("void BOUNDS(64) bounded() {}", Some("bounded")),
+            ("void NAME(a)(int a) {}", Some("NAME")),
+            ("void add_ ## 4 ## _wide() {}", Some("add_4_wide")),
+        ] {
+            let function = defined_by(tokens(text.as_bytes()), &macros);
+            let found = function.as_ref().map(|it| it.name.to_str().unwrap());
+            assert_eq!(found, name, "{text}");
+        }
     }
 
     #[test]
-    fn only_definitions_count() {
-        let cuda = "G void declared(); D int variable = f(1); auto l = [] D (int) {};
-            template <int N> G enable_if_t<N<4> compared(int a) { {} }
-            D pair<int, decltype(f(1))> paired() noexcept(true) {} D bool operator<(S, S) {}";
-        assert_eq!(names(cuda, in_cuda), "compared! paired operator");
-        let opencl =
-            "typedef struct { int a; } S; constant int t[] = { f(1) }; void declared(void);
+    fn the_outermost_functions_are_found_among_other_declarations() {
+        let text = b"typedef struct { int a; } S; constant int t[] = { f(1) }; void declared(void);
             static int helper(int a) { if (a) { g(); } } kernel __attribute__((x)) void k() {} }";
-        assert_eq!(names(opencl, in_opencl), "helper k!");
+        let found = outermost(&Vec::from_iter(tokens(text)), &Macros::new());
+        let found = Vec::from_iter(found.iter().map(|it| (it.name.as_bstr(), it.words.len())));
+        assert_eq!(found, [("helper".into(), 3), ("k".into(), 0)]);
     }
 }

@@ -1,19 +1,25 @@
-//! Finds the user's kernels and device functions in preprocessed text.
+//! Finds the user's kernels and device functions, and which of them got code.
 //!
 //! A module has no trace of a template that is never instantiated, so only the text can show it.
+//! The text is read as it is written, from the [`qualifiers`] that clang says it has kept.
 
-mod conditional;
 mod functions;
+pub mod qualifiers;
+mod subprograms;
+mod text;
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
-use wavelens_report::files::read_source;
 
-use self::functions::Function;
+use self::functions::{Function, Macros, defined_by};
+use self::qualifiers::{Location, Use};
+use self::subprograms::Subprograms;
+use self::text::Text;
 use crate::compiled::{Definition, Kind};
-use crate::tokens::{Token, tokens};
+use crate::tokens::Token;
 
 /// A word with one of these in it, in any case, may name an operation that needs other threads.
 const SYNC_PARTS: [&str; 7] = [
@@ -28,61 +34,163 @@ const SYNC_PARTS: [&str; 7] = [
 /// So may these: the vendors' namespaces, and inline asm.
 const SYNC_WORDS: [&str; 7] = ["__asm", "__asm__", "asm", "cg", "cub", "hipcub", "rocprim"];
 
-/// The parts of `clang -E`'s output that are not from system headers.
-#[derive(Default)]
-pub struct Survey<'t> {
-    /// The main file first.
-    files: Vec<PathBuf>,
-    /// With their lines counted from 1.
-    tokens: Vec<Token<'t>>,
-    /// For each token, the position of its file.
-    file_of: Vec<usize>,
-    functions: Vec<Function>,
+/// One run of clang.
+pub struct Run<'a> {
+    pub is_opencl: bool,
+    /// The main file, and the headers that are not system ones, as clang names them.
+    pub files: Vec<&'a Path>,
+    /// The text that clang has read under a name.
+    pub read: &'a dyn Fn(&Path) -> Option<Vec<u8>>,
+    pub diagnostics: &'a str,
+    pub module: &'a [u8],
+}
+
+/// The kernels, and the device functions that may hide a bug.
+pub fn definitions(run: &Run<'_>) -> Vec<Definition> {
+    let uses = qualifiers::uses(run.diagnostics);
+    // A system header's macro can bring a qualifier into the user's code.
+    let of_macros = uses.iter().flat_map(|it| &it.expansion);
+    let of_macros = of_macros.map(|it| Path::new(it.path));
+    let mut bytes = BTreeMap::new();
+    for path in run.files.iter().copied().chain(of_macros) {
+        (bytes.entry(path)).or_insert_with(|| (run.read)(path).unwrap_or_default());
+    }
+    let texts = bytes.iter().map(|(&path, it)| (path, Text::new(it)));
+    let mut survey = Survey::new(run.is_opencl, texts.collect());
+    uses.iter().for_each(|it| survey.add_reported(it));
+    for path in &run.files {
+        survey.add_written(path);
+    }
+    survey.definitions(&Subprograms::new(run.module))
+}
+
+struct Survey<'t> {
+    is_opencl: bool,
+    texts: BTreeMap<&'t Path, Text<'t>>,
+    macros: Macros<'t>,
+    found: Vec<Found<'t>>,
+    /// The address of each token of the code that clang has reported.
+    reported: HashSet<*const u8>,
+}
+
+/// A function in the user's code.
+struct Found<'t> {
+    kind: Kind,
+    function: Function<'t>,
+    path: &'t Path,
+    /// From its qualifier to the start of its body.
+    lines: RangeInclusive<u32>,
 }
 
 impl<'t> Survey<'t> {
-    pub fn new(preprocessed: &'t [u8], is_opencl: bool) -> Self {
-        let mut survey = Self::default();
-        let mut numbers = HashMap::new();
-        let starts = preprocessed.find_iter("\n# ").map(|at| at + 1);
-        let starts: Vec<_> = [0].into_iter().chain(starts).collect();
-        for (index, &start) in starts.iter().enumerate() {
-            let end = starts.get(index + 1).copied().unwrap_or(preprocessed.len());
-            let part = preprocessed[start..end].split_once_str("\n");
-            let Some(((first_line, file), text)) =
-                part.and_then(|(marker, text)| Some((users_place(marker)?, text)))
-            else {
-                continue;
-            };
-            let number = *numbers.entry(file).or_insert_with(|| {
-                survey.files.push(unescaped(file));
-                survey.files.len() - 1
-            });
-            survey.tokens.extend(tokens(text).map(|token| {
-                let line = first_line.saturating_add(token.line);
-                Token { line, ..token }
-            }));
-            survey.file_of.resize(survey.tokens.len(), number);
+    fn new(is_opencl: bool, texts: BTreeMap<&'t Path, Text<'t>>) -> Self {
+        let macros = texts.values().flat_map(|it| &it.macros);
+        let macros = macros.filter(|it| it.parameters.is_some());
+        Self {
+            is_opencl,
+            macros: macros.map(|it| it.name).collect(),
+            texts,
+            found: Vec::new(),
+            reported: HashSet::new(),
         }
-        survey.functions = match is_opencl {
-            true => functions::in_opencl(&survey.tokens),
-            false => functions::in_cuda(&survey.tokens),
-        };
-        survey.drop_harmless_functions();
-        survey
     }
 
-    /// Keeps the kernels, and the functions that may come to a barrier or a warp operation. That
-    /// goes by the words in their bodies, and by the names of the functions that they call.
-    fn drop_harmless_functions(&mut self) {
+    /// What a function is that has the qualifier at the start of `tokens`.
+    fn kind(&self, tokens: &[Token<'_>]) -> Option<Kind> {
+        let word = |at: usize| tokens.get(at).map_or(&b""[..], |it| it.text);
+        match (self.is_opencl, word(0), word(1)) {
+            (false, b"__global__", _)
+            | (true, b"__kernel", _)
+            | (true, b"kernel", b"void" | b"__attribute__") => Some(Kind::Kernel),
+            (false, b"__device__", _) | (true, b"static" | b"inline" | b"template", _) => {
+                Some(Kind::DeviceFunction)
+            }
+            _ => None,
+        }
+    }
+
+    fn add_reported(&mut self, qualifier: &Use<'t>) {
+        if let Some((address, found)) = self.function_of(qualifier) {
+            self.reported.insert(address);
+            self.found.extend(found);
+        }
+    }
+
+    /// The address of the token of the code that brings in `qualifier`, and the function that it
+    /// belongs to. Only the macros that lead to the qualifier are expanded.
+    fn function_of(&self, qualifier: &Use<'t>) -> Option<(*const u8, Option<Found<'t>>)> {
+        let tail = |it: &Location<'t>| self.texts[Path::new(it.path)].tail(it.line, it.column);
+        // A macro from the command line cannot be read, and is taken for the qualifier itself.
+        let mut tails: Vec<_> = qualifier.expansion.iter().map_while(tail).collect();
+        let depth = tails.iter().position(|it| self.kind(it.0).is_some());
+        tails.truncate(depth.map_or(tails.len(), |it| it + 1));
+        let start = tails.first().filter(|it| it.1.is_none())?.0[0];
+        let (innermost, mut within) = tails.pop()?;
+        let kind = match qualifier.is_kernel {
+            true => Kind::Kernel,
+            false => Kind::DeviceFunction,
+        };
+        let (mut expanded, mut rest) = (Vec::new(), &innermost[1..]);
+        while let Some((used, (tail, outer))) = within.zip(tails.pop()) {
+            expanded.extend(rest);
+            (expanded, rest) = used.expand(expanded, tail);
+            within = outer;
+        }
+        // What a macro makes counts as written where the macro is used.
+        let line = start.line;
+        let expanded = expanded.into_iter().map(|it| Token { line, ..it });
+        let function = defined_by(expanded.chain(rest.iter().copied()), &self.macros);
+        let last_of_use = rest
+            .first()
+            .map_or(u32::MAX, |it| it.line.saturating_sub(1));
+        let found = function.map(|function| Found {
+            kind,
+            path: Path::new(qualifier.expansion[0].path),
+            lines: line..=function.body_line.max(last_of_use),
+            function,
+        });
+        Some((start.text.as_ptr(), found))
+    }
+
+    /// Adds the functions of a file whose qualifiers clang has not reported: those that the
+    /// preprocessor removes, OpenCL's kernels, and any for which a pragma turns the warning off.
+    fn add_written(&mut self, path: &'t Path) {
+        let text = &self.texts[path];
+        for (at, token) in text.code.iter().enumerate().filter(|_| !text.is_system) {
+            let kind = match (self.kind(&text.code[at..]), text.is_conditional[at]) {
+                // OpenCL has no kernel templates, so only the preprocessor can keep one from its code.
+                (Some(Kind::Kernel), is_conditional) if is_conditional || self.is_opencl => {
+                    Kind::ConditionalKernel
+                }
+                (Some(kind), false) if !self.reported.contains(&token.text.as_ptr()) => kind,
+                _ => continue,
+            };
+            let function = defined_by(text.code[at + 1..].iter().copied(), &self.macros);
+            self.found.extend(function.map(|function| Found {
+                kind,
+                path,
+                lines: token.line..=function.body_line,
+                function,
+            }));
+        }
+    }
+
+    /// The functions and macros that may come to a barrier or a warp operation. That goes by the
+    /// words in their bodies, and by the names of the functions and macros that they use.
+    fn synchronising(&self) -> HashSet<Vec<u8>> {
+        let of_opencl = self.texts.values().filter(|_| self.is_opencl);
+        let of_opencl = of_opencl.flat_map(|it| functions::outermost(&it.code, &self.macros));
+        let of_opencl: Vec<_> = of_opencl.collect();
         let mut mentioned_by: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
-        for function in &self.functions {
-            for word in self.tokens[function.body.clone()]
-                .iter()
-                .filter(|it| it.is_name())
-            {
-                let name = self.tokens[function.name].text;
-                mentioned_by.entry(word.text).or_default().push(name);
+        for function in self.found.iter().map(|it| &it.function).chain(&of_opencl) {
+            for word in &function.words {
+                mentioned_by.entry(word).or_default().push(&function.name);
+            }
+        }
+        for it in self.texts.values().flat_map(|it| &it.macros) {
+            let parameters = it.parameters.as_deref().unwrap_or_default();
+            for word in it.body.iter().filter(|it| !parameters.contains(&it.text)) {
+                mentioned_by.entry(word.text).or_default().push(it.name);
             }
         }
         let may_sync = |word: &&[u8]| {
@@ -94,102 +202,45 @@ impl<'t> Survey<'t> {
         let mut reached = HashSet::new();
         while let Some(word) = pending.pop() {
             let names = mentioned_by.remove(word).into_iter().flatten();
-            pending.extend(names.filter(|&name| reached.insert(name)));
+            pending.extend(names.filter(|name| reached.insert(name.to_vec())));
         }
-        (self.functions).retain(|it| it.is_kernel || reached.contains(self.tokens[it.name].text));
+        reached
     }
 
-    /// The files that the main one includes.
-    pub fn included(&self) -> Vec<PathBuf> {
-        self.files.iter().skip(1).cloned().collect()
-    }
-
-    /// The kernels, and the device functions that may hide a bug.
-    pub fn definitions(&self, module: &[u8]) -> Vec<Definition> {
-        let compiled: HashSet<_> = module.lines().filter_map(subprogram).collect();
-        let headers = module.lines().filter(|it| it.starts_with(b"define "));
-        let without_place: Vec<_> = headers.filter(|it| !it.contains_str(" !dbg ")).collect();
-        let definition = |function: &Function| {
-            let token = self.tokens[function.name];
-            let name = token.text.to_str_lossy().into_owned();
-            let symbols = [format!("@{name}("), format!("{}{name}", name.len())];
-            let is_it = |header: &[u8]| symbols.iter().any(|it| header.contains_str(it));
-            Definition {
-                kind: match function.is_kernel {
-                    true => Kind::Kernel,
-                    false => Kind::DeviceFunction,
-                },
-                is_compiled: compiled.contains(&(token.text, token.line))
-                    || without_place.iter().any(|it| is_it(it)),
-                name,
-                path: self.files[self.file_of[function.name]].clone(),
-                line: token.line,
-            }
+    fn definitions(&self, subprograms: &Subprograms<'_>) -> Vec<Definition> {
+        let synchronising = self.synchronising();
+        let names_of = |is_wanted: fn(Kind) -> bool| -> HashSet<&[u8]> {
+            let found = self.found.iter().filter(|it| is_wanted(it.kind));
+            found.map(|it| &it.function.name[..]).collect()
         };
-        self.functions.iter().map(definition).collect()
-    }
-
-    /// Whether `definition` is a device function of the main file that got no code.
-    pub fn is_unused(&self, definition: &Definition) -> bool {
-        definition.kind == Kind::DeviceFunction
-            && !definition.is_compiled
-            && self.files.first() == Some(&definition.path)
-    }
-
-    /// The kernels under an `#if`. One counts as compiled if its line is kept, or a kernel of its
-    /// name is. `text` is that of the main file.
-    pub fn conditional_kernels(&self, text: &[u8]) -> Vec<Definition> {
-        let lines = self.file_of.iter().copied();
-        let lines: HashSet<_> = lines.zip(self.tokens.iter().map(|it| it.line)).collect();
-        let names = self.functions.iter().map(|it| self.tokens[it.name].text);
-        let names: HashSet<_> = names.collect();
-        let mut definitions = Vec::new();
-        for (file, path) in self.files.iter().enumerate() {
-            let of_header = (file > 0).then(|| read_source(path).unwrap_or_default());
-            let kernels = conditional::kernels(of_header.as_deref().unwrap_or(text));
-            definitions.extend(kernels.into_iter().map(|name| Definition {
-                kind: Kind::ConditionalKernel,
-                name: name.text.to_str_lossy().into_owned(),
-                path: path.clone(),
-                line: name.line,
-                is_compiled: lines.contains(&(file, name.line)) || names.contains(name.text),
-            }));
-        }
-        definitions
-    }
-}
-
-/// The name and the line of the function that this line of a module describes. Unlike its
-/// definition, that stays when the function has been inlined everywhere.
-fn subprogram(line: &[u8]) -> Option<(&[u8], u32)> {
-    let (_, fields) = line.split_once_str(" = distinct !DISubprogram(name: \"")?;
-    // A template's arguments or an operator's sign may follow the name, and a `~` come before it.
-    let name = tokens(fields).find(Token::is_name)?;
-    let (_, rest) = fields.split_once_str(", line: ")?;
-    let number = tokens(rest).next()?.text.to_str().ok()?;
-    Some((name.text, number.parse().ok()?))
-}
-
-/// The line and the escaped file of a marker such as `# 7 "a.h" 1`, unless that is a system header.
-fn users_place(marker: &[u8]) -> Option<(u32, &[u8])> {
-    let (line, rest) = marker.strip_prefix(b"# ")?.split_once_str(" \"")?;
-    let (file, flags) = rest.rsplit_once_str("\"")?;
-    let is_users = !flags.contains(&b'3') && !matches!(file, b"<built-in>" | b"<command line>");
-    is_users.then_some((line.to_str().ok()?.parse().ok()?, file))
-}
-
-/// Clang writes a backslash before a quote or a backslash, and other odd bytes in octal.
-fn unescaped(file: &[u8]) -> PathBuf {
-    let (mut bytes, mut rest) = (Vec::new(), file);
-    while let [first, ..] = *rest {
-        let octal = || u8::from_str_radix(rest.get(1..4)?.to_str().ok()?, 8).ok();
-        let (byte, length) = match (first, octal(), rest.get(1)) {
-            (b'\\', Some(byte), _) => (byte, 4),
-            (b'\\', None, Some(&byte)) => (byte, 2),
-            _ => (first, 1),
+        let (names, kept_kernels) = (names_of(|_| true), names_of(|it| it == Kind::Kernel));
+        let is_compiled = |it: &Found<'_>| {
+            let name = &it.function.name[..];
+            let lines = match self.texts[it.path].is_renumbered {
+                true => 0..=u32::MAX,
+                false => it.lines.clone(),
+            };
+            let is_other_arm =
+                || kept_kernels.contains(name) || subprograms.has(name, 0..=u32::MAX);
+            subprograms.has(name, lines)
+                // A macro has changed the name if the function on these lines has none that we know.
+                || (subprograms.names_in(it.path, it.lines.clone())).any(|it| !names.contains(it))
+                || (it.kind == Kind::ConditionalKernel && is_other_arm())
         };
-        bytes.push(byte);
-        rest = &rest[length..];
+        let may_hide_bug = |it: &&Found<'_>| {
+            it.kind != Kind::DeviceFunction || synchronising.contains(&it.function.name)
+        };
+        let definition = |it: &Found<'_>| Definition {
+            kind: it.kind,
+            name: it.function.name.to_str_lossy().into_owned(),
+            path: PathBuf::from(it.path),
+            line: it.function.line,
+            is_compiled: is_compiled(it),
+        };
+        self.found
+            .iter()
+            .filter(may_hide_bug)
+            .map(definition)
+            .collect()
     }
-    bytes.to_path_lossy().into_owned()
 }
