@@ -1,4 +1,5 @@
-//! `report` and `graph`. The page's script is tested in a browser: see `docs/kernels/report.md`.
+//! `report` and `graph`. The page's script is tested in a browser: see
+//! `docs/internals/contributing.md`.
 
 mod common;
 

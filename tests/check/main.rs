@@ -7,6 +7,7 @@ mod cases;
 #[path = "../common/mod.rs"]
 mod common;
 mod database;
+mod docs;
 mod folders;
 mod formats;
 mod project_file;

@@ -9,7 +9,7 @@ use crate::product::{Options, Wavelens};
 use crate::tools::{self, Tool};
 use crate::{corpus, files};
 
-/// The counts that `docs/kernels/checks.md` gives for darktable 4.2.1.
+/// The counts that `docs/internals/testing.md` gives for darktable 4.2.1.
 const KERNELS: u64 = 289;
 const BARRIERS: u64 = 49;
 
@@ -35,7 +35,7 @@ fn darktable(wavelens: &Wavelens) -> Result<()> {
     );
     ensure!(
         (kernels, errors, warnings) == (KERNELS, 0, 0),
-        "expected {KERNELS} kernels and no finding. Read the findings, and update docs/kernels/checks.md"
+        "expected {KERNELS} kernels and no finding. Read the findings, and update docs/internals/testing.md"
     );
 
     // A checker that saw no barrier would find nothing too.
