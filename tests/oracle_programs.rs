@@ -3,9 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
+use wavelens_oracle::fault_injection::Mutant;
 use wavelens_oracle::{
     Claim, Effort, Entries, Error, Hierarchies, Observation, Subject, Survey, Truth,
 };
@@ -30,13 +30,11 @@ fn no_generated_program_refutes_a_claim_at_any_scope() {
     }
 }
 
-fn claims(module: &Module, excess: Option<Excess>) -> Result<Vec<Claim>, Error> {
+fn claims(module: &Module, mutant: Option<Mutant>) -> Result<Vec<Claim>, Error> {
     let rules = Rules::new(module, &module.target().unwrap(), Precision::Full);
     let program = ModuleProgram::new(module, &rules);
-    let claims = match excess {
-        Some(excess) => analyze_program_scopes_with(&program, excess, |_, it, scopes| {
-            Claim::for_each_scope(it, scopes)
-        }),
+    let claims = match mutant {
+        Some(mutant) => mutant.analyze(&program, |it, verdicts| verdicts.claims(it)),
         None => analyze_program_scopes(&program, &ThisThread, |_, it, scopes| {
             Claim::for_each_scope(it, scopes)
         }),
@@ -57,7 +55,7 @@ fn first_witness(
             .first()
             .copied()
     };
-    (0..20_000).step_by(16).find_map(failure)
+    (0..10_000).step_by(16).find_map(failure)
 }
 
 /// The reduced program that refutes an analysis which sees each line as `mislead` changes it.
@@ -95,10 +93,12 @@ fn taking_every_warp_to_run_in_step_gives_a_witness() {
 
 #[test]
 fn making_any_rule_too_generous_gives_a_witness() {
-    let is_caught = |excess: Excess| {
-        first_witness(&|module: &Module, _: &[Body]| claims(module, Some(excess))).is_some()
+    let is_missed = |&mutant: &Mutant| {
+        let index = first_witness(&|module: &Module, _: &[Body]| claims(module, Some(mutant)));
+        println!("{mutant:?}: {index:?}");
+        index.is_none()
     };
-    let missed: Vec<_> = Excess::ALL.iter().filter(|&&e| !is_caught(e)).collect();
+    let missed: Vec<_> = Mutant::all().filter(is_missed).collect();
     assert!(missed.is_empty(), "{missed:?}");
 }
 

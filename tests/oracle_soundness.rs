@@ -6,6 +6,7 @@ use std::process::Command;
 use wavelens_core::sabotage::{Step, analyze_without};
 use wavelens_core::{Options, Precision};
 use wavelens_llvm::{Body, Module, OperandKind, Rules, Target};
+use wavelens_oracle::fault_injection::FlowMutant;
 use wavelens_oracle::{
     Analysis, Campaign, Effort, Error, Hierarchies, Kernel, Observation, Subjects, Trial, Truth,
 };
@@ -22,11 +23,11 @@ fn no_generated_kernel_refutes_either_precision() {
     }
 }
 
-struct Without(Step, Precision);
+struct WithoutBudget(Precision);
 
-impl Analysis for Without {
+impl Analysis for WithoutBudget {
     fn claims(&self, module: &Module, bodies: &[Body]) -> Result<Vec<Subjects>, Error> {
-        let options = Options::from(self.1);
+        let options = Options::from(self.0);
         let rules = Rules::new(
             module,
             &Target::from_triple(Kernel::TRIPLE).unwrap(),
@@ -34,7 +35,7 @@ impl Analysis for Without {
         );
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().body()?);
-            let verdicts = analyze_without(&subject, options, self.0);
+            let verdicts = analyze_without(&subject, options, Step::Budget);
             Ok(Subjects::unless_divergent(
                 body,
                 |value| verdicts.is_divergent(value),
@@ -51,12 +52,12 @@ fn leaving_out_any_rule_gives_a_witness() {
         let findings = trial.truth.refute(&trial.claims[0], Hierarchies::All);
         *count += findings.iter().filter(|f| f.witness.is_some()).count();
     };
-    for &step in Step::ALL {
-        let analyses: [&dyn Analysis; 1] = [&Without(step, Precision::Full)];
+    for mutant in FlowMutant::ALL {
+        let analyses: [&dyn Analysis; 1] = [mutant];
         let campaign = Campaign::new(&analyses, Effort::GENERATED);
         let witnesses = |start| campaign.run(start..start + 96, record, |a, b| a + b);
         let mut starts = (0..10_000).step_by(96);
-        assert!(starts.any(|at| witnesses(at).unwrap() > 0), "{step:?}");
+        assert!(starts.any(|at| witnesses(at).unwrap() > 0), "{mutant:?}");
     }
 }
 
@@ -73,7 +74,7 @@ fn giving_up_on_every_search_is_sound() {
                 refuted.push(index);
             }
         };
-        let analyses: [&dyn Analysis; 1] = [&Without(Step::Budget, precision)];
+        let analyses: [&dyn Analysis; 1] = [&WithoutBudget(precision)];
         let campaign = Campaign::new(&analyses, Effort::GENERATED);
         assert_eq!(
             campaign

@@ -6,12 +6,12 @@ use std::fmt::Write;
 use std::path::Path;
 
 use assert_cmd::cargo::cargo_bin_cmd;
-use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{
     Block, Function, Graph, Listing, Options, Scope, Scopes, ThisThread, Value, analyze_program,
     analyze_program_scopes,
 };
 use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
+use wavelens_oracle::fault_injection::Mutant;
 
 fn with_program<T>(text: &str, is_whole: bool, run: impl FnOnce(&ModuleProgram<'_>) -> T) -> T {
     let module = Module::parse(text).unwrap();
@@ -35,11 +35,15 @@ struct Label {
     found: Option<Scope>,
 }
 
-fn labels(function: &Subject<'_>, scopes: &Scopes<'_>) -> Vec<Label> {
+fn labels(
+    function: &Subject<'_>,
+    scopes: &Scopes<'_>,
+    of_block: impl Fn(Block) -> Option<Scope>,
+) -> Vec<Label> {
     let values = (0..function.num_values()).map(Value::new);
     let values = values.filter_map(|it| Some((function.value_name(it)?, scopes.value(it))));
     let blocks = (0..function.num_blocks()).map(Block::new);
-    let blocks = blocks.map(|it| (function.block_name(it), scopes.block(it)));
+    let blocks = blocks.map(|it| (function.block_name(it), of_block(it)));
     let label = |(name, found): (std::borrow::Cow<'_, [u8]>, _)| {
         let name = String::from_utf8_lossy(&name);
         let stated = match name.trim_start_matches('%').split('.').next()? {
@@ -60,7 +64,9 @@ fn labels(function: &Subject<'_>, scopes: &Scopes<'_>) -> Vec<Label> {
 fn names_state_the_widest_scopes() {
     let mut wrong = Vec::new();
     for_each_file(|file, program| {
-        let labels = analyze_program_scopes(program, &ThisThread, |_, f, s| labels(f, s));
+        let labels = analyze_program_scopes(program, &ThisThread, |_, f, s| {
+            labels(f, s, |it| s.block(it))
+        });
         let labels: Vec<_> = labels.unwrap().into_iter().flatten().collect();
         assert!(!labels.is_empty(), "{file} states no scope");
         let differing = labels.into_iter().filter(|it| it.stated != it.found);
@@ -71,19 +77,17 @@ fn names_state_the_widest_scopes() {
 
 #[test]
 fn each_rule_has_a_case_at_its_boundary() {
-    // Those that follow are about values.
-    let mut groups = Excess::ALL.split_inclusive(|&it| it == Excess::ReplaceableBodies);
-    for &excess in groups.next().unwrap() {
+    for mutant in [Mutant::SCOPES, Mutant::CALLS].concat() {
         let mut is_caught = false;
         for_each_file(|_, program| {
-            let labels = analyze_program_scopes_with(program, excess, |_, f, s| labels(f, s));
+            let labels = mutant.analyze(program, |f, v| labels(f, v.scopes(), |it| v.block(it)));
             is_caught |= labels
                 .unwrap()
                 .iter()
                 .flatten()
                 .any(|it| it.found > it.stated);
         });
-        assert!(is_caught, "no case notices {excess:?}");
+        assert!(is_caught, "no case notices {mutant:?}");
     }
 }
 
@@ -126,7 +130,10 @@ fn a_long_chain_of_calls_passes_its_argument_down_and_its_result_up() {
     )
     .unwrap();
     let labels = with_program(&text, false, |program| {
-        analyze_program_scopes(program, &ThisThread, |_, f, s| labels(f, s)).unwrap()
+        analyze_program_scopes(program, &ThisThread, |_, f, s| {
+            labels(f, s, |it| s.block(it))
+        })
+        .unwrap()
     });
     let found: Vec<_> = labels.iter().flatten().map(|it| it.found).collect();
     assert_eq!(found, [Some(Scope::Workgroup); 2]);

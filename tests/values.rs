@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
 use wavelens_core::{
     Function, Listing, Options, Precision, Scope, Scopes, Uniformity, Value, analyze,
 };
 use wavelens_llvm::{Module, ModuleProgram, Rules, Subject};
+use wavelens_oracle::fault_injection::Mutant;
 
 fn with_module<T>(text: &str, run: impl FnOnce(&Module<'_>, &Rules) -> T) -> T {
     let module = Module::parse(text).unwrap();
@@ -73,18 +73,16 @@ fn each_rule_has_a_case_at_its_boundary() {
                 || (name.starts_with(b"%subgroup.") && scopes.value(value) > Some(Scope::Subgroup))
         })
     };
-    for &excess in Excess::ALL
-        .iter()
-        .skip_while(|&&it| it != Excess::NoEscapes)
-    {
+    for mutant in [Mutant::MEMORY, Mutant::VALUES].concat() {
         let is_caught = texts.iter().any(|text| {
             with_module(text, |module, rules| {
                 let program = ModuleProgram::new(module, rules);
-                analyze_program_scopes_with(&program, excess, |_, f, s| claims_too_much(f, s))
+                mutant
+                    .analyze(&program, |f, v| claims_too_much(f, v.scopes()))
                     .is_ok_and(|caught| caught.contains(&true))
             })
         });
-        assert!(is_caught, "no case notices {excess:?}");
+        assert!(is_caught, "no case notices {mutant:?}");
     }
 }
 

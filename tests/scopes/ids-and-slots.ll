@@ -15,6 +15,10 @@ define amdgpu_kernel void @bits(i32 %k) !reqd_work_group_size !{i32 256, i32 1, 
   %none.global = add i32 %first, %none.x
   %subgroup.global = lshr i32 %none.global, 7
   %workgroup.global = lshr i32 %none.global, 8
+  %scaled = shl i32 %none.x, 8
+  %lead = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %scaled)
+  %none.flipped = xor i32 %none.x, %lead
+  %subgroup.flipped = lshr i32 %none.flipped, 8
   ret void
 }
 

@@ -14,7 +14,7 @@ const KERNELS: u64 = 289;
 const BARRIERS: u64 = 49;
 
 /// Makes every barrier divergent.
-const SABOTAGE: &str = "barrier(flags)=if (get_local_id(0) == 0) barrier(flags)";
+const DIVERGENT_BARRIERS: &str = "barrier(flags)=if (get_local_id(0) == 0) barrier(flags)";
 
 const JSON_SCHEMA: Tool = Tool::new("jsonschema", "python3-jsonschema");
 /// The crate that carries OASIS's schema. It is only downloaded, and never built.
@@ -40,7 +40,7 @@ fn darktable(wavelens: &Wavelens) -> Result<()> {
 
     // A checker that saw no barrier would find nothing too.
     sources.retain(|path| files::read_text(path).map_or(true, |text| text.contains("barrier")));
-    let (_, errors, warnings) = counts(wavelens, &sources, &["-D", SABOTAGE])?;
+    let (_, errors, warnings) = counts(wavelens, &sources, &["-D", DIVERGENT_BARRIERS])?;
     println!("With each barrier under a divergent `if`: {errors} errors, {warnings} warnings.");
     ensure!(
         (errors, warnings) == (BARRIERS, 0),

@@ -38,6 +38,14 @@ impl Claim {
     /// What the widest scopes of the values, branches and blocks of `function` claim for each scope.
     /// A value that is not said to be undefined anywhere must hold the same bits in all threads.
     pub fn for_each_scope(function: &wavelens_llvm::Subject, scopes: &Scopes) -> Vec<Self> {
+        Self::up_to_widest(function, |subject| subject.widest_scope(scopes))
+    }
+
+    /// Claims each subject of `function` for every scope up to the one that `widest` gives it.
+    pub(crate) fn up_to_widest(
+        function: &wavelens_llvm::Subject,
+        widest: impl Fn(Subject) -> Option<Scope>,
+    ) -> Vec<Self> {
         let (body, undefined) = (function.body(), UndefinedValues::new(function));
         let bits = Subject::all(body).filter_map(|subject| match subject {
             Subject::Value(value) if !undefined.contains(Value::new(value)) => {
@@ -50,16 +58,23 @@ impl Claim {
         let empty = |&scope| Self::new(body, scope, Subjects::default());
         let mut claims: Vec<_> = Scope::ALL.iter().map(empty).collect();
         for subject in Subject::all(body).chain(arrivals).chain(bits) {
-            let widest = match subject {
-                Subject::Value(value) | Subject::Bits(value) => scopes.value(Value::new(value)),
-                Subject::Branch(block) => scopes.branch(Block::new(block)),
-                Subject::Block(block) => scopes.block_within_call(Block::new(block)),
-                Subject::BlockInLaunch(block) => scopes.block(Block::new(block)),
-            };
+            let widest = widest(subject);
             let within = claims.iter_mut().filter(|c| Some(c.scope) <= widest);
             within.for_each(|claim| claim.uniform.insert(subject));
         }
         claims
+    }
+}
+
+impl Subject {
+    /// The widest scope within which `scopes` calls it uniform.
+    pub(crate) fn widest_scope(self, scopes: &Scopes) -> Option<Scope> {
+        match self {
+            Self::Value(value) | Self::Bits(value) => scopes.value(Value::new(value)),
+            Self::Branch(block) => scopes.branch(Block::new(block)),
+            Self::Block(block) => scopes.block_within_call(Block::new(block)),
+            Self::BlockInLaunch(block) => scopes.block(Block::new(block)),
+        }
     }
 }
 

@@ -3,8 +3,9 @@
 //! [`Truth`] runs a function's threads and searches its paths, and refutes claims of uniformity
 //! with witnesses. [`Kernel::generate`] makes functions to try, and [`reduce`] shrinks one.
 //!
-//! Claims arrive as data, from any analysis. Nothing here uses the core's algorithms, not even to
-//! find cycles or dominators: the oracle would share their mistakes.
+//! Claims arrive as data, from any analysis. Nothing that judges them uses the core's algorithms,
+//! not even to find cycles or dominators: the oracle would share their mistakes.
+//! [`fault_injection`] has wrong analyses, on which to try the oracle itself.
 //!
 //! ```
 //! use wavelens_llvm::Module;
@@ -33,6 +34,7 @@ mod coverage;
 mod device;
 mod error;
 mod execute;
+pub mod fault_injection;
 mod hierarchy;
 mod kernel;
 mod lower;

@@ -2,26 +2,26 @@
 
 use std::io::Write;
 
-use wavelens_core::sabotage::{Excess, analyze_program_scopes_with};
+use wavelens_oracle::fault_injection::Mutant;
 use wavelens_spirv::{Module, ModuleProgram};
 use wavelens_vulkan::{Claims, Device, Features, Shader, Survey};
 
 /// Those that one of the first few hundred shaders refutes on lavapipe.
-const MUTANTS: [Excess; 14] = [
-    Excess::AnyIndex,
-    Excess::SubgroupRulesBeyond,
-    Excess::WorkgroupRulesBeyond,
-    Excess::FirstArgument,
-    Excess::SeveralReturns,
-    Excess::OtherCallSites,
-    Excess::NoSlotJoins,
-    Excess::TotalWrites,
-    Excess::UniformIndices,
-    Excess::FirstComponents,
-    Excess::FirstOperands,
-    Excess::NoCarries,
-    Excess::AlignedBounds,
-    Excess::SubgroupIds,
+const MUTANTS: [Mutant; 14] = [
+    Mutant::AnyIndex,
+    Mutant::SubgroupRulesBeyond,
+    Mutant::WorkgroupRulesBeyond,
+    Mutant::FirstArgument,
+    Mutant::SeveralReturns,
+    Mutant::OtherCallSites,
+    Mutant::NoSlotJoins,
+    Mutant::TotalWrites,
+    Mutant::UniformIndices,
+    Mutant::FirstComponents,
+    Mutant::FirstOperands,
+    Mutant::NoCarries,
+    Mutant::AlignedBounds,
+    Mutant::SubgroupIds,
 ];
 
 /// Without a driver this says that the test is left out, or fails where `WAVELENS_REQUIRE_TOOLS`
@@ -58,11 +58,11 @@ fn generated_shaders_get_claims_at_every_scope() {
 #[test]
 fn making_a_rule_too_generous_gives_a_witness() {
     let Some(device) = &mut device() else { return };
-    for excess in MUTANTS {
+    for mutant in MUTANTS {
         let claimant = |module: &Module| {
             let program = ModuleProgram::new(module);
-            let each = analyze_program_scopes_with(&program, excess, |_, body, scopes| {
-                Claims::in_function(body, scopes)
+            let each = mutant.analyze(&program, |body, verdicts| {
+                Claims::in_function(body, verdicts.scopes())
             })?;
             Ok(each.into_iter().collect())
         };
@@ -75,8 +75,8 @@ fn making_a_rule_too_generous_gives_a_witness() {
             let claims_more = claimant(&module).unwrap() != Claims::of(&module).unwrap();
             claims_more.then(|| survey.run(device, index).unwrap().witness)?
         });
-        let witness = witness.unwrap_or_else(|| panic!("{excess:?} gets no witness"));
-        if excess == MUTANTS[0] {
+        let witness = witness.unwrap_or_else(|| panic!("{mutant:?} gets no witness"));
+        if mutant == MUTANTS[0] {
             let reduced = survey.reduce(device, &witness).unwrap();
             assert!(reduced.shader.bytes().len() < witness.shader.bytes().len());
             assert!(reduced.to_string().contains(" gets 0x"), "{reduced}");

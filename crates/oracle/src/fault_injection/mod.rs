@@ -1,0 +1,182 @@
+//! Deliberately wrong analyses, which show that a test can notice a wrong rule.
+//!
+//! The core has no wrong rule of its own. A mutant gives it a false description of the program
+//! through the public traits, so that it calls too much uniform in one particular way. A test that
+//! a mutant passes would miss that mistake in the core too.
+//!
+//! This module may use the core's algorithms, since it makes claims and judges none.
+//!
+//! ```
+//! use wavelens_core::{Precision, Scope, Value};
+//! use wavelens_llvm::{Module, ModuleProgram, Rules, Target};
+//! use wavelens_oracle::fault_injection::Mutant;
+//!
+//! let module = Module::parse(
+//!     "define amdgpu_kernel void @kernel() {
+//!        %group = call i32 @llvm.amdgcn.workgroup.id.x()
+//!        ret void
+//!      }",
+//! )?;
+//! let rules = Rules::new(&module, &Target::from_triple("amdgcn").unwrap(), Precision::Full);
+//! let program = ModuleProgram::new(&module, &rules);
+//! let widest = Mutant::WorkgroupRulesBeyond.analyze(&program, |_, verdicts| {
+//!     verdicts.scopes().value(Value::new(0))
+//! })?;
+//! assert_eq!(widest, [Some(Scope::Dispatch)]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod calls;
+mod flow;
+mod function;
+mod memory;
+mod program;
+mod scopes;
+mod values;
+mod verdicts;
+
+use wavelens_core::{Block, Function, Inst, Program, ThisThread, analyze_program_scopes};
+
+pub use self::flow::FlowMutant;
+use self::program::MisdescribedProgram;
+pub use self::verdicts::Verdicts;
+
+/// A way to call too much uniform in a program. Each is described by what it wrongly believes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mutant {
+    /// What is uniform in a quad is so in a subgroup.
+    QuadRulesBeyond,
+    /// What is uniform in a subgroup is so in wider scopes.
+    SubgroupRulesBeyond,
+    /// What is uniform in a workgroup is so in the dispatch.
+    WorkgroupRulesBeyond,
+    /// Threads that pass a header apart still reach the rest of its cycle together.
+    BlocksOutOfStep,
+    /// Any shuffle with a uniform index is uniform in a subgroup.
+    AnyIndex,
+    /// A shuffle of uniform data is uniform, whichever lanes are active.
+    InactiveLanes,
+    /// A shuffle of data that is uniform in each quad is so too.
+    DataOfOtherQuads,
+
+    /// The first argument of a call is a constant.
+    FirstArgument,
+    /// It does not matter which return a thread takes.
+    SeveralReturns,
+    /// A result is as uniform as it was where it was defined.
+    TemporalResults,
+    /// An argument is as uniform as it was where it was defined.
+    TemporalArguments,
+    /// Only one call site counts.
+    OtherCallSites,
+    /// Recursive calls do not count.
+    RecursiveCalls,
+    /// Nobody calls a function through its address.
+    TakenAddresses,
+    /// Nobody calls a function from outside.
+    OutsideCallers,
+    /// No linker replaces a definition.
+    ReplaceableBodies,
+
+    /// No slot escapes.
+    NoEscapes,
+    /// A store of a uniform value does no harm, though only some threads run it.
+    NoSlotJoins,
+    /// A write at a dynamic index leaves nothing of the old contents.
+    TotalWrites,
+    /// The index of an access to a slot is uniform.
+    UniformIndices,
+    /// What is filled into a slot, or copied there from other memory, is uniform.
+    UniformCopies,
+
+    /// All the pieces of one value are equal.
+    EqualHalves,
+    /// A piece is always taken from the start of its operand.
+    FirstComponents,
+    /// A component of an operation depends only on the first operand.
+    FirstOperands,
+    /// Sums have no carries.
+    NoCarries,
+    /// No integer is negative.
+    NoSigns,
+    /// Every constant bound and divisor is aligned with the varying bits.
+    AlignedBounds,
+    /// What is combined with an id is uniform, everywhere and at all times.
+    OnlyIds,
+    /// Ids vary no more in wider scopes than in a subgroup.
+    SubgroupIds,
+}
+
+impl Mutant {
+    /// Those about scopes and cross-lane operations.
+    pub const SCOPES: &[Self] = &[
+        Self::QuadRulesBeyond,
+        Self::SubgroupRulesBeyond,
+        Self::WorkgroupRulesBeyond,
+        Self::BlocksOutOfStep,
+        Self::AnyIndex,
+        Self::InactiveLanes,
+        Self::DataOfOtherQuads,
+    ];
+
+    /// Those about calls.
+    pub const CALLS: &[Self] = &[
+        Self::FirstArgument,
+        Self::SeveralReturns,
+        Self::TemporalResults,
+        Self::TemporalArguments,
+        Self::OtherCallSites,
+        Self::RecursiveCalls,
+        Self::TakenAddresses,
+        Self::OutsideCallers,
+        Self::ReplaceableBodies,
+    ];
+
+    /// Those about private memory.
+    pub const MEMORY: &[Self] = &[
+        Self::NoEscapes,
+        Self::NoSlotJoins,
+        Self::TotalWrites,
+        Self::UniformIndices,
+        Self::UniformCopies,
+    ];
+
+    /// Those about components and the bits of ids.
+    pub const VALUES: &[Self] = &[
+        Self::EqualHalves,
+        Self::FirstComponents,
+        Self::FirstOperands,
+        Self::NoCarries,
+        Self::NoSigns,
+        Self::AlignedBounds,
+        Self::OnlyIds,
+        Self::SubgroupIds,
+    ];
+
+    /// Every mutant.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let groups = [Self::SCOPES, Self::CALLS, Self::MEMORY, Self::VALUES];
+        groups.into_iter().flatten().copied()
+    }
+
+    /// Like [`analyze_program_scopes`], but wrong in this mutant's way. `visit` gets each function
+    /// as `program` describes it.
+    pub fn analyze<P: Program, T: Send>(
+        self,
+        program: &P,
+        visit: impl Fn(&P::Function, &Verdicts<'_>) -> T + Sync,
+    ) -> Result<Vec<T>, P::Error> {
+        let program = MisdescribedProgram::new(program, self)?;
+        analyze_program_scopes(&program, &ThisThread, |_, function, scopes| {
+            let original = &function.original;
+            visit(original, &Verdicts::new(self, original, scopes))
+        })
+    }
+}
+
+/// Each instruction of `function` with its block.
+fn insts(function: &impl Function) -> impl Iterator<Item = (Block, Inst)> {
+    let blocks = (0..function.num_blocks()).map(Block::new);
+    blocks.flat_map(|block| function.insts(block).map(move |inst| (block, inst)))
+}
