@@ -6,9 +6,10 @@ use crate::run;
 
 const MERGED: &str = include_str!("undefined-in-some-lanes.ll");
 
-/// The names of the values that are uniform only where they are defined.
-fn only_where_defined(text: &str) -> Vec<String> {
-    let printed = run(&["analyze", "--format=json", "-"], text).printed;
+/// The names of the values in `function` that are uniform only where they are defined.
+fn marked_in(text: &str, function: &str) -> Vec<String> {
+    let arguments = ["analyze", "--format=json", "--function", function, "-"];
+    let printed = run(&arguments, text).printed;
     let report: Value = serde_json::from_str(&printed).expect(&printed);
     let list = |value: &Value, key: &str| value[key].as_array().unwrap().clone();
     let blocks = list(&report["files"][0]["functions"][0], "blocks");
@@ -45,8 +46,19 @@ fn after_the_pass_a_uniform_value_is_defined_in_every_lane() {
         (MERGED, &["%merged"][..]),
         (others, &["%shuffled", "%picked"]),
     ] {
-        assert_eq!(only_where_defined(text), marked);
-        assert_eq!(only_where_defined(&rewritten(text, "full")), [""; 0]);
+        assert_eq!(marked_in(text, "k"), marked);
+        assert_eq!(marked_in(&rewritten(text, "full"), "k"), [""; 0]);
     }
     assert!(rewritten(MERGED, "llvm").contains("[ poison, %entry ]"));
+}
+
+#[test]
+fn the_pass_defines_every_kind_of_source() {
+    let text = include_str!("../passes/undef-sources.ll");
+    let after = rewritten(text, "full");
+    // Without `noundef`, a parameter or a call's result is marked whatever the other side does.
+    for function in ["flags", "components", "shuffles", "slots", "turns_uniform"] {
+        assert_ne!(marked_in(text, function), [""; 0], "{function}");
+        assert_eq!(marked_in(&after, function), [""; 0], "{function}");
+    }
 }

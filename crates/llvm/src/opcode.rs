@@ -71,3 +71,6 @@ impl Opcode {
         (Self::FNeg as u8..=Self::InsertValue as u8).contains(&(self as u8))
     }
 }
+
+/// The flags that make a result poison for some values of the operands.
+pub(crate) const POISON_FLAGS: [&str; 6] = ["disjoint", "exact", "nneg", "nsw", "nuw", "samesign"];

@@ -22,8 +22,10 @@ pub struct Draft<'b> {
     /// For a phi and a predecessor, the place among the phi's entries.
     pub(super) entry_places: FxHashMap<(Inst, Block), usize>,
     pub(super) names: Names<'b>,
-    /// The functions that new calls name, with their parameters' types.
-    pub(super) callees: Vec<(&'static str, &'static str)>,
+    /// The functions that new calls name, with their declarations.
+    pub(super) callees: Vec<(String, String)>,
+    /// Each instruction after which a new one is to stand, with that one.
+    pub(super) followers: Vec<(Inst, Inst)>,
 }
 
 /// What an operand is.
@@ -78,6 +80,7 @@ pub(super) struct DraftInst<'b> {
     pub targets: Vec<Block>,
     pub entries: Vec<(Source<'b>, Block)>,
     pub replacement: Cell<Option<Source<'b>>>,
+    pub drops_poison_flags: bool,
     pub is_removed: bool,
 }
 
@@ -120,6 +123,7 @@ impl<'b> DraftInst<'b> {
             targets: Vec::new(),
             entries: Vec::new(),
             replacement: Cell::new(None),
+            drops_poison_flags: false,
             is_removed: false,
         }
     }
@@ -143,6 +147,7 @@ impl<'b> Draft<'b> {
             entry_places: FxHashMap::default(),
             names: Names::new(body),
             callees: Vec::new(),
+            followers: Vec::new(),
         };
         for block in body.blocks() {
             (body.instructions(block)).for_each(|inst| draft.take_over(block, inst));

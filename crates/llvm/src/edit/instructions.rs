@@ -33,7 +33,19 @@ impl<'b> Draft<'b> {
     /// Makes `call` call `callee`, such as `@llvm.trap`, which returns nothing. If the module
     /// lacks it, it is declared with `parameters`.
     pub fn set_callee(&mut self, call: Inst, callee: &'static str, parameters: &'static str) {
-        self.callees.push((callee, parameters));
+        self.set_callee_returning(call, "void", callee, parameters);
+    }
+
+    /// Like [`Self::set_callee`], for a callee whose result has the type `result`.
+    pub fn set_callee_returning(
+        &mut self,
+        call: Inst,
+        result: &str,
+        callee: &'b str,
+        parameters: &str,
+    ) {
+        let declaration = format!("declare {result} {callee}({parameters})");
+        self.callees.push((callee.to_owned(), declaration));
         self.set_operand(call, 0, Source::Constant(callee.as_bytes()));
     }
 

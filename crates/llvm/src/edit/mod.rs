@@ -28,6 +28,7 @@ mod render;
 mod render_inst;
 mod retarget;
 mod revision;
+mod undefined;
 
 pub use draft::{Draft, Source};
 pub use retarget::Retargeting;

@@ -30,6 +30,7 @@ pub(super) struct Renderer<'d, 'b> {
 impl Draft<'_> {
     /// Writes the body, with its unnamed values and blocks numbered afresh.
     pub fn finish(mut self) -> Revision {
+        self.place_followers();
         self.callees.sort_unstable();
         self.callees.dedup();
         let mut renderer = Renderer::new(&self);

@@ -8,7 +8,7 @@ use super::draft::{DraftInst, Form, Source};
 use super::names::Label;
 use super::render::Renderer;
 use crate::body::{Instruction, Referent};
-use crate::opcode::Opcode;
+use crate::opcode::{Opcode, POISON_FLAGS};
 use crate::read::Cursor;
 
 /// Metadata on a branch that says something about its condition.
@@ -21,6 +21,7 @@ enum Patch<'b> {
     Use(Source<'b>),
     Block(Block),
     Metadata,
+    Nothing,
 }
 
 impl<'b> Renderer<'_, 'b> {
@@ -100,6 +101,17 @@ impl<'b> Renderer<'_, 'b> {
             let block = data.targets.get(position).unwrap_or(&label.block);
             patches.push((label.text, Patch::Block(*block)));
         }
+        if data.drops_poison_flags {
+            let mut cursor = Cursor::new(&self.text[..old.keywords.end as usize], copied);
+            let mut end_of_previous = old.keywords.start;
+            while let Ok(mut word) = cursor.token() {
+                let is_flag = POISON_FLAGS
+                    .iter()
+                    .any(|it| it.as_bytes() == word.of(self.text));
+                word.start = std::mem::replace(&mut end_of_previous, word.end);
+                patches.extend(is_flag.then_some((word, Patch::Nothing)));
+            }
+        }
         patches.sort_by_key(|(span, _)| span.start);
         for (span, patch) in patches {
             self.copy(copied..span.start as usize);
@@ -107,6 +119,7 @@ impl<'b> Renderer<'_, 'b> {
                 Patch::Use(source) => self.operand(source),
                 Patch::Block(block) => self.block_name(block),
                 Patch::Metadata => self.metadata(span.range()),
+                Patch::Nothing => {}
             }
             copied = span.end as usize;
         }

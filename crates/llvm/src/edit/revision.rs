@@ -16,7 +16,7 @@ pub struct Revision {
     pub(super) text: Vec<u8>,
     /// The old and new numbers of the blocks that a `blockaddress` mentions.
     pub(super) block_numbers: FxHashMap<u64, u64>,
-    pub(super) callees: Vec<(&'static str, &'static str)>,
+    pub(super) callees: Vec<(String, String)>,
 }
 
 impl Revision {
@@ -68,12 +68,12 @@ impl Module<'_> {
         let mut splices: Vec<Splice<'_>> = bodies.collect();
         let mut callees: Vec<_> = revisions.values().flat_map(|it| &it.callees).collect();
         callees.sort_unstable();
-        callees.dedup_by_key(|(name, _)| *name);
+        callees.dedup_by(|a, b| a.0 == b.0);
         let end = self.functions.last().map_or(0, |it| it.span.end as usize);
-        for (name, parameters) in callees {
+        for (name, declaration) in callees {
             if self.function(name.trim_start_matches('@')).is_none() {
                 let gap = newline(self.text).repeat(2);
-                let line = format!("{gap}declare void {name}({parameters})");
+                let line = format!("{gap}{declaration}");
                 splices.push((end..end, line.into_bytes().into()));
             }
         }

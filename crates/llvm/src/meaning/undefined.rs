@@ -5,7 +5,7 @@ use wavelens_core::{Inst, InstKind, Rule, Scope, UndefinedValues, Value, describ
 use wavelens_targets::Reach;
 
 use crate::body::{Instruction, Operand, OperandKind};
-use crate::opcode::Opcode;
+use crate::opcode::{Opcode, POISON_FLAGS};
 use crate::rules::has_attribute;
 use crate::subject::Subject;
 
@@ -21,9 +21,6 @@ impl Operand<'_> {
         }
     }
 }
-
-/// The flags that make a result poison for some values of the operands.
-const POISON_FLAGS: [&str; 6] = ["disjoint", "exact", "nneg", "nsw", "nuw", "samesign"];
 
 /// The results that a flag can make poison in some threads only, though they may count as uniform.
 ///
@@ -80,6 +77,7 @@ pub(super) fn sources(subject: &Subject<'_>) -> Vec<Value> {
         .chain(results)
         .chain(constants)
         .chain(partly_poison(subject))
+        .chain(subject.shuffles_of_missing_lanes())
         .collect()
 }
 

@@ -8,6 +8,7 @@ mod locks_across_calls;
 mod loose_barriers;
 mod patterns;
 mod reach;
+mod shuffles;
 mod turns;
 
 use std::cell::OnceCell;

@@ -9,12 +9,15 @@ use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Targ
 use super::attributes::has_uniform_groups;
 use super::calls::Callee;
 use super::loose_barriers::Steps;
+use super::shuffles::Shuffle;
 use super::turns::{copied_from, is_load, is_plain_copy, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::types::Shape;
+
+const EXIT: &str = "llvm.nvvm.exit";
 
 /// What only full precision asks of a function. Empty at LLVM's.
 #[derive(Default)]
@@ -30,6 +33,9 @@ pub(crate) struct Extras {
     /// Each `memcpy` and `memmove` in order, with the reach of a load from its source.
     pub(super) copies: Vec<(Inst, Reach)>,
     pub freezes: Vec<Inst>,
+    pub(super) shuffles: Vec<Shuffle>,
+    /// Whether it is a kernel in which no call can end a thread. Only set if there are shuffles.
+    pub(super) ends_only_by_return: bool,
     /// Each call with a convergence token, in order.
     pub tokens: Vec<(Inst, Value)>,
     /// The loads that are divergent only because lanes need not run them at the same time.
@@ -120,7 +126,7 @@ impl Classifier<'_> {
             .reaches
             .resize(function.parameters().len(), arguments);
         let (mut changes_lanes, mut may_end_lanes, mut loads) = (false, false, false);
-        let mut has_loose_barrier = false;
+        let (mut has_loose_barrier, mut has_exit) = (false, false);
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
@@ -160,6 +166,8 @@ impl Classifier<'_> {
                 }
                 extras.synchronizing.extend(asm.acquires.then_some(id));
                 loads |= asm.loads;
+                extras.shuffles.extend(self.shuffle(inst, None, Some(&asm)));
+                has_exit |= asm.calls.iter().any(|it| it.name == EXIT);
                 has_loose_barrier |= !self.loose_barriers(inst, Some(&asm), None).is_empty();
                 *rule = better(*rule, reach.rule(Scope::Subgroup));
                 extras.exchanges.extend(exchange.map(|it| (id, it)));
@@ -171,6 +179,8 @@ impl Classifier<'_> {
                 .synchronizing
                 .extend(self.can_synchronize(inst, effect, true).then_some(id));
             loads |= effect.is_some_and(is_load);
+            extras.shuffles.extend(self.shuffle(inst, effect, None));
+            has_exit |= (inst.operand(0)).is_some_and(|it| it.text().strip_prefix(b"@") == Some(EXIT.as_bytes()));
             has_loose_barrier |= !self.loose_barriers(inst, None, None).is_empty();
             may_end_lanes |= effect.is_none() && !matches!(self.callee(inst), Callee::Intrinsic(_));
             if effect.is_some_and(Effect::reads_inactive_lanes) {
@@ -199,6 +209,8 @@ impl Classifier<'_> {
             *rule = better(*rule, reach.rule(Scope::Subgroup));
             extras.reaches.push(reach);
         }
+        extras.ends_only_by_return =
+            !extras.shuffles.is_empty() && site.is_in_kernel && !may_end_lanes && !has_exit;
         // Then a lane that the control flow leaves out may offer data, or one that it keeps may not.
         if changes_lanes {
             for (_, exchange) in &mut extras.exchanges {

@@ -1,6 +1,7 @@
 //! Passes over LLVM IR, and [`run`], which takes a module through a pipeline.
 
 mod conditional_discard;
+mod define_values;
 mod driver;
 mod rewrite_undef;
 mod unify_exits;

@@ -1,18 +1,17 @@
 //! Makes true what the analysis assumes about undefined values.
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{
-    Block, Copying, Dominators, Function, Graph, Precision, Procedure, Uniformity, Value,
-};
-use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Instruction, Opcode, Operand, OperandKind};
+use wavelens_core::{Block, Dominators, Graph, Precision, Uniformity, Value};
+use wavelens_llvm::edit::{Draft, Revision};
+use wavelens_llvm::{Body, Instruction, Opcode, OperandKind};
 
+use super::define_values::Definitions;
 use super::{Llvm, conclude};
 use crate::{Analyses, AnalysisId, Context, Outcome, Pass};
 
 /// `amdgpu-rewrite-undef-for-phi`. The analysis calls a phi of one value and undefs uniform by
-/// taking each undef to be that value. This makes it so. At full precision, the undefs that it
-/// cannot replace in that way become zero.
+/// taking each undef to be that value. This makes it so. At full precision it also defines
+/// whatever else a uniform value is computed from.
 #[derive(Clone, Copy, Debug)]
 pub struct RewriteUndefForPhi;
 
@@ -57,8 +56,9 @@ fn rewrite(analyses: Analyses<'_, '_, Llvm>) -> Option<Revision> {
     if replaced.0.is_empty() && !is_full {
         return None;
     }
+    let rest = is_full.then(|| Definitions::new(analyses, &replaced.0));
     let mut draft = Draft::new(body);
-    let has_rest = is_full && define_the_rest(analyses, &replaced, &mut draft);
+    let has_rest = rest.as_ref().is_some_and(|it| it.apply(&mut draft));
     if replaced.0.is_empty() && !has_rest {
         return None;
     }
@@ -66,68 +66,6 @@ fn rewrite(analyses: Analyses<'_, '_, Llvm>) -> Option<Revision> {
         draft.replace(body.defining_inst(phi)?, draft.source(value));
     }
     Some(draft.finish())
-}
-
-const ZERO: Source<'static> = Source::Constant(b"zeroinitializer");
-
-/// Leaves no uniform value that is defined in some threads and undefined in others. Returns whether
-/// that took an edit.
-fn define_the_rest<'a>(
-    analyses: Analyses<'a, '_, Llvm>,
-    replaced: &Replaced,
-    draft: &mut Draft<'a>,
-) -> bool {
-    let (function, body) = (analyses.function().subject(), analyses.function().body());
-    let is_uniform = |value| !analyses.uniformity().is_divergent(value);
-    let is_undefined = |operand: &Operand<'_>| matches!(operand.kind(), OperandKind::Undefined);
-    let mut has_edit = false;
-    // Such a shuffle gives its data, or something undefined where it reads an inactive lane.
-    for (shuffle, exchange) in function
-        .exchanges()
-        .filter(|it| it.1.copying == Copying::Always)
-    {
-        let data = exchange
-            .data
-            .and_then(|at| function.operands(shuffle).nth(at));
-        if let Some(data) = data.filter(|&it| !analyses.uniformity().is_divergent_use(shuffle, it))
-        {
-            draft.replace(shuffle, draft.source(data));
-            has_edit = true;
-        }
-    }
-    let mut phis = Vec::new();
-    for inst in body.blocks().flat_map(|block| body.instructions(block)) {
-        let mut undefined = inst
-            .operands()
-            .enumerate()
-            .filter(|it| is_undefined(&it.1))
-            .peekable();
-        match inst.opcode() {
-            _ if undefined.peek().is_none() || replaced.0.contains_key(&inst.value()) => {}
-            Opcode::Phi => phis.push(inst),
-            // These fill in an undefined aggregate, or pick from one.
-            Opcode::InsertElement | Opcode::InsertValue | Opcode::ShuffleVector => {}
-            opcode if opcode.is_pure() && is_uniform(inst.value()) => {
-                undefined.for_each(|it| draft.set_operand(inst.id(), it.0, ZERO));
-                has_edit = true;
-            }
-            _ => {}
-        }
-    }
-    // An edit can make a divergent phi uniform, and so can an edit of a caller or a callee.
-    let may_turn_uniform = has_edit
-        || !replaced.0.is_empty()
-        || function.calls().next().is_some()
-        || body.function().has_local_linkage()
-        || phis.iter().any(|phi| is_uniform(phi.value()));
-    for phi in phis.into_iter().filter(|_| may_turn_uniform) {
-        let entries = phi.operands().zip(phi.labels());
-        for (_, predecessor) in entries.filter(|it| is_undefined(&it.0)) {
-            draft.set_incoming(phi.id(), predecessor, ZERO);
-        }
-        has_edit = true;
-    }
-    has_edit
 }
 
 fn is_undefined(body: &Body<'_>, value: Value) -> bool {
