@@ -1,5 +1,6 @@
 //! What the calls of a function demand of its threads.
 
+use std::cell::{LazyCell, OnceCell};
 use std::hash::BuildHasher;
 
 use bstr::ByteSlice;
@@ -10,6 +11,8 @@ use wavelens_targets::{Arch, Call, Need, Operation, Subtarget, is_cluster_unifor
 
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::debug::{GroupSync, group_sync};
+use crate::events::awaited_events;
+use crate::group_size::GroupSizes;
 use crate::language::Language;
 use crate::meaning::{Setting, max_threads};
 use crate::opcode::Opcode;
@@ -31,19 +34,34 @@ impl Demands {
         let Some(setting) = &subject.setting else {
             return demands;
         };
+        // Its calls are checked, and what it is made of would be judged without their masks.
+        if body.function().is_checked_by_name() {
+            return demands;
+        }
         let max_threads = max_threads(body.function(), setting.subtarget());
+        let sizes = OnceCell::new();
+        let is_whole_group = |count| {
+            sizes
+                .get_or_init(|| GroupSizes::new(subject))
+                .is_whole(count)
+        };
+        let has_worker_loop = LazyCell::new(|| body.function().has_worker_loop());
         for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
             if inst.opcode().is_call() {
                 let reader = Reader {
                     subject,
                     setting,
                     max_threads,
+                    is_whole_group: &is_whole_group,
+                    has_worker_loop: &|| *has_worker_loop,
                     inst,
                     demands: &mut demands,
                 };
                 reader.read();
             }
         }
+        demands.traps.extend(&subject.classes.extras.trapping_calls);
+        demands.traps.sort_unstable();
         demands
     }
 
@@ -67,6 +85,8 @@ struct Reader<'a> {
     subject: &'a Subject<'a>,
     setting: &'a Setting,
     max_threads: u32,
+    is_whole_group: &'a dyn Fn(Value) -> bool,
+    has_worker_loop: &'a dyn Fn() -> bool,
     inst: Instruction<'a>,
     demands: &'a mut Demands,
 }
@@ -114,6 +134,10 @@ impl<'a> Reader<'a> {
                     exits: None,
                 },
             );
+            if awaited_events(self.body(), self.inst).is_some() {
+                let events = Demand::UniformArgument(self.inst.value(), Scope::Workgroup);
+                self.push(events, Terms::default());
+            }
         } else if (is_users || !is_known(&name)) && self.may_call_a_barrier() {
             self.push(Demand::Unknown, Terms::default());
         }
@@ -148,6 +172,9 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, mut operation: Operation, call: &IntrinsicCall) {
+        if operation == Operation::TeamBarrier && (self.has_worker_loop)() {
+            return;
+        }
         let is_opencl = || self.body().function().module.language() == Language::OpenCl;
         let mut exited = None;
         if let Operation::BlockBarrier | Operation::CtaBarrier { .. } | Operation::SplitBarrier =
@@ -162,10 +189,20 @@ impl<'a> Reader<'a> {
             }
         }
         let content = |position: usize| call.arguments.get(position).copied();
+        let count = match (operation, content(1)) {
+            (
+                Operation::CtaBarrier {
+                    has_count: true, ..
+                },
+                Some(Content::Argument(position)),
+            ) => self.inst.arguments().nth(position).and_then(Operand::value),
+            _ => None,
+        };
         let site = Call {
             name: &call.name,
             constant: &|position| self.constant(content(position)?),
             max_threads: self.max_threads,
+            counts_all: count.is_some_and(self.is_whole_group),
             exited,
         };
         for need in self
@@ -209,6 +246,7 @@ impl<'a> Reader<'a> {
     fn members(&self, mask: Option<Content>, terms: &Terms) -> Demand {
         let full = u128::from(terms.full_mask);
         match (mask, mask.and_then(|it| self.constant(it))) {
+            (None, _) => Demand::FullMask,
             (_, Some(bits)) if bits & full == full => Demand::FullMask,
             (Some(Content::Argument(position)), None) => {
                 let value = self.inst.arguments().nth(position).and_then(Operand::value);

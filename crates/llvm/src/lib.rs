@@ -33,6 +33,8 @@ mod debug;
 mod demands;
 #[doc(hidden)]
 pub mod edit;
+mod events;
+mod group_size;
 mod initialiser;
 mod language;
 mod listing;
@@ -40,6 +42,7 @@ mod meaning;
 mod module;
 mod name;
 mod opcode;
+mod openmp;
 mod passed;
 mod program;
 mod read;

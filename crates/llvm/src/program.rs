@@ -217,7 +217,7 @@ impl<'m> Program for ModuleProgram<'m> {
         declaration.has_result = function.return_type().text() != "void";
         if declaration.has_body && self.rules.sees_through_calls() {
             declaration.is_entry_point = self.rules.is_entry_point(function);
-            declaration.is_parallel_region = function.name().contains_str("_omp_outlined");
+            declaration.is_parallel_region = function.is_run_by_team();
             declaration.is_final = !self.is_replaceable(function);
             declaration.is_named_elsewhere = self.outside().is_named[id.index()];
             // An excerpt may lack some of the callers.

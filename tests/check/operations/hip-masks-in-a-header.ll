@@ -15,3 +15,25 @@ half:
 end:
   ret void
 }
+
+; The `__syncwarp` with a mask is made of the one without, which names every lane.
+define internal void @_Z10__syncwarpv() {
+  call void @llvm.amdgcn.wave.barrier()
+  ret void
+}
+define internal void @_Z10__syncwarpIyEvT_(i64 %mask) {
+  call void @_Z10__syncwarpv()
+  ret void
+}
+define amdgpu_kernel void @_Z4syncv() {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %is.low = icmp ult i32 %id, 32
+  br i1 %is.low, label %half, label %end
+half:
+  call void @_Z10__syncwarpIyEvT_(i64 4294967295)
+  call void @_Z10__syncwarpv() ; error
+  br label %end
+end:
+  call void @llvm.amdgcn.s.barrier()
+  ret void
+}

@@ -13,3 +13,8 @@ __global__ void in_a_branch(int *out) {
   }
   __syncthreads();
 }
+__global__ void without_a_mask(int *out) {
+  __syncwarp();
+  if (threadIdx.x & 1) __syncwarp(); // error
+  __syncthreads();
+}

@@ -5,6 +5,7 @@ use wavelens_core::Access;
 use super::layout::Form;
 use super::{Reader, bits, is_thread_memory, source};
 use crate::body::{Instruction, Operand};
+use crate::events::awaited_events;
 use crate::opcode::Opcode;
 use crate::read::Cursor;
 use crate::types::{Shape, Type};
@@ -69,7 +70,14 @@ impl Reader<'_> {
                 }
             }
             Opcode::GetElementPtr => self.element_address(inst)?,
-            Opcode::Call => self.memory_intrinsic(inst)?,
+            Opcode::Call => match awaited_events(self.body, inst) {
+                Some((address, count, event)) => Access::Load {
+                    address,
+                    size: (self.layout(event)?.stored_size().checked_mul(count))
+                        .filter(|&size| i32::try_from(size).is_ok())?,
+                },
+                None => self.memory_intrinsic(inst)?,
+            },
             _ => return None,
         })
     }

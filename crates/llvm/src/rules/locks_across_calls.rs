@@ -8,6 +8,7 @@ use wavelens_core::describe::{CallGraph, Locks, MemoryEvent};
 use wavelens_core::{Block, Func, Graph};
 use wavelens_targets::Subtarget;
 
+use super::traps::always_trapping;
 use super::{Classifier, Rules, TargetRules};
 use crate::module::{Function, Module};
 use crate::program::named_functions;
@@ -19,6 +20,8 @@ pub(super) struct ModuleLocks {
     calls: CallGraph,
     /// For each function, whether a body names it in any other way, as by taking its address.
     has_other_uses: Vec<bool>,
+    /// For each function. Empty if the module has no trap.
+    always_traps: Vec<bool>,
 }
 
 /// A body's control-flow graph, which outlives the body.
@@ -56,23 +59,34 @@ fn not_only_called(named: Vec<Func>, called: impl Iterator<Item = Func>) -> Vec<
 }
 
 impl Rules {
-    /// Whether a body names `function` other than in a call through which locks are followed.
+    /// See [`TargetRules::has_unfollowed_use`].
     pub(crate) fn has_unfollowed_use(&self, function: Func) -> bool {
-        self.module_locks()
-            .is_some_and(|it| it.has_other_uses[function.index()])
+        self.0
+            .as_ref()
+            .is_some_and(|it| it.has_unfollowed_use(function))
     }
 
     /// The calls through which locks are followed, if there are any.
     pub(crate) fn followed_calls(&self) -> Option<&CallGraph> {
-        Some(&self.module_locks()?.calls)
-    }
-
-    fn module_locks(&self) -> Option<&ModuleLocks> {
-        self.0.as_ref()?.locks.as_ref()
+        Some(&self.0.as_ref()?.locks.as_ref()?.calls)
     }
 }
 
 impl TargetRules {
+    /// Whether a body names `function` other than in a call through which locks are followed.
+    pub(super) fn has_unfollowed_use(&self, function: Func) -> bool {
+        self.locks
+            .as_ref()
+            .is_some_and(|it| it.has_other_uses[function.index()])
+    }
+
+    /// Whether no call of `function` returns without having trapped.
+    pub(super) fn always_traps(&self, function: Func) -> bool {
+        self.locks
+            .as_ref()
+            .is_some_and(|it| it.always_traps.get(function.index()) == Some(&true))
+    }
+
     /// Those of the module, or else those for a function by itself.
     pub(super) fn locks_for(&self, subtarget: Subtarget) -> Cow<'_, Locks> {
         let alone = || Locks::default().with_lanes_in_turns(subtarget.may_have_independent_lanes());
@@ -94,18 +108,24 @@ impl TargetRules {
             // A body that is damaged gets its error when it is analysed.
             let body = function.unverified_body().ok()?;
             let subtarget = self.stated_subtarget(function);
-            let mut events = Classifier::new(self, &body, subtarget, None).events(true).0;
+            let classifier = Classifier::new(self, &body, subtarget, None);
+            let mut events = classifier.events(true).0;
             events.retain(|it| it.1 != MemoryEvent::Load);
             let others = not_only_called(named, callees(&events));
             let edges = body.blocks().map(|it| body.successors(it).collect());
-            Some(((Edges(edges.collect()), events), others))
+            Some((
+                (Edges(edges.collect()), events),
+                (others, classifier.trapping_blocks()),
+            ))
         };
         let (bodies, others): (Vec<_>, Vec<_>) = (0..module.functions.len())
             .into_par_iter()
             .map(|index| outline(index).unzip())
             .unzip();
+        let (others, traps): (Vec<_>, Vec<_>) =
+            others.into_iter().map(Option::unwrap_or_default).unzip();
         let mut has_other_uses = vec![false; bodies.len()];
-        (others.iter().flatten().flatten()).for_each(|it| has_other_uses[it.index()] = true);
+        (others.iter().flatten()).for_each(|it| has_other_uses[it.index()] = true);
         let calls = bodies
             .iter()
             .map(|body| body.iter().flat_map(|it| callees(&it.1)));
@@ -114,6 +134,7 @@ impl TargetRules {
         let locks = Locks::default().with_lanes_in_turns(definitions().any(takes_turns));
         Some(ModuleLocks {
             locks: locks.across_calls(&bodies, &calls),
+            always_traps: always_trapping(&bodies, &traps, &calls),
             calls,
             has_other_uses,
         })

@@ -9,6 +9,7 @@ mod loose_barriers;
 mod patterns;
 mod reach;
 mod shuffles;
+mod traps;
 mod turns;
 
 use std::cell::OnceCell;
@@ -16,7 +17,7 @@ use std::cell::OnceCell;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::describe::Regions;
-use wavelens_core::{Cycles, Inst, InstKind, Options, Precision, Rule, Scope, Value};
+use wavelens_core::{Cycles, Func, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{Arch, CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 pub(crate) use self::attributes::has as has_attribute;
@@ -220,7 +221,10 @@ impl TargetRules {
             && !self.is_named_in_bodies(function);
         let arguments = match gets_hosts_pointers {
             true => vec![Some(Regions::GLOBAL); function.parameters().len()],
-            false => passed.to_vec(),
+            false => (self.has_unfollowed_use(Func::new(function.index())))
+                .then(|| function.captured_regions())
+                .flatten()
+                .unwrap_or_else(|| passed.to_vec()),
         };
         Some(Setting::new(
             layouts,

@@ -15,6 +15,7 @@ use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
+use crate::openmp::starts_spmd_kernel;
 use crate::types::Shape;
 
 const EXIT: &str = "llvm.nvvm.exit";
@@ -27,6 +28,8 @@ pub(crate) struct Extras {
     /// In the order of the instructions.
     pub exchanges: Vec<(Inst, Exchange)>,
     pub calls: Vec<(Inst, Func)>,
+    /// Those of the calls whose callee always traps.
+    pub trapping_calls: Vec<Inst>,
     /// The results of unseen code that promises to add no divergence, in ascending order. It may
     /// still read the lanes of other quads.
     unseen: Vec<Value>,
@@ -180,7 +183,8 @@ impl Classifier<'_> {
                 .extend(self.can_synchronize(inst, effect, true).then_some(id));
             loads |= effect.is_some_and(is_load);
             extras.shuffles.extend(self.shuffle(inst, effect, None));
-            has_exit |= (inst.operand(0)).is_some_and(|it| it.text().strip_prefix(b"@") == Some(EXIT.as_bytes()));
+            has_exit |= (inst.operand(0))
+                .is_some_and(|it| it.text().strip_prefix(b"@") == Some(EXIT.as_bytes()));
             has_loose_barrier |= !self.loose_barriers(inst, None, None).is_empty();
             may_end_lanes |= effect.is_none() && !matches!(self.callee(inst), Callee::Intrinsic(_));
             if effect.is_some_and(Effect::reads_inactive_lanes) {
@@ -209,6 +213,11 @@ impl Classifier<'_> {
             *rule = better(*rule, reach.rule(Scope::Subgroup));
             extras.reaches.push(reach);
         }
+        let trapping = extras
+            .calls
+            .iter()
+            .filter(|it| self.rules.always_traps(it.1));
+        extras.trapping_calls = trapping.map(|it| it.0).collect();
         extras.ends_only_by_return =
             !extras.shuffles.is_empty() && site.is_in_kernel && !may_end_lanes && !has_exit;
         // Then a lane that the control flow leaves out may offer data, or one that it keeps may not.
@@ -279,7 +288,11 @@ impl Classifier<'_> {
 
     #[inline]
     pub(super) fn effect(&self, call: Instruction<'_>) -> Option<Effect> {
-        match self.effect_of_callee(call)? {
+        let Some(effect) = self.effect_of_callee(call) else {
+            return starts_spmd_kernel(self.body.function().module, call)
+                .then_some(Effect::Barrier);
+        };
+        match effect {
             Effect::BarrierWait if self.follows_arrival(call) => Some(Effect::Barrier),
             Effect::BarrierWait => Some(Effect::PartialBarrier),
             effect => Some(effect),

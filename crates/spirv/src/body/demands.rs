@@ -1,6 +1,8 @@
 //! What the instructions need of the threads that run them.
 
-use rspirv::spirv::Op;
+use std::ops::Range;
+
+use rspirv::spirv::{ImageOperands, Op};
 use rustc_hash::FxHashSet;
 use wavelens_core::{Demand, Inst, Scope};
 
@@ -11,6 +13,42 @@ use crate::words::Raw;
 
 /// How many copies and conversions may lie between `NonUniform` and the index that it is meant for.
 const MAX_COPIES: usize = 8;
+
+/// Whether the whole subgroup reads or writes one block of memory, each thread its own part.
+#[rustfmt::skip]
+fn is_block_access(op: Op) -> bool {
+    use Op::*;
+    matches!(
+        op,
+        SubgroupBlockReadINTEL | SubgroupBlockWriteINTEL
+        | SubgroupImageBlockReadINTEL | SubgroupImageBlockWriteINTEL
+        | SubgroupImageMediaBlockReadINTEL | SubgroupImageMediaBlockWriteINTEL
+    )
+}
+
+/// The positions of the operands that describe an operation of a whole group.
+fn uniform_words(raw: Raw<'_>) -> Range<usize> {
+    use Op::*;
+    match raw.op() {
+        // The addresses, the number of elements and the stride.
+        Some(GroupAsyncCopy) => 4..8,
+        Some(UntypedGroupAsyncCopyKHR) => 4..9,
+        Some(GroupWaitEvents) => 2..3,
+        // The pipe, and a number of packets or a reservation.
+        Some(GroupReserveReadPipePackets | GroupReserveWritePipePackets) => 4..6,
+        Some(GroupCommitReadPipe | GroupCommitWritePipe) => 2..4,
+        Some(GroupBroadcast) => 5..6,
+        Some(SubgroupBlockReadINTEL) => 3..4,
+        Some(SubgroupBlockWriteINTEL) => 1..2,
+        _ => 0..0,
+    }
+}
+
+/// Whether it asks for the footprint of a sample that is given neither a level nor gradients.
+fn is_implicit_footprint(raw: Raw<'_>) -> bool {
+    let explicit = ImageOperands::LOD | ImageOperands::GRAD;
+    raw.is(Op::ImageSampleFootprintNV) && raw.word(7) & explicit.bits() == 0
+}
 
 impl Body<'_> {
     pub(super) fn find_demands(&self) -> Vec<(Inst, Demand)> {
@@ -29,13 +67,29 @@ impl Body<'_> {
                 _ if raw.is(Op::EmitMeshTasksEXT) || raw.is(Op::SetMeshOutputsEXT) => {
                     Some(Scope::Workgroup)
                 }
-                _ => None,
+                _ if raw.is(Op::ControlBarrierArriveINTEL)
+                    || raw.is(Op::ControlBarrierWaitINTEL) =>
+                {
+                    scope()
+                }
+                _ => raw
+                    .op()
+                    .is_some_and(is_block_access)
+                    .then_some(Scope::Subgroup),
             };
-            demands.extend(barrier.map(|scope| (inst, Demand::Barrier(scope))));
+            if let Some(scope) = barrier {
+                let ids = uniform_words(raw).rev().map(|position| raw.word(position));
+                let values = ids.filter(|&id| module.constant(id).is_none());
+                let values = values.filter_map(|id| self.value_of(id));
+                demands.extend(values.map(|it| (inst, Demand::UniformArgument(it, scope))));
+                demands.push((inst, Demand::Barrier(scope)));
+            }
             let id = raw.word(2);
             let is_excused = || self.is_non_uniform(id) || excused.contains(&id);
             match effect {
-                Effect::Derivative if self.function.stages.has_derivatives => {
+                _ if self.function.stages.has_derivatives
+                    && (effect == Effect::Derivative || is_implicit_footprint(raw)) =>
+                {
                     demands.push((inst, Demand::Derivative));
                 }
                 Effect::Call if self.calls_import(raw) => demands.push((inst, Demand::Unknown)),

@@ -250,9 +250,13 @@ impl Module {
                 Dim::from_u32(raw.word(3)),
                 Some(Dim::DimSubpassData | Dim::DimTileImageDataEXT) | None
             )),
-            Some(Op::TypeSampler | Op::TypeSampledImage | Op::TypeAccelerationStructureKHR) => {
-                handle(false)
-            }
+            Some(
+                Op::TypeSampler
+                | Op::TypeSampledImage
+                | Op::TypeAccelerationStructureKHR
+                | Op::TypePipe
+                | Op::TypeReserveId,
+            ) => handle(false),
             _ => *Type::UNKNOWN,
         }
     }

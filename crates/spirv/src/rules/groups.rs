@@ -89,7 +89,10 @@ impl Group {
             | GroupBitwiseXorKHR | GroupLogicalXorKHR => (All, Combined { idempotent: false }),
             GroupUMin | GroupSMin | GroupUMax | GroupSMax | GroupBitwiseAndKHR | GroupBitwiseOrKHR
             | GroupLogicalAndKHR | GroupLogicalOrKHR => (All, Combined { idempotent: true }),
-            GroupAsyncCopy | UntypedGroupAsyncCopyKHR | GroupWaitEvents => (All, PerLane),
+            // An event or a reservation is the whole group's.
+            GroupAsyncCopy | UntypedGroupAsyncCopyKHR
+            | GroupReserveReadPipePackets | GroupReserveWritePipePackets => (All, Shared),
+            GroupWaitEvents | GroupCommitReadPipe | GroupCommitWritePipe => (All, PerLane),
             _ => return None,
         };
         Some(Self(party, outcome))

@@ -60,6 +60,7 @@ fn findings(text: &str) -> Result<BTreeMap<(usize, &'static str), String>, Strin
                     assert!(body.operands(inst).any(|it| it == index));
                     "index".to_owned()
                 }
+                Demand::UniformArgument(..) => "argument".to_owned(),
                 other => format!("{other:?}").to_lowercase(),
             };
             found.push(((line(inst), ";!"), text));

@@ -126,6 +126,13 @@ impl Statement<'_> {
             "tcgen05" if has("alloc") || has("dealloc") => {
                 ("tcgen05.alloc.any".to_owned(), vec![0, 1], false)
             }
+            // The first matrix has a descriptor unless it is in registers. The second always has.
+            "wgmma" if has("mma_async") => {
+                let is_descriptor =
+                    |&at: &usize| matches!(self.operands.get(at), Some(Operand::Plain(_)));
+                let descriptors = (1..3).filter(is_descriptor).collect();
+                ("wgmma.mma_async.any".to_owned(), descriptors, true)
+            }
             _ if has("aligned") || family == "wmma" => {
                 (self.opcode.replace("::", "."), vec![], true)
             }

@@ -365,6 +365,7 @@ impl Machine<'_> {
             name,
             constant: &|position| self.integer(*arguments.get(position)?),
             max_threads: u32::MAX,
+            counts_all: false,
             exited: None,
         };
         let needs = Operation::of(name).map(|it| self.subtarget.needs(it, site, arguments.len()));

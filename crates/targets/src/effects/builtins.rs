@@ -7,8 +7,8 @@ use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
 use wavelens_core::text::split_name;
 
 use super::Effect::{
-    self, Atomic, Barrier, DispatchBarrier, Exchange, Follows, Id, ImageLoad, Load, NoWait, Picked,
-    Pure, Shared, Waits,
+    self, Atomic, Barrier, DispatchBarrier, Exchange, Follows, GroupCopy, Id, ImageLoad, Load,
+    NoWait, Picked, Pure, Shared, Waits,
 };
 use super::Lanes;
 use super::signatures::has_overload;
@@ -102,6 +102,11 @@ const OPENCL: Table = &[
     (Pure(Dispatch), "is_valid_reserve_id"),
     (Pure(Subgroup), "sub_group_ballot_bit_count"),
     (Barrier, "barrier work_group_barrier"),
+    (
+        GroupCopy,
+        "async_work_group_copy async_work_group_copy_2D2D async_work_group_copy_3D3D
+         async_work_group_strided_copy",
+    ),
     (Shared(Workgroup), "work_group_reduce_add"),
     (
         Picked(Workgroup),
@@ -162,7 +167,19 @@ const OTHERS: Table = &[
     // OpenMP runs a team as a workgroup.
     (Follows(Dispatch), "omp_get_num_teams"),
     (Follows(Workgroup), "omp_get_num_threads omp_get_team_num"),
-    (Barrier, "__kmpc_aligned_barrier __kmpc_barrier_simple_spmd"),
+    (
+        Barrier,
+        "__kmpc_aligned_barrier __kmpc_barrier __kmpc_barrier_simple_spmd",
+    ),
+    (
+        Follows(Workgroup),
+        "__kmpc_get_hardware_num_threads_in_block __kmpc_get_warp_size",
+    ),
+    (
+        NoWait,
+        "__kmpc_alloc_shared __kmpc_distribute_static_* __kmpc_for_static_* __kmpc_free_shared
+         __kmpc_get_hardware_thread_id_in_block __kmpc_global_thread_num omp_get_thread_num",
+    ),
     // Our built-in headers declare these.
     (DispatchBarrier, "__wl_sync_grid"),
     (NoWait, "__wl_shuffle_mask __wl_vote_mask"),

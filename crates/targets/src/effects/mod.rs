@@ -25,6 +25,8 @@ pub enum Effect {
     Shared(Scope),
     /// Likewise, and if all have the same operands, that result depends on nothing else.
     Picked(Scope),
+    /// Starts a copy for the whole workgroup, whose threads all get its event. It waits for none.
+    GroupCopy,
     /// A thread's id along this axis, or else along the one that its first argument names.
     Id(Option<Dimension>),
     /// Reads through its pointer operands, like a load.
@@ -41,7 +43,7 @@ pub enum Effect {
     NoWait,
     /// May wait for some other subgroups, whatever becomes of its result.
     Waits,
-    /// Waits for the whole workgroup, and has no result.
+    /// Waits for the whole workgroup, and has no result that differs within the launch.
     Barrier,
     /// Waits for all the threads of the launch, and has no result.
     DispatchBarrier,
@@ -120,6 +122,7 @@ impl Effect {
         match self {
             Self::Pure(scope) | Self::Follows(scope) => Reach::follows(scope),
             Self::Shared(scope) => Reach::NONE.and_always(scope),
+            Self::GroupCopy => Reach::NONE.and_always(Scope::Workgroup),
             Self::Picked(scope) => Reach::follows(Scope::Dispatch).and_always(scope),
             Self::Barrier | Self::DispatchBarrier | Self::ImageLoad => {
                 Reach::follows(Scope::Dispatch)

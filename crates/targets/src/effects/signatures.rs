@@ -66,6 +66,11 @@ const SIGNATURES: &[(&str, &str)] = &[
     ("nip", "vstore*"),
     ("pi", "prefetch"),
     ("h*", "get_image_* read_image* write_image*"),
+    (
+        "ppi*",
+        "async_work_group_copy async_work_group_strided_copy",
+    ),
+    ("pip*", "async_work_group_copy_*"),
     ("p*", "atom_*"),
     ("V*", "atomic_*"),
 ];
@@ -135,7 +140,12 @@ fn sorts(mut types: &str) -> Option<Vec<Sort>> {
                 _ => rest,
             };
         }
-        let sort = unqualified(&mut types)?;
+        let is_void = is_pointer && eat(&mut types, "v");
+        let sort = if is_void {
+            Sort::Handle
+        } else {
+            unqualified(&mut types)?
+        };
         sorts.push(match is_pointer {
             true => Sort::Pointer { is_volatile },
             false => sort,

@@ -40,7 +40,7 @@ const SYMBOLS: &[(bool, &str)] = &[
         "__kmpc_alloc_shared __kmpc_distribute_static_* __kmpc_for_static_* __kmpc_free_shared
          __kmpc_critical __kmpc_end_critical __kmpc_end_masked __kmpc_end_master __kmpc_end_single
          __kmpc_flush __kmpc_get_* __kmpc_global_thread_num __kmpc_is_spmd_exec_mode __kmpc_masked
-         __kmpc_master __kmpc_single omp_get_* omp_in_parallel",
+         __kmpc_master __kmpc_single __kmpc_warp_active_thread_mask omp_get_* omp_in_parallel",
     ),
     // What clang makes of OpenCL's address space casts, pipes and device-side launches.
     (

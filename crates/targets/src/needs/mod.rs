@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use rustc_hash::FxBuildHasher;
 use wavelens_core::Scope::{self, Subgroup, Workgroup};
 use wavelens_core::describe::BarrierFamily;
-use wavelens_core::text::split_name;
+use wavelens_core::text::{split_name, unmangled};
 use wavelens_core::{Demand, Exited, Pairing, Terms};
 
 pub use self::library::is_known;
@@ -37,6 +37,8 @@ pub enum Operation {
         /// It waits for a number of threads, and not for all.
         has_count: bool,
     },
+    /// A barrier of the workgroup, at which threads may meet though each is at another call.
+    TeamBarrier,
     /// A step of the barrier of a cluster.
     ClusterBarrier {
         /// The lanes of a warp must run one instruction.
@@ -58,7 +60,8 @@ pub enum Operation {
     },
     /// It is undefined unless every lane of the warp runs it.
     WholeWarp(&'static [usize]),
-    /// Likewise for four warps.
+    /// Likewise for four warps. The first two arguments, which are `wgmma`'s descriptors, must be
+    /// uniform.
     Warpgroup,
     /// Any lanes may run it.
     Uniform(&'static [usize]),
@@ -81,6 +84,8 @@ pub struct Call<'a> {
     pub constant: &'a dyn Fn(usize) -> Option<u128>,
     /// The most threads that a workgroup can have here.
     pub max_threads: u32,
+    /// Whether a barrier's count is computed as the number of threads in the workgroup.
+    pub counts_all: bool,
     /// What the language says of threads that have ended before a barrier of the workgroup, if it is
     /// stricter than the hardware.
     pub exited: Option<Exited>,
@@ -129,7 +134,7 @@ impl Operation {
     /// show it.
     pub fn of_definition(symbol: &str) -> Option<Self> {
         static HIP: LazyLock<Names<Operation>> = LazyLock::new(|| Names::new(&[table::HIP]));
-        HIP.find(split_name(symbol.strip_prefix("_Z")?)?.0)
+        HIP.find(unmangled(symbol)?)
     }
 }
 
@@ -228,6 +233,10 @@ impl Subtarget {
                 with_uniform(Some(barrier), uniform, scope)
             }
             Operation::BlockBarrier => vec![block_barrier],
+            Operation::TeamBarrier => {
+                let terms = terms(Tolerated, Pairing::InOrder(key("team")));
+                vec![Need::Plain(Demand::Barrier(Workgroup), terms)]
+            }
             Operation::CtaBarrier {
                 is_aligned,
                 has_count,
@@ -251,10 +260,14 @@ impl Subtarget {
             Operation::WholeWarp(uniform) => {
                 with_uniform(Some(at_one(Demand::FullMask, Forbidden)), uniform, Subgroup)
             }
-            Operation::Warpgroup if call.max_threads <= WARPGROUP_THREADS => {
-                vec![at_one(Demand::Barrier(Workgroup), Forbidden)]
+            Operation::Warpgroup => {
+                let mut needs = match call.max_threads <= WARPGROUP_THREADS {
+                    true => vec![at_one(Demand::Barrier(Workgroup), Forbidden)],
+                    false => vec![at_one(Demand::FullMask, Forbidden), part],
+                };
+                needs.extend::<Vec<_>>(with_uniform(None, &[0, 1], Subgroup));
+                needs
             }
-            Operation::Warpgroup => vec![at_one(Demand::FullMask, Forbidden), part],
             Operation::Uniform(uniform) => with_uniform(None, uniform, Subgroup),
             Operation::Derivative => vec![at_one(Demand::Derivative, Tolerated)],
             Operation::Exit => vec![Need::Exit(None)],
@@ -279,7 +292,8 @@ impl Subtarget {
             let all = Need::Plain(Demand::Barrier(Workgroup), own);
             return vec![all, Need::Uniform(0, Workgroup)];
         }
-        let needs_all = (call.constant)(1).is_some_and(|it| it >= call.max_threads.into());
+        let needs_all =
+            call.counts_all || (call.constant)(1).is_some_and(|it| it >= call.max_threads.into());
         let others = match name.filter(|_| needs_all) {
             // A count is not lowered for the warps that have ended.
             Some(name) => Need::Plain(

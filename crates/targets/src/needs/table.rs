@@ -6,7 +6,7 @@ use wavelens_core::Scope::{Dispatch, Subgroup, Workgroup};
 
 use super::Operation::{
     self, BlockBarrier, ClusterBarrier, Collective, CtaBarrier, Derivative, Exit, Free, Kill,
-    NamedBarrier, Shuffle, SplitBarrier, Uniform, Vote, Warpgroup, WholeWarp,
+    NamedBarrier, Shuffle, SplitBarrier, TeamBarrier, Uniform, Vote, Warpgroup, WholeWarp,
 };
 use crate::intrinsics::Table;
 
@@ -148,27 +148,30 @@ pub(super) const AMDGCN: Table<Operation> = &[
 pub(super) const R600: Table<Operation> = &[(BlockBarrier, "group.barrier")];
 
 /// OpenCL C, by the names in the source. `name*` stands for every name that starts so.
-///
-/// Events must be uniform too, but those are waited for through their address and so are never
-/// known to be.
 pub(super) const OPENCL: Table<Operation> = &[
     (
         Collective(Workgroup, &[]),
         "work_group_all work_group_any work_group_reduce_* work_group_scan_*",
     ),
-    (Collective(Workgroup, &[0]), "barrier wait_group_events"),
+    (
+        Collective(Workgroup, &[0]),
+        "async_work_group_copy_fence barrier wait_group_events",
+    ),
     (Collective(Workgroup, &[0, 1]), "work_group_barrier"),
-    (Collective(Workgroup, &[0, 1, 2]), "async_work_group_copy"),
     (
         Collective(Workgroup, &[0, 1, 2, 3]),
+        "async_work_group_copy",
+    ),
+    (
+        Collective(Workgroup, &[0, 1, 2, 3, 4]),
         "async_work_group_strided_copy",
     ),
     (
-        Collective(Workgroup, &[0, 1, 2, 3, 4, 5, 6, 7, 8]),
+        Collective(Workgroup, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9]),
         "async_work_group_copy_2D2D",
     ),
     (
-        Collective(Workgroup, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11]),
+        Collective(Workgroup, &[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13]),
         "async_work_group_copy_3D3D",
     ),
     (Collective(Workgroup, &[1, 2, 3]), "work_group_broadcast"),
@@ -199,12 +202,18 @@ pub(super) const SYMBOLS: Table<Operation> = &[
         Collective(Subgroup, &[0, 1]),
         "__sub_group_commit_* __sub_group_reserve_*",
     ),
-    // OpenMP wants every thread of a team at a barrier, or none.
+    // OpenMP wants every thread of a team at a barrier or a reduction, or none.
     (
         Collective(Workgroup, &[]),
         "__kmpc_aligned_barrier __kmpc_barrier __kmpc_barrier_simple_spmd __kmpc_cancel_barrier
-         ompx_sync_block ompx_sync_block_acq_rel",
+         __kmpc_nvptx_parallel_reduce_nowait_v2 ompx_sync_block ompx_sync_block_acq_rel",
     ),
+    // Its device runtime makes these of a barrier that is not aligned, and of `__syncwarp`.
+    (
+        TeamBarrier,
+        "__kmpc_barrier_simple_generic ompx_sync_block_divergent",
+    ),
+    (Vote { mask: 0 }, "__kmpc_syncwarp"),
     (BlockBarrier, "__ockl_wgred_*"),
     // Cooperative groups, in CUDA's device runtime, ROCm's ockl and our built-in headers.
     (
@@ -218,12 +227,13 @@ pub(super) const SYMBOLS: Table<Operation> = &[
 ];
 
 /// HIP's functions with a mask, by the names in the source. ROCm's headers define them by
-/// instructions that take none.
+/// instructions that take none. Without its mask, `__syncwarp` names every lane.
 pub(super) const HIP: Table<Operation> = &[
     (
         Vote { mask: 0 },
         "__all_sync __any_sync __ballot_sync __match_all_sync __match_any_sync __reduce_add_sync
-         __reduce_and_sync __reduce_max_sync __reduce_min_sync __reduce_or_sync __reduce_xor_sync",
+         __reduce_and_sync __reduce_max_sync __reduce_min_sync __reduce_or_sync __reduce_xor_sync
+         __syncwarp",
     ),
     (
         Shuffle { mask: 0 },

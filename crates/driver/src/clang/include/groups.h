@@ -1,4 +1,4 @@
-// Cooperative groups: the grid, the block, tiles of a warp, and the lanes that happen to be active.
+// Cooperative groups: the grid, the cluster, the block, tiles of a warp, and the lanes that happen to be active.
 #pragma once
 #pragma clang system_header
 
@@ -33,6 +33,43 @@ struct grid_group {
   static __WL_DEVICE void sync() { __wl_sync_grid(); }
 };
 __WL_DEVICE grid_group this_grid() { return {}; }
+
+#if __CUDA_ARCH__ >= 900 && defined(__NVPTX__) && __clang_major__ >= 17
+#define __WL_REGISTERS(name)                                                                       \
+  dim3(__nvvm_read_ptx_sreg_##name##_x(), __nvvm_read_ptx_sreg_##name##_y(),                       \
+       __nvvm_read_ptx_sreg_##name##_z())
+struct cluster_group {
+  struct arrival_token {};
+  __WL_COUNTS(block_rank() * __WL_VOLUME(blockDim) + __WL_RANK(threadIdx, blockDim),
+              num_blocks() * __WL_VOLUME(blockDim))
+  static __WL_DEVICE arrival_token barrier_arrive() {
+    __nvvm_barrier_cluster_arrive();
+    return {};
+  }
+  static __WL_DEVICE void barrier_wait(arrival_token = {}) { __nvvm_barrier_cluster_wait(); }
+  static __WL_DEVICE void sync() { __nvvm_barrier_cluster_arrive(), __nvvm_barrier_cluster_wait(); }
+  static __WL_DEVICE uint block_rank() { return __nvvm_read_ptx_sreg_cluster_ctarank(); }
+  static __WL_DEVICE uint num_blocks() { return __nvvm_read_ptx_sreg_cluster_nctarank(); }
+  static __WL_DEVICE dim3 block_index() { return __WL_REGISTERS(cluster_ctaid); }
+  static __WL_DEVICE dim3 dim_blocks() { return __WL_REGISTERS(cluster_nctaid); }
+  static __WL_DEVICE dim3 thread_index() {
+    dim3 block = block_index();
+    return {block.x * blockDim.x + threadIdx.x, block.y * blockDim.y + threadIdx.y,
+            block.z * blockDim.z + threadIdx.z};
+  }
+  static __WL_DEVICE dim3 dim_threads() {
+    dim3 blocks = dim_blocks();
+    return {blocks.x * blockDim.x, blocks.y * blockDim.y, blocks.z * blockDim.z};
+  }
+  static __WL_DEVICE uint query_shared_rank(const void *address) {
+    return __nvvm_getctarank((void *)address);
+  }
+  template <class T> static __WL_DEVICE T *map_shared_rank(T *address, int rank) {
+    return (T *)__nvvm_mapa((void *)address, rank);
+  }
+};
+__WL_DEVICE cluster_group this_cluster() { return {}; }
+#endif
 
 #define __WL_COLLECTIVES(mask, width)                                                              \
   __WL_DEVICE void sync() const { __syncwarp(mask); }                                              \

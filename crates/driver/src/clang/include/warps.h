@@ -104,7 +104,7 @@ __WL_DEVICE void __syncthreads() {
 __WL_DEVICE int __syncthreads_and(int holds) { return __ockl_wgred_and_i32(!!holds); }
 __WL_DEVICE int __syncthreads_or(int holds) { return __ockl_wgred_or_i32(!!holds); }
 __WL_DEVICE int __syncthreads_count(int holds) { return __ockl_wgred_add_i32(!!holds); }
-__WL_DEVICE void __syncwarp() { __builtin_amdgcn_wave_barrier(); }
+__WL_DEVICE void __syncwarp() { __wl_vote_mask(~0ull); }
 __WL_DEVICE void __syncwarp(__wl_mask mask) { __wl_vote_mask(mask); }
 __WL_DEVICE uint __wl_lane() {
   return __builtin_amdgcn_mbcnt_hi(-1, __builtin_amdgcn_mbcnt_lo(-1, 0));
