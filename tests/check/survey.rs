@@ -150,6 +150,44 @@ fn definitions_are_found_through_macros() {
 }
 
 #[test]
+fn a_macro_may_supply_the_name_or_the_body() {
+    if !common::has_clang() {
+        return;
+    }
+    let text = "#define PASTE(a, b) a##b
+        #define JOIN(a, b) PASTE(a, b)
+        #define BODY { __syncthreads(); }
+        template <int N> __global__ void JOIN(my_, kernel)() {}
+        template <int N> __attribute__((global)) void spelt_out() {}
+        template <int N> __device__ void with_body() BODY
+        #define T float
+        #include \"typed.inc\"
+        #undef T
+        #define T int
+        #include \"typed.inc\"
+        template __global__ void for_int<1>();\n";
+    let project = Project::with(&[
+        ("a.cu", text),
+        (
+            "b.cu",
+            &format!("{text}template __global__ void for_float<1>();\n"),
+        ),
+        (
+            "typed.inc",
+            "template <int N> __global__ void JOIN(for_, T)() {}\n",
+        ),
+    ]);
+    let mut expected = vec![
+        never_instantiated(4, "my_kernel"),
+        never_instantiated(5, "spelt_out"),
+        "6: the device function `with_body` is never used".to_owned(),
+    ];
+    assert_eq!(messages(&project, "b.cu"), expected);
+    expected.push(never_instantiated(1, "for_T"));
+    assert_eq!(messages(&project, "a.cu"), expected);
+}
+
+#[test]
 fn only_the_arms_that_the_preprocessor_keeps_count() {
     if !common::has_clang() {
         return;

@@ -4,6 +4,7 @@
 //! The text is read as it is written, from the [`qualifiers`] that clang says it has kept.
 
 mod functions;
+mod macros;
 pub mod qualifiers;
 mod subprograms;
 mod text;
@@ -14,7 +15,8 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 
-use self::functions::{Function, Macros, defined_by};
+use self::functions::{Function, Macros};
+use self::macros::Certain;
 use self::qualifiers::{Location, Use};
 use self::subprograms::Subprograms;
 use self::text::Text;
@@ -56,7 +58,8 @@ pub fn definitions(run: &Run<'_>) -> Vec<Definition> {
         (bytes.entry(path)).or_insert_with(|| (run.read)(path).unwrap_or_default());
     }
     let texts = bytes.iter().map(|(&path, it)| (path, Text::new(it)));
-    let mut survey = Survey::new(run.is_opencl, texts.collect());
+    let texts = texts.collect();
+    let mut survey = Survey::new(run.is_opencl, &texts);
     uses.iter().for_each(|it| survey.add_reported(it));
     for path in &run.files {
         survey.add_written(path);
@@ -66,8 +69,9 @@ pub fn definitions(run: &Run<'_>) -> Vec<Definition> {
 
 struct Survey<'t> {
     is_opencl: bool,
-    texts: BTreeMap<&'t Path, Text<'t>>,
+    texts: &'t BTreeMap<&'t Path, Text<'t>>,
     macros: Macros<'t>,
+    certain: Certain<'t>,
     found: Vec<Found<'t>>,
     /// The address of each token of the code that clang has reported.
     reported: HashSet<*const u8>,
@@ -82,13 +86,26 @@ struct Found<'t> {
     lines: RangeInclusive<u32>,
 }
 
+impl Found<'_> {
+    fn key(&self) -> (Kind, &Path, u32, &[u8]) {
+        (
+            self.kind,
+            self.path,
+            self.function.line,
+            &self.function.name,
+        )
+    }
+}
+
 impl<'t> Survey<'t> {
-    fn new(is_opencl: bool, texts: BTreeMap<&'t Path, Text<'t>>) -> Self {
+    fn new(is_opencl: bool, texts: &'t BTreeMap<&'t Path, Text<'t>>) -> Self {
         let macros = texts.values().flat_map(|it| &it.macros);
+        let certain = Certain::new(macros.clone());
         let macros = macros.filter(|it| it.parameters.is_some());
         Self {
             is_opencl,
             macros: macros.map(|it| it.name).collect(),
+            certain,
             texts,
             found: Vec::new(),
             reported: HashSet::new(),
@@ -98,15 +115,22 @@ impl<'t> Survey<'t> {
     /// What a function is that has the qualifier at the start of `tokens`.
     fn kind(&self, tokens: &[Token<'_>]) -> Option<Kind> {
         let word = |at: usize| tokens.get(at).map_or(&b""[..], |it| it.text);
-        match (self.is_opencl, word(0), word(1)) {
+        // `__attribute__((global))` is what `__global__` stands for.
+        let second = word(if word(0) == b"__attribute__" { 3 } else { 1 });
+        match (self.is_opencl, word(0), second) {
             (false, b"__global__", _)
+            | (false, b"__attribute__", b"global")
             | (true, b"__kernel", _)
             | (true, b"kernel", b"void" | b"__attribute__") => Some(Kind::Kernel),
-            (false, b"__device__", _) | (true, b"static" | b"inline" | b"template", _) => {
-                Some(Kind::DeviceFunction)
-            }
+            (false, b"__device__", _)
+            | (false, b"__attribute__", b"device")
+            | (true, b"static" | b"inline" | b"template", _) => Some(Kind::DeviceFunction),
             _ => None,
         }
+    }
+
+    fn defined_by(&self, tokens: impl Iterator<Item = Token<'t>>) -> Option<Function<'t>> {
+        functions::defined_by(self.certain.expand_head(tokens), &self.macros)
     }
 
     fn add_reported(&mut self, qualifier: &Use<'t>) {
@@ -139,7 +163,7 @@ impl<'t> Survey<'t> {
         // What a macro makes counts as written where the macro is used.
         let line = start.line;
         let expanded = expanded.into_iter().map(|it| Token { line, ..it });
-        let function = defined_by(expanded.chain(rest.iter().copied()), &self.macros);
+        let function = self.defined_by(expanded.chain(rest.iter().copied()));
         let last_of_use = rest
             .first()
             .map_or(u32::MAX, |it| it.line.saturating_sub(1));
@@ -153,7 +177,7 @@ impl<'t> Survey<'t> {
     }
 
     /// Adds the functions of a file whose qualifiers clang has not reported: those that the
-    /// preprocessor removes, OpenCL's kernels, and any for which a pragma turns the warning off.
+    /// preprocessor removes, OpenCL's kernels, and those that spell out the attribute.
     fn add_written(&mut self, path: &'t Path) {
         let text = &self.texts[path];
         for (at, token) in text.code.iter().enumerate().filter(|_| !text.is_system) {
@@ -165,7 +189,7 @@ impl<'t> Survey<'t> {
                 (Some(kind), false) if !self.reported.contains(&token.text.as_ptr()) => kind,
                 _ => continue,
             };
-            let function = defined_by(text.code[at + 1..].iter().copied(), &self.macros);
+            let function = self.defined_by(text.code[at + 1..].iter().copied());
             self.found.extend(function.map(|function| Found {
                 kind,
                 path,
@@ -214,6 +238,11 @@ impl<'t> Survey<'t> {
             found.map(|it| &it.function.name[..]).collect()
         };
         let (names, kept_kernels) = (names_of(|_| true), names_of(|it| it == Kind::Kernel));
+        // A file that is included several times can define a function each time, under another name.
+        let mut copies = BTreeMap::new();
+        for it in &self.found {
+            *copies.entry(it.key()).or_insert(0) += 1;
+        }
         let is_compiled = |it: &Found<'_>| {
             let name = &it.function.name[..];
             let lines = match self.texts[it.path].is_renumbered {
@@ -222,9 +251,11 @@ impl<'t> Survey<'t> {
             };
             let is_other_arm =
                 || kept_kernels.contains(name) || subprograms.has(name, 0..=u32::MAX);
+            // A macro has changed the name if a function on these lines has none that we know.
+            let on_lines = subprograms.names_in(it.path, it.lines.clone());
+            let renamed: HashSet<_> = on_lines.filter(|it| !names.contains(it)).collect();
             subprograms.has(name, lines)
-                // A macro has changed the name if the function on these lines has none that we know.
-                || (subprograms.names_in(it.path, it.lines.clone())).any(|it| !names.contains(it))
+                || renamed.len() >= copies[&it.key()]
                 || (it.kind == Kind::ConditionalKernel && is_other_arm())
         };
         let may_hide_bug = |it: &&Found<'_>| {

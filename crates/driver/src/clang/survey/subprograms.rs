@@ -8,11 +8,13 @@ use bstr::ByteSlice;
 
 use crate::tokens::{Token, tokens};
 
+/// The name of a function, and that of its file.
+type Names<'m> = (&'m [u8], &'m [u8]);
+
 /// What the `DISubprogram`s of a module say. Unlike a function's definition, that stays when the
 /// function has been inlined everywhere.
 pub struct Subprograms<'m> {
-    /// The name of each and that of its file, by its line.
-    by_line: BTreeMap<u32, Vec<(&'m [u8], &'m [u8])>>,
+    by_line: BTreeMap<u32, Vec<Names<'m>>>,
     /// The headers of the definitions that have no debug information.
     without_place: Vec<&'m [u8]>,
 }

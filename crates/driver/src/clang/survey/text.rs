@@ -28,6 +28,7 @@ pub struct Macro<'t> {
     /// `None` unless it is function-like.
     pub parameters: Option<Vec<&'t [u8]>>,
     pub body: Vec<Token<'t>>,
+    pub is_conditional: bool,
 }
 
 /// The arm of an `#if` that is open.
@@ -69,7 +70,9 @@ impl<'t> Text<'t> {
                 }
                 [b"#", b"endif", ..] => drop(open.pop()),
                 _ if open.contains(&Arm::Never) => {}
-                [b"#", b"define", _, ..] => text.macros.push(Macro::new(&line[2..])),
+                [b"#", b"define", _, ..] => {
+                    (text.macros).push(Macro::new(&line[2..], open.contains(&Arm::Conditional)))
+                }
                 [b"#", b"pragma", _, b"system_header"] => text.is_system = true,
                 [b"#", word, ..] => {
                     text.is_renumbered |= word == b"line" || word[0].is_ascii_digit()
@@ -109,7 +112,7 @@ fn defines(line: Option<&Vec<Token<'_>>>, name: &[u8]) -> bool {
 
 impl<'t> Macro<'t> {
     /// `tokens` start with its name.
-    fn new(tokens: &[Token<'t>]) -> Self {
+    fn new(tokens: &[Token<'t>], is_conditional: bool) -> Self {
         let (name, rest) = (tokens[0].text, &tokens[1..]);
         let is_adjacent = |it: &Token<'_>| it.text.as_ptr() == name.as_ptr_range().end;
         let list = arguments(rest).filter(|_| rest.first().is_some_and(is_adjacent));
@@ -121,7 +124,13 @@ impl<'t> Macro<'t> {
             name,
             parameters: (list.as_ref()).map(|it| it.0.iter().map(name_of).collect()),
             body: rest[list.map_or(0, |it| it.1)..].to_vec(),
+            is_conditional,
         }
+    }
+
+    /// Whether `tail`, which starts with its name, goes on with the arguments that it needs.
+    pub fn is_used_by(&self, tail: &[Token<'_>]) -> bool {
+        self.parameters.is_none() || arguments(&tail[1..]).is_some()
     }
 
     /// Expands a use of it in `tail`, which starts with its name. Returns `part` of its body with
