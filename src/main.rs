@@ -78,6 +78,10 @@ enum Command {
 
 fn main() -> ExitCode {
     wavelens_driver::process::handle_signals();
+    env_logger::Builder::new()
+        .filter_level(log::LevelFilter::Off)
+        .parse_env("WAVELENS_LOG")
+        .init();
     let mut arguments: Vec<OsString> = std::env::args_os().collect();
     if let Some(tool) = arguments
         .first()

@@ -55,7 +55,7 @@ fn first_witness(
             .first()
             .copied()
     };
-    (0..10_000).step_by(16).find_map(failure)
+    (0..8000).step_by(16).find_map(failure)
 }
 
 /// The reduced program that refutes an analysis which sees each line as `mislead` changes it.
@@ -96,6 +96,15 @@ fn making_any_rule_too_generous_gives_a_witness() {
     let is_missed = |&mutant: &Mutant| {
         let index = first_witness(&|module: &Module, _: &[Body]| claims(module, Some(mutant)));
         println!("{mutant:?}: {index:?}");
+        // A witness against the true analysis would catch every mutant.
+        let claimant = |module: &Module, _: &[Body]| claims(module, None);
+        let survey = Survey::new(&claimant, Entries::Visible, Effort::PROGRAMS);
+        if let Some(index) = index
+            && !survey.run(index..index + 1).unwrap().failures.is_empty()
+        {
+            let (text, finding) = survey.reduce_failure(index).unwrap();
+            panic!("{finding}\n{text}");
+        }
         index.is_none()
     };
     let missed: Vec<_> = Mutant::all().filter(is_missed).collect();

@@ -3,10 +3,9 @@
 use std::fs;
 use std::process::Command;
 
-use wavelens_core::sabotage::{Step, analyze_without};
 use wavelens_core::{Options, Precision};
 use wavelens_llvm::{Body, Module, OperandKind, Rules, Target};
-use wavelens_oracle::fault_injection::FlowMutant;
+use wavelens_oracle::fault_injection::{FlowMutant, without_budget};
 use wavelens_oracle::{
     Analysis, Campaign, Effort, Error, Hierarchies, Kernel, Observation, Subjects, Trial, Truth,
 };
@@ -35,12 +34,7 @@ impl Analysis for WithoutBudget {
         );
         let claims = |body: &Body| {
             let subject = rules.apply(body.function().body()?);
-            let verdicts = analyze_without(&subject, options, Step::Budget);
-            Ok(Subjects::unless_divergent(
-                body,
-                |value| verdicts.is_divergent(value),
-                |block| verdicts.is_divergent_branch(block),
-            ))
+            Ok(without_budget(&subject, self.0))
         };
         bodies.iter().map(claims).collect()
     }

@@ -204,7 +204,7 @@ fn one_function_with_thousands_of_exits_kills_and_phis() {
     assert_eq!(counts, [1, 1, COUNT]);
 }
 
-/// With one exit, the callee's result no longer depends on its divergent branch.
+/// No kernel calls these, so the call is judged by a summary. With one exit, the callee's result no longer depends on its divergent branch.
 #[test]
 fn a_change_to_a_callee_makes_its_callers_verdicts_stale() {
     let module = r#"target triple = "amdgcn-amd-amdhsa"
@@ -213,7 +213,7 @@ fn a_change_to_a_callee_makes_its_callers_verdicts_stale() {
         a: ret i32 %u
         b: ret i32 %u
         }
-        define amdgpu_kernel void @kernel(i32 %u) {
+        define void @caller(i32 inreg %u) {
           %id = call i32 @llvm.amdgcn.workitem.id.x()
           %c = icmp eq i32 %id, 0
           %result = call i32 @callee(i1 %c, i32 %u)

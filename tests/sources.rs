@@ -174,7 +174,7 @@ fn any_name_is_a_file_and_is_shown_as_it_was_given() {
 }
 
 #[test]
-fn helpers_are_inlined_unless_they_are_asked_for() {
+fn a_helper_has_the_verdicts_of_its_calls() {
     if !common::has_clang() {
         return;
     }
@@ -184,15 +184,7 @@ fn helpers_are_inlined_unless_they_are_asked_for() {
     let folder = folder_with(&[("k.cu", source.as_bytes())]);
     let all = functions(&mut analyze(folder.path(), &["k.cu"]));
     let names: Vec<_> = all.iter().map(|it| &it["place"]["function"]).collect();
-    assert_eq!(names, ["depth", "k"]);
-    let inlined = instructions(&all[1])
-        .find(|it| list(&it["places"]).len() == 2)
-        .unwrap();
-    let lines: Vec<_> = list(&inlined["places"])
-        .iter()
-        .map(|it| &it["line"])
-        .collect();
-    assert_eq!(lines, [1, 3]);
+    assert_eq!(names, ["depth", "k", "first<int>"]);
     // Only the kernel can call it, so its parameter is the kernel's.
     let helper = functions(&mut analyze(folder.path(), &["k.cu", "--function=first"])).remove(0);
     assert_eq!(
@@ -233,8 +225,12 @@ fn inlining_stops_before_it_multiplies_a_program() {
     }
     source += "kernel void k(global int *p) { *p = f39(*p); }";
     let folder = folder_with(&[("k.cl", source.as_bytes())]);
-    let count = functions(&mut analyze(folder.path(), &["k.cl", "--summary"])).len();
-    assert!((2..10).contains(&count), "{count} functions are left");
+    // The calls that are left have summaries, so the result is still known to be uniform.
+    let kernel = functions(&mut analyze(folder.path(), &["k.cl", "--function=k"])).pop();
+    assert_eq!(
+        find(&kernel.unwrap(), "@f39(")["outputs"][0]["scope"],
+        "dispatch"
+    );
 }
 
 #[test]

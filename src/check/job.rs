@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wavelens_core::check::{Context, check};
-use wavelens_core::{Inst, Listing, Place, Program, RayonPool, SyntaxError};
+use wavelens_core::{Cached, Inst, Listing, Place, Program, RayonPool, SyntaxError};
 use wavelens_driver::{Selection, Source, Task};
 use wavelens_report::findings::{Checked, Levels, Reader};
 
@@ -23,6 +23,7 @@ impl Task for Job<'_> {
             reader: Reader::new(&sources).with_system_folders(source.system_folders()),
             selection: self.selection,
         };
+        let program = &&Cached::new(program);
         let outcome = check(program, &context, &RayonPool);
         let checked = outcome.and_then(|it| context.reader.diagnose(program, &it, self.levels));
         checked.map_err(|error| source.locate(error))
@@ -37,12 +38,20 @@ struct Selected<'a> {
 
 // A provided method that is not passed on here would hide the reader's.
 #[deny(clippy::missing_trait_methods)]
-impl Context for Selected<'_> {
+impl<F: Listing> Context<F> for Selected<'_> {
+    fn places(&self, function: &F, inst: Inst) -> Vec<Place> {
+        self.reader.places(function, inst)
+    }
+
+    fn own_place(&self, function: &F) -> Option<Place> {
+        self.reader.own_place(function)
+    }
+
     fn has_selection(&self) -> bool {
         self.selection.is_partial()
     }
 
-    fn is_selected(&self, function: &impl Listing) -> bool {
+    fn is_selected(&self, function: &F) -> bool {
         self.selection.includes(function)
     }
 
@@ -51,15 +60,15 @@ impl Context for Selected<'_> {
         name.is_some_and(|it| self.selection.includes_name(it.as_bytes()))
     }
 
-    fn checks_export(&self, function: &impl Listing) -> bool {
+    fn checks_export(&self, function: &F) -> bool {
         self.reader.checks_export(function)
     }
 
-    fn is_annotated(&self, function: &impl Listing, call: Inst) -> bool {
+    fn is_annotated(&self, function: &F, call: Inst) -> bool {
         self.reader.is_annotated(function, call)
     }
 
     fn is_built_in(&self, place: &Place) -> bool {
-        self.reader.is_built_in(place)
+        Context::<F>::is_built_in(&self.reader, place)
     }
 }

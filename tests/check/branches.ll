@@ -85,3 +85,18 @@ then:
 
 declare void @_Z17sub_group_barrierj(i32)
 declare i32 @_Z21work_group_reduce_addi(i32)
+
+; No thread enters the cycle at %other, but the compiler may still make that its header.
+define amdgpu_kernel void @dead_entry_of_an_irreducible_cycle() {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %odd = trunc i32 %id to i1
+  %slot = alloca i1, addrspace(5)
+  store i1 false, ptr addrspace(5) %slot
+  %never = load i1, ptr addrspace(5) %slot
+  br i1 %never, label %other, label %wait
+other:
+  br i1 %odd, label %other, label %wait
+wait:
+  call void @llvm.amdgcn.s.barrier() ; finding: divergent-barrier
+  br label %other
+}

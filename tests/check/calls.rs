@@ -276,3 +276,62 @@ fn a_finding_in_a_system_header_is_shown_at_the_users_line() {
     );
     assert_eq!(shown("sd"), line("./sdk/sync.h:9:1", "this barrier"));
 }
+
+/// IR that nothing has inlined gives the findings of its source.
+#[test]
+fn a_source_and_its_unoptimised_ir_have_the_same_findings() {
+    let Some(clang) = common::tool("clang") else {
+        return;
+    };
+    let text = "#define __global__ __attribute__((global))
+        #define __device__ __attribute__((device))
+        struct Range { int start, end; };
+        __device__ void widen(Range &range, int by) { range.end += by; }
+        __device__ Range twice(Range range) { range.end *= 2; return range; }
+        __device__ void wait(const Range &range) { if (range.end > 4) __syncthreads(); }
+        __global__ void k(int n) {
+          Range shared = {__nvvm_read_ptx_sreg_tid_x(), n}, own = shared;
+          widen(shared, n), widen(own, own.start);
+          wait(twice(shared));
+          wait(twice(own));
+        }";
+    let project = Project::with(&[("a.cu", text)]);
+    let flags = "-S -emit-llvm -O0 -g --cuda-device-only -nocudainc -nocudalib -o a.ll a.cu";
+    let mut compile = std::process::Command::new(clang);
+    compile.current_dir(project.path("")).args(flags.split(' '));
+    assert!(compile.status().unwrap().success());
+    for file in ["a.cu", "a.ll"] {
+        let findings = project.check(&format!("{file} --format=json")).findings();
+        assert_eq!(Vec::from_iter(findings.iter().map(line_of)), [11], "{file}");
+    }
+}
+
+#[test]
+fn a_function_with_a_finding_is_read_once_and_has_one_cfg() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "target triple = \"amdgcn-amd-amdhsa\"
+        define amdgpu_kernel void @k() {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %odd = trunc i32 %id to i1
+          br i1 %odd, label %wait, label %end
+        wait:
+          call void @llvm.amdgcn.s.barrier()
+          br label %end
+        end:
+          store i32 %id, ptr addrspace(3) null
+          ret void
+        }";
+    std::fs::write(folder.path().join("a.ll"), text).unwrap();
+    let mut command = common::wavelens();
+    command
+        .current_dir(folder.path())
+        .env("WAVELENS_LOG", "trace");
+    let output = command.args(["check", "a.ll"]).output().unwrap();
+    let log = String::from_utf8(output.stderr).unwrap();
+    let counts = ["reading the body", "lowering", "built a CFG"].map(|it| log.matches(it).count());
+    assert_eq!((output.status.code(), counts), (Some(1), [1; 3]), "{log}");
+    assert!(
+        log.contains("Value(1) follows its operand Value(0)"),
+        "{log}"
+    );
+}

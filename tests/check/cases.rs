@@ -93,3 +93,8 @@ fn projects() {
 fn operations() {
     assert_marks_are_met("tests/check/operations");
 }
+
+#[test]
+fn calls_in_their_context() {
+    assert_marks_are_met("tests/check/contexts");
+}

@@ -25,7 +25,7 @@ use serde_json::{Value, json};
 use wavelens_core::check::check;
 use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::{Module, ModuleProgram, Rules};
-use wavelens_oracle::{Effort, Error, Reported, survey_barriers};
+use wavelens_oracle::{Effort, Error, Reported, program_with_barriers, survey_barriers};
 
 const CLEAN_WGSL: &str = "@compute @workgroup_size(64) fn main() { workgroupBarrier(); }\n";
 /// Has a divergent barrier on line 3.
@@ -465,7 +465,9 @@ fn reported(module: &Module) -> Result<Reported, Error> {
 #[test]
 fn the_executor_sees_no_divergent_barrier_that_is_not_reported() {
     let tally = survey_barriers(&reported, Effort::PROGRAMS, 0..600).unwrap();
-    assert_eq!(tally.failures, [] as [u64; 0]);
+    if let Some(&index) = tally.failures.first() {
+        panic!("{}", program_with_barriers(Effort::PROGRAMS.seed, index));
+    }
     assert!(
         tally.divergent > 240 && tally.divergent_in_callees > 60,
         "{tally:?}"

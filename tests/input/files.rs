@@ -128,7 +128,10 @@ fn a_forged_error_brings_in_no_file() {
         __global__ void k() { if (threadIdx.x < 5) __syncthreads(); }\n";
     let private = format!("__shared__ int {SECRET}, {};", "padding_".repeat(9));
     let root = folder_with(&[("private/a.txt", &private), ("project/a.cu", text)]);
-    assert!(!quotes_secret(&root.path().join("project"), "a.cu"));
+    let output = run_in(&root.path().join("project"), "check a.cu");
+    let printed = [output.stdout, output.stderr].concat();
+    assert!(!String::from_utf8_lossy(&printed).contains(SECRET));
+    assert_eq!(output.status.code(), Some(2));
 }
 
 #[test]

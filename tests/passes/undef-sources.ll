@@ -28,7 +28,8 @@ define amdgpu_kernel void @shuffles(i32 %k) {
   %from.one = call float @llvm.amdgcn.wave.shuffle.f32(float %data, i32 %k)
   %from.undef = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %id, i32 undef)
   %from.many = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %id, i32 %id)
-  %maximum = call i32 @llvm.umax.i32(i32 %k, i32 undef)
+  %constant = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 7, i32 %id)
+  %maximum = call i32 @llvm.umax.i32(i32 %constant, i32 undef)
   ret void
 }
 

@@ -169,6 +169,7 @@ define ptx_kernel void @copies(ptr %p) {
   store i32 %ticket, ptr %kept
   %seen = load i32, ptr %kept
   %is.first = icmp eq i32 %seen, 0
+  store i1 %is.first, ptr %p
   %none.after = load i32, ptr %p
   call void @llvm.memcpy.p0.p0.i64(ptr %a, ptr %p, i64 4, i1 false)
   %none.copy = load i32, ptr %a

@@ -28,6 +28,7 @@ define amdgpu_kernel void @through_a_buffer(ptr addrspace(8) %turn, ptr addrspac
   %dispatch.before = load i32, ptr addrspace(1) %data
   %volatile = call i32 @llvm.amdgcn.raw.ptr.buffer.load.i32(ptr addrspace(8) %turn, i32 0, i32 0, i32 -2147483647)
   %is.mine = icmp eq i32 %volatile, %plain
+  store i1 %is.mine, ptr addrspace(1) %data
   %subgroup.after = load i32, ptr addrspace(1) %data
   ret void
 }

@@ -55,7 +55,10 @@ define internal void @in_initialiser(i32 %none.x) { ret void }
 define internal void @aliased(i32 %none.x) { ret void }
 define internal void @stored(i32 %none.x) { ret void }
 define internal void @in_expression(i32 %none.x) { ret void }
-define internal void @passes_itself(i32 %none.x, ptr %none.self) { ret void }
+define internal void @passes_itself(i32 %none.x, ptr %none.self) {
+  store ptr %none.self, ptr addrspace(1) null
+  ret void
+}
 define internal void @personality(i32 %none.x) { ret void }
 define void @throws() personality ptr @personality { ret void }
 define internal void @mismatched(i32 %none.x) { ret void }

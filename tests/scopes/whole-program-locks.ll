@@ -18,6 +18,7 @@ define amdgpu_kernel void @kernel() {
   call void @exported()
   %old = atomicrmw xchg ptr addrspace(1) @count, i32 1 acquire
   %is.free = icmp eq i32 %old, 0
+  store i1 %is.free, ptr addrspace(1) @count
   call void @replaceable()
   ret void
 }

@@ -113,56 +113,34 @@
 //! assert_eq!(explanation.chain(Topic::Value(Value::new(4))), None);
 //! ```
 
-mod analysis;
-mod borrowed;
+// `docs/internals/architecture.md` gives the order in which these may import each other.
+mod body;
 pub mod check;
-mod demand;
-#[doc(hidden)]
-pub mod describe;
+mod domains;
+mod engine;
 mod explain;
 mod graph;
-mod ids;
+mod ipa;
 mod ir;
-mod listing;
 pub mod manager;
-mod opaque_debug;
-mod options;
-mod parameters;
-mod place;
-mod program;
-mod refine;
-#[cfg(feature = "sabotage")]
-#[doc(hidden)]
-pub mod sabotage;
-#[cfg(not(feature = "sabotage"))]
-mod sabotage;
+mod memory;
 mod scopes;
-mod spare;
-mod syntax_error;
-mod table;
-#[doc(hidden)]
-pub mod text;
-mod uniformity;
+mod support;
 
-pub use analysis::{Join, Parting, analyze};
-pub use demand::{Demand, Exited, Pairing, Terms};
-pub use explain::{Basis, Cause, Explanation, Explanations, Origin, Step, StepId, Topic, explain};
-pub use graph::{Cycles, Dominators, PostDominators};
-pub use ids::{Block, Cycle, Func, Inst, Value};
-pub use ir::{Function, Graph, InstKind, Rule};
-pub use listing::Listing;
-pub use options::{Options, Precision, Scope};
-pub use parameters::{BlockParameters, WithPhis};
-pub use place::Place;
+pub use domains::undefined::UndefinedValues;
+pub use engine::{Join, Parting, TemporalUse, Uniformity};
+pub use explain::{Explanation, Explanations, explain, explain_program, explain_program_scopes};
+pub use graph::{CallGraph, Cycles, Dominators, PostDominators};
+pub use ipa::{Cached, analyze_program, analyze_program_scopes};
 #[cfg(feature = "rayon")]
-pub use program::RayonPool;
-pub use program::{
-    Declaration, Procedure, Program, ThisThread, Workers, analyze_program, analyze_program_scopes,
-    explain_program, explain_program_scopes,
+pub use ir::RayonPool;
+pub use ir::{
+    Access, Arithmetic, BarrierFamily, Basis, Block, BlockParameters, Cause, Copying, Cycle,
+    Declaration, Demand, Exchange, Exited, Facts, Func, Function, Graph, IdBits, Inst, InstKind,
+    Listing, LooseBarrier, Meanings, MemoryEvent, Needs, Operator, Options, Origin, Pairing, Piece,
+    Place, Precision, Procedure, Program, Refined, Regions, Role, Rule, Scope, Source, Step,
+    StepId, Storage, Terms, ThisThread, Topic, Value, Variable, WithPhis, Workers,
 };
-pub use refine::{
-    Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source, UndefinedValues,
-};
-pub use scopes::{Copying, Exchange, Scopes};
-pub use syntax_error::SyntaxError;
-pub use uniformity::{TemporalUse, Uniformity};
+
+pub use scopes::{Scopes, analyze};
+pub use support::{SyntaxError, text};

@@ -76,12 +76,6 @@ impl Assumption {
         })
     }
 
-    /// Whether it names this function, which must then not be inlined.
-    pub(crate) fn names_function(&self, name: &[u8]) -> bool {
-        let named = [self.function.as_deref(), self.name.strip_suffix("()")];
-        named.into_iter().flatten().any(|it| it.as_bytes() == name)
-    }
-
     fn spelling(&self) -> String {
         match &self.function {
             Some(function) => format!("{function}:{}", self.name),

@@ -42,7 +42,7 @@ pub(crate) fn run<T: Task>(
         settings.whole_program == Some(true) || (source.is_compiled() && !settings.has_exports);
     let program = ModuleProgram::new(&module, &rules)
         .whole(is_whole)
-        .with_locks_outside(!settings.assumes_no_lock_outside);
+        .only_source(source.is_compiled());
     task.run(source, &program)
 }
 

@@ -55,8 +55,7 @@ pub struct Settings {
     pub assumes_whole_rows: bool,
     /// Whether a source's functions with external linkage may have callers in other files.
     pub has_exports: bool,
-    /// Whether callers in other files are taken to hold no lock.
-    pub assumes_no_lock_outside: bool,
+
     /// Whether Machine IR is shown as `llc` prints it, and not as it is written.
     pub spells_as_llc: bool,
 }
@@ -90,7 +89,7 @@ impl Settings {
             assumptions: [self.assumptions, later.assumptions].concat(),
             assumes_whole_rows: later.assumes_whole_rows || self.assumes_whole_rows,
             has_exports: later.has_exports || self.has_exports,
-            assumes_no_lock_outside: later.assumes_no_lock_outside || self.assumes_no_lock_outside,
+
             spells_as_llc: later.spells_as_llc || self.spells_as_llc,
         }
     }
@@ -101,7 +100,7 @@ impl Settings {
         Self {
             assumes_whole_rows: self.any_group_shape != Some(true),
             has_exports: true,
-            assumes_no_lock_outside: true,
+
             ..self.clone()
         }
     }

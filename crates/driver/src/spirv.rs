@@ -7,8 +7,6 @@ use crate::{Settings, Source, Task};
 
 pub fn run<T: Task>(source: &Source, settings: &Settings, task: T) -> Result<T::Output> {
     let module = Module::parse(source.text()).map_err(|error| source.locate(error))?;
-    let program = ModuleProgram::new(&module)
-        .whole(settings.whole_program == Some(true))
-        .with_locks_outside(!settings.assumes_no_lock_outside);
+    let program = ModuleProgram::new(&module).whole(settings.whole_program == Some(true));
     task.run(source, &program)
 }

@@ -7,6 +7,7 @@ use wavelens_core::text::Span;
 use crate::module::Module;
 use crate::name::{decimal, unquote};
 use crate::read::{Cursor, next_attribute};
+use crate::types::Type;
 
 /// One attribute, such as `nounwind`, `align 4` or `"target-cpu"="gfx900"`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -75,6 +76,15 @@ impl<'m> Attributes<'m> {
     pub fn has(self, keyword: &str) -> bool {
         self.iter()
             .any(|attribute| !attribute.is_string && *attribute.key == *keyword.as_bytes())
+    }
+
+    /// The type in the parameter attribute `keyword`, such as `byval`.
+    pub fn type_in(self, keyword: &str) -> Option<Type<'m>> {
+        let text = self.module.text;
+        let (_, value) =
+            entries(text, self.span).find(|(key, _)| text[key.range()] == *keyword.as_bytes())?;
+        let written = text[value.range()].trim_ascii();
+        (!written.is_empty()).then(|| Type::new(written))
     }
 
     /// The value of the string attribute `key`. The last one counts.

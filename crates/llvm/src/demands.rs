@@ -1,112 +1,89 @@
 //! What the calls of a function demand of its threads.
 
-use std::cell::{LazyCell, OnceCell};
+use std::cell::LazyCell;
 use std::hash::BuildHasher;
 
 use bstr::ByteSlice;
 use rustc_hash::FxBuildHasher;
-use wavelens_core::{Demand, Exited, Inst, Listing, Pairing, Scope, Terms, Value};
+use wavelens_core::{Demand, Exited, Facts, Inst, Listing, Needs, Pairing, Scope, Terms, Value};
 use wavelens_targets::asm::{Argument, Content, Dependence, IntrinsicCall};
 use wavelens_targets::{Arch, Call, Need, Operation, Subtarget, is_cluster_uniform, is_known};
 
 use crate::body::{Body, Instruction, Operand, OperandKind};
+use crate::copy_events::awaited_events;
 use crate::debug::{GroupSync, group_sync};
-use crate::events::awaited_events;
-use crate::group_size::GroupSizes;
+use crate::group_size::is_whole_group;
 use crate::language::Language;
-use crate::meaning::{Setting, max_threads};
+use crate::meaning::{integer, max_threads};
 use crate::opcode::Opcode;
 use crate::rules::asm::summarize;
 use crate::subject::Subject;
 
-/// All that the checks ask of one function, in the order of its instructions.
-#[derive(Default)]
-pub(crate) struct Demands {
-    pub all: Vec<(Inst, Demand, Terms)>,
-    pub discards: Vec<(Inst, Option<Value>)>,
-    pub traps: Vec<Inst>,
-    pub cluster_values: Vec<Value>,
-}
-
-impl Demands {
-    pub fn new(subject: &Subject<'_>) -> Self {
-        let (body, mut demands) = (&subject.body, Self::default());
-        let Some(setting) = &subject.setting else {
-            return demands;
-        };
-        // Its calls are checked, and what it is made of would be judged without their masks.
-        if body.function().is_checked_by_name() {
-            return demands;
+/// All that the checks ask of one function.
+pub(crate) fn needs(subject: &Subject<'_>, facts: &dyn Facts) -> Needs {
+    let (body, mut needs) = (&subject.body, Needs::default());
+    // The calls of such a function are checked, and its parts would be judged without their masks.
+    let Some(setting) = subject
+        .setting
+        .as_ref()
+        .filter(|_| !body.function().is_checked_by_name())
+    else {
+        return needs;
+    };
+    needs.captures.extend(body.function().captures());
+    let has_worker_loop = LazyCell::new(|| body.function().has_worker_loop());
+    let max_threads = max_threads(body.function(), setting.subtarget);
+    for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
+        if inst.opcode().is_call() {
+            let reader = CallReader {
+                subject,
+                subtarget: setting.subtarget,
+                facts,
+                max_threads,
+                has_worker_loop: &|| *has_worker_loop,
+                inst,
+                needs: &mut needs,
+            };
+            reader.read();
         }
-        let max_threads = max_threads(body.function(), setting.subtarget());
-        let sizes = OnceCell::new();
-        let is_whole_group = |count| {
-            sizes
-                .get_or_init(|| GroupSizes::new(subject))
-                .is_whole(count)
-        };
-        let has_worker_loop = LazyCell::new(|| body.function().has_worker_loop());
-        for inst in (0..body.num_insts()).map(|index| body.instruction(Inst::new(index))) {
-            if inst.opcode().is_call() {
-                let reader = Reader {
-                    subject,
-                    setting,
-                    max_threads,
-                    is_whole_group: &is_whole_group,
-                    has_worker_loop: &|| *has_worker_loop,
-                    inst,
-                    demands: &mut demands,
-                };
-                reader.read();
-            }
-        }
-        demands.traps.extend(&subject.classes.extras.trapping_calls);
-        demands.traps.sort_unstable();
-        demands
     }
-
-    pub fn terms(&self, inst: Inst, demand: Demand) -> Terms {
-        let own = self.all[self.all.partition_point(|it| it.0 < inst)..].iter();
-        let found = own.take_while(|it| it.0 == inst).find(|it| it.1 == demand);
-        found.map(|it| it.2.clone()).unwrap_or_default()
-    }
+    needs
 }
 
 /// Whether `terminator` is the `unreachable` after a call that ends the thread.
 pub(crate) fn ends_thread(subject: &Subject<'_>, terminator: Inst) -> bool {
-    let discards = &subject.needs().discards;
     let before = terminator.index().checked_sub(1).map(Inst::new);
     subject.body.instruction(terminator).opcode() == Opcode::Unreachable
-        && before.is_some_and(|call| discards.binary_search_by_key(&call, |it| it.0).is_ok())
+        && before.is_some_and(|call| {
+            (subject.own_needs().discards)
+                .binary_search_by_key(&call, |it| it.0)
+                .is_ok()
+        })
 }
 
 /// At work on one call.
-struct Reader<'a> {
+struct CallReader<'a> {
     subject: &'a Subject<'a>,
-    setting: &'a Setting,
+    subtarget: Subtarget,
+    facts: &'a dyn Facts,
     max_threads: u32,
-    is_whole_group: &'a dyn Fn(Value) -> bool,
     has_worker_loop: &'a dyn Fn() -> bool,
     inst: Instruction<'a>,
-    demands: &'a mut Demands,
+    needs: &'a mut Needs,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> CallReader<'a> {
     fn body(&self) -> &'a Body<'a> {
         &self.subject.body
     }
 
-    fn subtarget(&self) -> Subtarget {
-        self.setting.subtarget()
-    }
-
     fn read(mut self) {
-        if let Some(asm) = summarize(self.subtarget(), self.inst, |it| self.describe(it)) {
+        if let Some(asm) = summarize(self.subtarget, self.inst, |it| self.describe(it)) {
             let is_of_cluster = |name: &String| is_cluster_uniform(name);
             if asm.only_register.as_ref().is_some_and(is_of_cluster) {
-                self.demands.cluster_values.push(self.inst.value());
+                self.needs.cluster_values.push(self.inst.value());
             }
-            (self.demands.traps).extend(asm.traps.then_some(self.inst.id()));
+            (self.needs.traps).extend(asm.traps.then_some(self.inst.id()));
             let operations = asm.calls.iter();
             let operations = operations.filter_map(|it| Some((Operation::of(&it.name)?, it)));
             return operations.for_each(|(operation, call)| self.add(operation, call));
@@ -117,11 +94,13 @@ impl<'a> Reader<'a> {
             name.starts_with("_Z") && self.body().function().module.language() == Language::Other;
         let operation = match self.inst.declared_callee() {
             Some(_) => Operation::of(&name).filter(|_| !is_users),
-            None if self.subtarget().arch() == Arch::Amdgcn => Operation::of_definition(&name),
+            None if self.subtarget.arch() == Arch::Amdgcn => Operation::of_definition(&name),
             None => None,
         };
-        if is_cluster_uniform(&name) {
-            self.demands.cluster_values.push(self.inst.value());
+        if name == "llvm.trap" {
+            self.needs.traps.push(self.inst.id());
+        } else if is_cluster_uniform(&name) {
+            self.needs.cluster_values.push(self.inst.value());
         } else if let Some(operation) = operation {
             self.add(
                 operation,
@@ -145,7 +124,7 @@ impl<'a> Reader<'a> {
 
     fn describe(&self, operand: Operand<'_>) -> Argument {
         Argument {
-            integer: self.setting.integer(self.body(), operand),
+            integer: integer(operand, self.facts),
             address_space: None,
         }
     }
@@ -180,7 +159,7 @@ impl<'a> Reader<'a> {
         if let Operation::BlockBarrier | Operation::CtaBarrier { .. } | Operation::SplitBarrier =
             operation
         {
-            match group_sync(self.body(), self.inst.id()) {
+            match group_sync(self.body(), self.inst.id(), self.facts) {
                 Some(GroupSync::Grid { .. }) => {
                     operation = Operation::Collective(Scope::Dispatch, &[])
                 }
@@ -198,17 +177,15 @@ impl<'a> Reader<'a> {
             ) => self.inst.arguments().nth(position).and_then(Operand::value),
             _ => None,
         };
+        let axes = count.and_then(|it| self.facts.group_size(it));
         let site = Call {
             name: &call.name,
             constant: &|position| self.constant(content(position)?),
             max_threads: self.max_threads,
-            counts_all: count.is_some_and(self.is_whole_group),
+            counts_all: axes.is_some_and(|it| is_whole_group(self.subject, it)),
             exited,
         };
-        for need in self
-            .subtarget()
-            .needs(operation, site, call.arguments.len())
-        {
+        for need in self.subtarget.needs(operation, site, call.arguments.len()) {
             let (demand, mut terms) = match need {
                 Need::Plain(demand, terms) => (demand, terms),
                 Need::Members(position, terms) => (self.members(content(position), &terms), terms),
@@ -226,7 +203,7 @@ impl<'a> Reader<'a> {
                     let inputs = deciders.flat_map(|it| self.inputs(it, Scope::Dispatch));
                     let conditions: Vec<_> = inputs.map(Some).chain([None]).collect();
                     let inst = self.inst.id();
-                    (self.demands.discards).extend(conditions.into_iter().map(|it| (inst, it)));
+                    (self.needs.discards).extend(conditions.into_iter().map(|it| (inst, it)));
                     continue;
                 }
             };
@@ -260,7 +237,7 @@ impl<'a> Reader<'a> {
     /// That pairs up with the same sequence in another template.
     fn push(&mut self, demand: Demand, terms: Terms) {
         let inst = self.inst.id();
-        let own = self.demands.all.iter_mut().rev();
+        let own = self.needs.demands.iter_mut().rev();
         match own.take_while(|it| it.0 == inst).find(|it| it.1 == demand) {
             Some((.., earlier)) => {
                 earlier.exited = earlier.exited.max(terms.exited);
@@ -272,7 +249,7 @@ impl<'a> Reader<'a> {
                 };
                 earlier.conditions.extend(terms.conditions);
             }
-            None => self.demands.all.push((inst, demand, terms)),
+            None => self.needs.demands.push((inst, demand, terms)),
         }
     }
 

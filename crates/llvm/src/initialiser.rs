@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 
 use bstr::{BStr, ByteSlice};
+use wavelens_core::text::Span;
 
 use crate::body::Operand;
 use crate::module::{Function, Global, Module};
@@ -145,12 +146,29 @@ fn expression(text: &[u8]) -> Option<ConstantKind<'_>> {
 }
 
 pub(crate) fn global<'m>(module: &'m Module<'m>, name: &'m [u8]) -> Option<ConstantKind<'m>> {
-    let name = match *module.globals.get(&HashedName::from(Name::new(name)))? {
-        Global::Function(index) => {
-            return Some(ConstantKind::Function(module.function_at(index as usize)));
-        }
-        Global::Variable(name) => name,
-    };
+    let (mut variable, mut initialiser) =
+        match *module.globals.get(&HashedName::from(Name::new(name)))? {
+            Global::Function(index) => {
+                return Some(ConstantKind::Function(module.function_at(index as usize)));
+            }
+            Global::Variable(name) => header(module, name)?,
+        };
+    if let Some(cursor) = &mut initialiser {
+        variable.initialiser = Some(typed_constant(cursor)?);
+    }
+    Some(ConstantKind::Variable(variable))
+}
+
+/// Whether `name` is that of a variable which is never written. This does not read its initialiser.
+pub(crate) fn is_constant_variable(module: &Module<'_>, name: &[u8]) -> bool {
+    match module.globals.get(&HashedName::from(Name::new(name))) {
+        Some(&Global::Variable(name)) => header(module, name).is_some_and(|it| it.0.is_constant),
+        _ => false,
+    }
+}
+
+/// The variable with this `name`, and where its initialiser starts.
+fn header<'m>(module: &'m Module<'m>, name: Span) -> Option<(Variable<'m>, Option<Cursor<'m>>)> {
     let mut cursor = Cursor::new(module.text, name.range().start);
     cursor.name().ok()?;
     cursor.eat(b'=');
@@ -171,13 +189,11 @@ pub(crate) fn global<'m>(module: &'m Module<'m>, name: &'m [u8]) -> Option<Const
             _ => {}
         }
     };
-    Some(ConstantKind::Variable(Variable {
+    let variable = Variable {
         name: name.of(module.text).as_bstr(),
         space,
         is_constant,
-        initialiser: match has_initialiser {
-            true => Some(typed_constant(&mut cursor)?),
-            false => None,
-        },
-    }))
+        initialiser: None,
+    };
+    Some((variable, has_initialiser.then_some(cursor)))
 }

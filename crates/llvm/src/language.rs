@@ -79,9 +79,8 @@ impl Module<'_> {
 }
 
 impl Function<'_> {
-    /// Whether its name says what it needs of its threads, and its body does not. Inlining it would
-    /// hide that from the checks.
-    pub fn is_checked_by_name(self) -> bool {
+    /// Whether its name says what it needs of its threads, and its body does not.
+    pub(crate) fn is_checked_by_name(self) -> bool {
         self.module.triple.of(self.module.text).contains_str("amdg")
             && Operation::of_definition(&self.name().to_str_lossy()).is_some()
     }

@@ -29,11 +29,12 @@
 mod attribute;
 mod body;
 mod constant;
+mod copy_events;
 mod debug;
 mod demands;
 #[doc(hidden)]
 pub mod edit;
-mod events;
+
 mod group_size;
 mod initialiser;
 mod language;
@@ -43,7 +44,6 @@ mod module;
 mod name;
 mod opcode;
 mod openmp;
-mod passed;
 mod program;
 mod read;
 mod rules;

@@ -85,10 +85,6 @@ impl Listing for Subject<'_> {
         self.debug.places(&self.body, inst)
     }
 
-    fn encloses(&self, branch: Inst, inst: Inst) -> Option<bool> {
-        debug::encloses(&self.body, branch, inst)
-    }
-
     fn own_place(&self) -> Option<Place> {
         debug::own_place(self.body.function)
     }

@@ -1,7 +1,7 @@
 //! What clang's code for OpenMP leaves to the device runtime.
 
 use bstr::ByteSlice;
-use wavelens_core::describe::Regions;
+use wavelens_core::Value;
 
 use crate::body::Instruction;
 use crate::initialiser::{Constant, ConstantKind};
@@ -22,14 +22,12 @@ impl Function<'_> {
             || name.starts_with(b"_omp_reduction_inter_warp_copy_func")
     }
 
-    /// Where the parameters of a region lead. A variable that it captures by reference is shared by
-    /// the team, so a load from it has the rules of shared memory. The runtime may give each thread
-    /// an equal copy, but no verdict rests on that: the pointer is divergent, as for any function
-    /// whose address is taken. Only `check` takes it to be uniform.
-    pub(crate) fn captured_regions(self) -> Option<Vec<Option<Regions>>> {
-        let regions = |position| (position >= NUM_THREAD_PARAMETERS).then_some(Regions::SHARED);
+    /// The parameters of a region that point to the variables which it captures.
+    pub(crate) fn captures(self) -> impl Iterator<Item = Value> {
         let is_region = self.name().contains_str("_omp_outlined");
-        is_region.then(|| (0..self.parameters().len()).map(regions).collect())
+        (NUM_THREAD_PARAMETERS..self.parameters().len())
+            .filter(move |_| is_region)
+            .map(Value::new)
     }
 
     /// Whether it holds the loop in which workers wait for a region. The barriers there pair up with

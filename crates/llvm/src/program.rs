@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use wavelens_core::describe::{CallGraph, Passed};
+
 use wavelens_core::{
-    Declaration, Demand, Func, Inst, Procedure, Program, SyntaxError, Terms, Value,
+    Declaration, Demand, Facts, Func, Inst, Needs, Procedure, Program, SyntaxError, Value,
 };
 
 use crate::body::has_keyword;
@@ -20,17 +20,13 @@ use crate::subject::Subject;
 
 /// A module with its target's rules, ready for [`analyze_program`](wavelens_core::analyze_program).
 pub struct ModuleProgram<'m> {
-    pub(crate) module: &'m Module<'m>,
-    pub(crate) rules: &'m Rules,
-    pub(crate) is_whole: bool,
+    module: &'m Module<'m>,
+    rules: &'m Rules,
+    is_whole: bool,
     verifies: bool,
-    has_locks_outside: bool,
-    /// For each function. See [`Self::starts_locked`].
-    locked: std::sync::OnceLock<Vec<bool>>,
+    is_from_source: bool,
     /// Made on first use, since LLVM's precision does not look across calls.
     outside: std::sync::OnceLock<Outside>,
-    /// For each function. Few modules need it.
-    pub(crate) passed: std::sync::OnceLock<Vec<Passed>>,
 }
 
 /// What the text outside the bodies says.
@@ -51,10 +47,8 @@ impl<'m> ModuleProgram<'m> {
             rules,
             is_whole: false,
             verifies: true,
-            has_locks_outside: true,
-            locked: std::sync::OnceLock::new(),
+            is_from_source: false,
             outside: std::sync::OnceLock::new(),
-            passed: std::sync::OnceLock::new(),
         }
     }
 
@@ -66,42 +60,19 @@ impl<'m> ModuleProgram<'m> {
         self
     }
 
+    /// Whether to leave out what stands in no source: clang exports a second copy of the body of each
+    /// OpenCL kernel, for other files to call.
+    #[must_use]
+    pub fn only_source(mut self, is_from_source: bool) -> Self {
+        self.is_from_source = is_from_source;
+        self
+    }
+
     /// Whether to check that definitions dominate their uses, as is the default.
     #[must_use]
     pub fn verified(mut self, verifies: bool) -> Self {
         self.verifies = verifies;
         self
-    }
-
-    /// Whether a caller in another module may hold a lock, as is the default.
-    #[must_use]
-    pub fn with_locks_outside(mut self, may_be_held: bool) -> Self {
-        self.has_locks_outside = may_be_held;
-        self
-    }
-
-    /// Whether a call through which locks are not followed can lead to `id`: one of a pointer, of a
-    /// function that the linker may replace, or from another module.
-    pub(crate) fn starts_locked(&self, id: Func) -> bool {
-        let has_unseen_caller = |id: Func| {
-            let it = self.declaration(id);
-            // Any other mention of these serves a launch, or a fork of OpenMP's team.
-            let is_called = it.has_body && !it.is_entry_point && !it.is_parallel_region;
-            is_called
-                && (it.is_named_elsewhere
-                    || self.rules.has_unfollowed_use(id)
-                    || (self.has_locks_outside && !it.is_private))
-        };
-        let inherited = |calls: &CallGraph| {
-            let functions = (0..self.num_functions()).map(Func::new);
-            let mut locked: Vec<_> = functions.map(has_unseen_caller).collect();
-            calls.inherit_from_callers(&mut locked, |own, callers| *own |= callers);
-            locked
-        };
-        self.rules.sees_through_calls()
-            && (has_unseen_caller(id)
-                || (self.rules.followed_calls())
-                    .is_some_and(|calls| self.locked.get_or_init(|| inherited(calls))[id.index()]))
     }
 
     fn outside(&self) -> &Outside {
@@ -165,7 +136,7 @@ fn list_of_variable<'m>(module: &'m Module<'m>, name: &'m str) -> Option<Range<u
     Some(start..start + list.len())
 }
 
-/// Each mention of a function in `range`, which starts outside any string or comment.
+/// Each mention of a function in `range` but for debug information, which starts outside any string or comment.
 ///
 /// This goes by the text, so it overlooks no kind of constant, and needs no body to be read.
 pub(crate) fn named_functions<'m>(
@@ -195,11 +166,21 @@ pub(crate) fn named_functions<'m>(
             if text[hit] == b'@'
                 && let Some(&Global::Function(index)) =
                     module.globals.get(&Name::new(&text[hit + 1..pos]).into())
+                && !is_for_debugger(&text[..hit])
             {
                 return Some(Func::new(index as usize));
             }
         }
     })
+}
+
+/// Whether what follows `before` is a pointer in debug information, which no code can read.
+fn is_for_debugger(before: &[u8]) -> bool {
+    let before_type = before.strip_suffix(b"ptr ").unwrap_or_default();
+    let openings = ["value: ", "metadata ", "#dbg_value(", "!DIArgList("];
+    openings
+        .iter()
+        .any(|it| before_type.ends_with(it.as_bytes()))
 }
 
 impl<'m> Program for ModuleProgram<'m> {
@@ -213,7 +194,10 @@ impl<'m> Program for ModuleProgram<'m> {
     fn declaration(&self, id: Func) -> Declaration {
         let function = self.module.function_at(id.index());
         let mut declaration = Declaration::default();
-        declaration.has_body = function.is_definition();
+        let is_spare = self.is_from_source
+            && function.name().starts_with(b"__clang_ocl_kern_imp_")
+            && !self.rules.is_named_in_bodies(function);
+        declaration.has_body = function.is_definition() && !is_spare;
         declaration.has_result = function.return_type().text() != "void";
         if declaration.has_body && self.rules.sees_through_calls() {
             declaration.is_entry_point = self.rules.is_entry_point(function);
@@ -235,12 +219,12 @@ impl<'m> Program for ModuleProgram<'m> {
 
     fn load(&self, id: Func) -> Result<Subject<'m>, SyntaxError> {
         let function = self.module.function_at(id.index());
+        log::debug!("reading the body of @{}", function.name().as_bstr());
         let body = match self.verifies {
             true => function.body(),
             false => function.unverified_body(),
         };
-        let passed = self.passed_to(function);
-        Ok(self.rules.apply_with(body?, passed, self.starts_locked(id)))
+        Ok(self.rules.apply(body?))
     }
 
     fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {
@@ -265,37 +249,20 @@ impl Procedure for Subject<'_> {
         self.body.instruction(call).arguments().map(|it| it.value())
     }
 
-    fn constant_argument(&self, call: Inst, position: usize) -> Option<u64> {
-        let argument = self.body.instruction(call).arguments().nth(position)?;
-        argument.integer()?.try_into().ok()
-    }
-
     fn is_discard(&self, terminator: Inst) -> bool {
         crate::demands::ends_thread(self, terminator)
     }
 
     fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
-        self.needs().all.iter().map(|it| (it.0, it.1))
+        self.own_needs().demands.iter().map(|it| (it.0, it.1))
     }
 
-    fn terms(&self, inst: Inst, demand: Demand) -> Terms {
-        self.needs().terms(inst, demand)
+    fn needs(&self, facts: &dyn Facts) -> Needs {
+        crate::demands::needs(self, facts)
     }
 
-    fn conditional_discards(&self) -> impl Iterator<Item = (Inst, Option<Value>)> {
-        self.needs().discards.iter().copied()
-    }
-
-    fn traps(&self) -> impl Iterator<Item = Inst> {
-        self.needs().traps.iter().copied()
-    }
-
-    fn polls(&self) -> impl Iterator<Item = Inst> {
-        crate::rules::polls(self).into_iter()
-    }
-
-    fn cluster_uniform_values(&self) -> impl Iterator<Item = Value> {
-        self.needs().cluster_values.iter().copied()
+    fn encloses(&self, branch: Inst, inst: Inst) -> Option<bool> {
+        crate::debug::encloses(&self.body, branch, inst)
     }
 
     fn is_return(&self, terminator: Inst) -> bool {

@@ -3,13 +3,13 @@
 use std::sync::OnceLock;
 
 use wavelens_core::{
-    Block, Exchange, Graph, Inst, InstKind, Meanings, Origin, Precision, Rule, Scope, Value,
+    Block, Exchange, Graph, Inst, InstKind, Meanings, Needs, Origin, Precision, Rule, Scope, Value,
 };
-use wavelens_targets::Reach;
+use wavelens_targets::{Effect, Reach, Target};
 
-use crate::body::Body;
+use crate::body::{Body, Operand};
 use crate::debug::DebugInfo;
-use crate::demands::Demands;
+
 use crate::meaning::Setting;
 use crate::rules::Classes;
 
@@ -20,7 +20,7 @@ pub struct Subject<'m> {
     pub(crate) setting: Option<Setting>,
     pub(crate) is_only_for_llvm: bool,
     pub(crate) debug: DebugInfo,
-    pub(crate) needs: OnceLock<Box<Demands>>,
+    pub(crate) needs: OnceLock<Box<Needs>>,
 }
 
 impl<'m> Subject<'m> {
@@ -29,9 +29,21 @@ impl<'m> Subject<'m> {
         &self.body
     }
 
-    /// Only the checks ask.
-    pub(crate) fn needs(&self) -> &Demands {
-        self.needs.get_or_init(|| Box::new(Demands::new(self)))
+    /// What each lane offers to `call`, if that is one of an intrinsic or a built-in of `target` that
+    /// passes data between lanes.
+    pub fn exchanged_data(&self, call: Inst, target: &Target) -> Option<Operand<'_>> {
+        let call = self.body.instruction(call);
+        let name = call.library_callee()?;
+        let Effect::Exchange(lanes) = target.effect(str::from_utf8(&name).ok()?)? else {
+            return None;
+        };
+        call.arguments().nth(lanes.data())
+    }
+
+    /// What it needs in any context. Only the checks ask.
+    pub(crate) fn own_needs(&self) -> &Needs {
+        self.needs
+            .get_or_init(|| Box::new(crate::demands::needs(self, &())))
     }
 
     /// Takes it as known that `value`, a parameter or a result, is uniform within `scope` where it
@@ -53,6 +65,7 @@ impl<'m> Subject<'m> {
             *reach = Reach::NONE;
         }
         let inst = self.body.defining_inst(value);
+        extras.refinable.retain(|&it| Some(it) != inst);
         let first = extras.exchanges.partition_point(|it| Some(it.0) < inst);
         for (_, exchange) in extras.exchanges[first..]
             .iter_mut()

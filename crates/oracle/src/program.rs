@@ -65,7 +65,16 @@ pub(crate) struct Argument {
     pub kind: ArgumentKind,
     /// Whether a subgroup has one value for it. A kernel's arguments are the same everywhere.
     pub is_shared: bool,
+    pub passing: Passing,
     pub hints: Hints,
+}
+
+/// How an argument gets into its register.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Passing {
+    Direct,
+    /// The register gets the address of a copy of so many bytes, if their number is known.
+    ByValue(Option<u64>),
 }
 
 /// What a function does with an argument.

@@ -88,3 +88,63 @@ fn each_thread_has_a_fate_and_only_live_threads_store() {
     let stores: Vec<_> = run.stores.iter().map(|s| (s.thread, s.value)).collect();
     assert_eq!(stores, [(0, Some(7))]);
 }
+
+#[test]
+fn a_byval_parameter_is_a_copy_and_an_sret_one_is_not() {
+    let text = |attribute: &str, callee: &str| {
+        format!(
+            "define i32 @twice(ptr {attribute}([2 x i32]) %pair) {{
+               %second = getelementptr i32, ptr %pair, i32 1
+               %old = load i32, ptr %second
+               %new = add i32 %old, %old
+               store i32 %new, ptr %second
+               ret i32 %new
+             }}
+             define i32 @f() {{
+               %pair = alloca [2 x i32]
+               %second = getelementptr i32, ptr %pair, i32 1
+               store i32 10, ptr %second
+               %pointer = select i1 true, ptr @twice, ptr null
+               %result = call i32 {callee}(ptr {attribute}([2 x i32]) %pair)
+               %after = load i32, ptr %second
+               %sum = add i32 %result, %after
+               ret i32 %sum
+             }}"
+        )
+    };
+    for callee in ["@twice", "%pointer"] {
+        for (attribute, sum) in [("byval", 30), ("sret", 40)] {
+            let fates = run(&text(attribute, callee), 2).fates;
+            assert_eq!(fates, [Fate::Returned(Some(sum)); 2], "{attribute}");
+        }
+    }
+}
+
+#[test]
+fn each_thread_of_a_kernel_writes_its_own_copy_of_a_byval_argument() {
+    let text = r#"target triple = "nvptx64-nvidia-cuda"
+        define ptx_kernel void @f(ptr byval(i32) %own, ptr %out) {
+          %id = call i32 @llvm.nvvm.read.ptx.sreg.tid.x()
+          store i32 %id, ptr %own
+          %back = load i32, ptr %own
+          store i32 %back, ptr %out
+          ret void
+        }"#;
+    let values: Vec<_> = run(text, 2).stores.iter().map(|it| it.value).collect();
+    assert_eq!(values, [Some(0), Some(1)]);
+}
+
+#[test]
+fn a_slot_ends_when_its_function_returns() {
+    let text = "define ptr @leak() {
+          %slot = alloca i32
+          store i32 5, ptr %slot
+          ret ptr %slot
+        }
+        define i32 @f() {
+          %dangling = call ptr @leak()
+          %value = load i32, ptr %dangling
+          ret i32 %value
+        }";
+    assert_eq!(run(text, 1).fates, [Fate::Returned(None)]);
+}

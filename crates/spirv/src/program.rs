@@ -11,7 +11,6 @@ use crate::{Body, Module};
 pub struct ModuleProgram<'m> {
     module: &'m Module,
     is_whole: bool,
-    has_locks_outside: bool,
 }
 
 impl<'m> ModuleProgram<'m> {
@@ -20,7 +19,6 @@ impl<'m> ModuleProgram<'m> {
         Self {
             module,
             is_whole: false,
-            has_locks_outside: true,
         }
     }
 
@@ -28,13 +26,6 @@ impl<'m> ModuleProgram<'m> {
     #[must_use]
     pub fn whole(mut self, is_whole: bool) -> Self {
         self.is_whole = is_whole;
-        self
-    }
-
-    /// Whether a caller in another module may hold a lock, as is the default.
-    #[must_use]
-    pub fn with_locks_outside(mut self, may_be_held: bool) -> Self {
-        self.has_locks_outside = may_be_held;
         self
     }
 }
@@ -53,7 +44,7 @@ impl<'m> Program for ModuleProgram<'m> {
         let has = |flag| def.decorations.flags.has(flag);
         let mut declaration = Declaration::default();
         declaration.has_body = function.num_blocks > 0;
-        declaration.has_result = self.module.num_results(function) > 0;
+        declaration.has_result = self.module.returns_value(function);
         if declaration.has_body {
             declaration.is_final = !function.is_unsure;
             declaration.is_private = !has(Flags::ESCAPES) && (self.is_whole || !has(Flags::LINKED));
@@ -67,13 +58,7 @@ impl<'m> Program for ModuleProgram<'m> {
     }
 
     fn load(&self, id: Func) -> Result<Body<'m>, SyntaxError> {
-        let is_open = self.has_locks_outside && !self.is_whole;
-        let starts_locked = is_open && self.module.is_reached_from_outside[id.index()];
-        crate::lower::lower(
-            self.module,
-            &self.module.functions[id.index()],
-            starts_locked,
-        )
+        crate::lower::lower(self.module, &self.module.functions[id.index()])
     }
 
     fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {

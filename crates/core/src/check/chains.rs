@@ -1,166 +1,96 @@
 //! Gives each finding its chain from a source of divergence.
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
+use super::instances::Instance;
+use crate::ipa::Expansion;
+use crate::{Cause, Explanations, Origin, Scope, Step, Topic};
 
-use super::Finding;
-use super::local::{Local, StopKind};
-use super::paths::Parameters;
-use crate::{
-    Cause, Explanations, Func, Function, Options, Origin, Program, Scope, Step, Topic, Workers,
-    explain_program,
-};
-
-/// How many sources in a row [`Chains::extend`] looks behind.
+/// How many sources in a row [`Chains::chain`] looks behind.
 const MAX_EXTENSIONS: usize = 8;
 
-/// Recording the reasons takes another analysis, so only a scope with a finding gets one.
-pub(super) struct Chains<'a, P: Program> {
-    program: &'a P,
-    explanations: BTreeMap<Scope, Explanations>,
-    bodies: BTreeMap<Func, P::Function>,
+/// For one scope.
+pub(super) struct Chains<'a> {
+    pub expansion: &'a Expansion,
+    pub explanations: Explanations,
+    pub scope: Scope,
 }
 
-impl<'a, P: Program> Chains<'a, P> {
-    pub fn new(program: &'a P) -> Self {
-        Self {
-            program,
-            explanations: BTreeMap::new(),
-            bodies: BTreeMap::new(),
-        }
+impl Chains<'_> {
+    fn steps_back(&self, instance: &Instance<'_>, topic: Topic) -> impl Iterator<Item = Step> {
+        let frames = &instance.unit.body.frames;
+        let topic = frames
+            .body_topic(instance.frame, topic)
+            .unwrap_or(Topic::ForeignContents);
+        (self.explanations).steps_back(self.scope, frames.own().function, topic)
     }
 
-    pub fn add_to(
-        &mut self,
-        findings: &mut [Finding],
-        locals: &[Local],
-        workers: &impl Workers,
-    ) -> Result<(), P::Error> {
-        for finding in findings {
-            let Some((function, topic)) = finding.reason.divergent(finding.at) else {
-                continue;
-            };
-            let scope = finding.scope;
-            let explanations = match self.explanations.entry(scope) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    let options = Options {
-                        scope,
-                        ..Options::default()
-                    };
-                    entry.insert(explain_program(self.program, options, workers, |_, _, _| ())?.1)
-                }
-            };
-            finding.chain = (explanations.chain(scope, function, topic)).unwrap_or_default();
-            if let Some(chain) = through_own_call(finding, locals, explanations) {
-                finding.chain = chain;
-            }
-        }
-        Ok(())
+    /// Whether `topic` is divergent because of what the call of `instance` passes, by value or in
+    /// memory.
+    pub fn comes_from_caller(&self, instance: &Instance<'_>, topic: Topic) -> bool {
+        let frames = &instance.unit.body.frames;
+        let steps = self.steps_back(instance, topic);
+        let mut insts = steps
+            .take_while(|it| it.function == frames.own().function)
+            .filter_map(|it| it.inst);
+        instance.frame.call.is_some()
+            && insts.any(|it| frames.lift_inst(instance.frame, it).is_none())
     }
 
     /// The shortest chain can start at an instruction that the analysis only distrusts, such as a
     /// load through a generic pointer. If an operand of that depends on a thread's id, as in
     /// `p->q[threadIdx.x]`, the id is the real cause, and the chain is made to start there.
-    pub fn extend(&mut self, finding: &mut Finding) -> Result<(), P::Error> {
-        let is_id = |chain: &Vec<Step>| {
-            matches!(
-                chain[0].cause,
-                Cause::Source(Origin::ThreadId | Origin::ThreadInput)
-            )
-        };
-        let mut chain = finding.chain.clone();
+    pub fn chain(&self, instance: &Instance<'_>, topic: Topic) -> Vec<Step> {
+        let mut steps: Vec<_> = self.steps_back(instance, topic).collect();
+        let shortest = steps.len();
         for _ in 0..MAX_EXTENSIONS {
-            let Some(&Step {
-                function,
-                inst: Some(inst),
-                cause,
-                ..
-            }) = chain.first()
-            else {
-                break;
-            };
-            if is_id(&chain) || cause == Cause::Source(Origin::Atomic) {
-                break;
-            }
-            let body = match self.bodies.entry(function) {
-                Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(self.program.load(function)?),
-            };
-            let explanations = &self.explanations[&finding.scope];
-            let to_operand = |it| explanations.chain(finding.scope, function, Topic::Use(inst, it));
-            let chains = body.operands(inst).filter_map(to_operand);
-            let Some(earlier) = chains.min_by_key(|it| (!is_id(it), it.len())) else {
-                break;
-            };
-            chain[0].cause = Cause::Operand;
-            chain = join(earlier, &chain);
-            if is_id(&chain) {
-                finding.chain = chain;
-                break;
+            let source = steps
+                .last()
+                .filter(|it| !is_id(it) && it.cause != Cause::Source(Origin::Atomic));
+            match source.and_then(|it| self.behind(it)) {
+                Some(earlier) => steps.extend(earlier),
+                None => break,
             }
         }
-        Ok(())
+        if !steps.last().is_some_and(is_id) {
+            steps.truncate(shortest);
+        }
+        let mut chain: Vec<Step> = Vec::with_capacity(steps.len());
+        for mut step in steps
+            .iter()
+            .rev()
+            .filter_map(|it| self.explanations.get(it.id))
+        {
+            if let Some(last) = chain.last() {
+                step.cause = if step.previous.is_none() {
+                    Cause::Operand
+                } else {
+                    step.cause
+                };
+                (step.previous, step.length) = (Some(last.id), last.length + 1);
+            }
+            chain.push(step);
+        }
+        chain
+    }
+
+    /// The steps back from the most telling operand of `source`.
+    fn behind(&self, source: &Step) -> Option<Vec<Step>> {
+        let (unit, inst) = (source.function, source.inst?);
+        let operands = self.expansion.units[&unit].body.operands(inst).iter();
+        let to_operand = |&it| {
+            self.explanations
+                .steps_back(self.scope, unit, Topic::Use(inst, it))
+                .collect()
+        };
+        let chains = operands
+            .map(to_operand)
+            .filter(|it: &Vec<_>| !it.is_empty());
+        chains.min_by_key(|it| (!it.last().is_some_and(is_id), it.len()))
     }
 }
 
-fn join(mut chain: Vec<Step>, rest: &[Step]) -> Vec<Step> {
-    for &(mut step) in rest {
-        step.previous = chain.last().map(|it| it.id);
-        step.length = chain.len() as u32 + 1;
-        chain.push(step);
-    }
-    chain
-}
-
-/// For each branch or operand whose chain comes in by a parameter of its function, that parameter.
-pub(super) fn parameters(findings: &[Finding], locals: &[Local]) -> Parameters {
-    let parameter = |finding: &Finding| {
-        let (_, position) = parameter_step(finding, locals)?;
-        Some((finding.reason.divergent(finding.at)?, position))
-    };
-    findings.iter().filter_map(parameter).collect()
-}
-
-/// The step at which the chain enters the function where the threads part: its index, and the
-/// position of the parameter.
-fn parameter_step(finding: &Finding, locals: &[Local]) -> Option<(usize, usize)> {
-    let function = finding.faulty_point().function;
-    let is_parameter = |step: &Step| matches!(step.cause, Cause::Parameter { .. });
-    let index = finding.chain.iter().rposition(is_parameter)?;
-    let step = &finding.chain[index];
-    if step.function != function || finding.chain.last()?.function != function {
-        return None;
-    }
-    let mut parameters = locals[function.index()].parameters.iter();
-    let position = parameters.position(|it| it.map(Topic::Value) == Some(step.topic))?;
-    Some((index, position))
-}
-
-/// A parameter has one chain, through the nearest of all its arguments. This is the chain through
-/// the argument of the call that the finding is about.
-fn through_own_call(
-    finding: &Finding,
-    locals: &[Local],
-    explanations: &Explanations,
-) -> Option<Vec<Step>> {
-    finding.is_due_to_argument.then_some(())?;
-    let call = finding.calls[finding.depth.checked_sub(1)?];
-    let (index, position) = parameter_step(finding, locals)?;
-    let mut stops = locals[call.function.index()].stops.iter();
-    let argument = stops.find_map(|stop| match &stop.kind {
-        StopKind::Call {
-            divergent_arguments,
-            ..
-        } if stop.at == call => *divergent_arguments.get(position)?,
-        _ => None,
-    })?;
-    let topic = Topic::Use(call.inst, argument);
-    let mut chain = explanations.chain(finding.scope, call.function, topic)?;
-    let mut rest = finding.chain[index.checked_sub(1)?..].to_vec();
-    chain.pop_if(|it| it.cause == rest[0].cause && it.inst == Some(call.inst));
-    (rest[0].function, rest[0].inst, rest[0].topic) = (call.function, Some(call.inst), topic);
-    let caller = call.function;
-    rest[1].cause = Cause::Parameter { caller };
-    Some(join(chain, &rest))
+fn is_id(step: &Step) -> bool {
+    matches!(
+        step.cause,
+        Cause::Source(Origin::ThreadId | Origin::ThreadInput)
+    )
 }

@@ -38,6 +38,30 @@ impl Family {
         }
     }
 
+    pub fn all() -> impl Iterator<Item = Self> {
+        let scoped = Scope::ALL
+            .iter()
+            .flat_map(|&it| [Self::Barrier(it), Self::Operand(it)]);
+        scoped.chain([
+            Self::ClusterBarrier,
+            Self::WarpSync,
+            Self::Derivative,
+            Self::Unknown,
+        ])
+    }
+
+    /// Those of its two classes.
+    pub fn bits(self) -> u32 {
+        3 << (2 * match self {
+            Self::Barrier(scope) => scope as u32,
+            Self::Operand(scope) => 4 + scope as u32,
+            Self::ClusterBarrier => 8,
+            Self::WarpSync => 9,
+            Self::Derivative => 10,
+            Self::Unknown => 11,
+        })
+    }
+
     /// Whether a thread may wait for others at such a demand.
     pub fn waits(self) -> bool {
         !matches!(self, Self::Derivative | Self::Operand(_))
@@ -50,6 +74,11 @@ impl Class {
             family: Family::of(demand),
             excuses_exits: terms.exited == Exited::Excused,
         }
+    }
+
+    /// Its place in a set of classes.
+    pub fn bit(self) -> u32 {
+        1 << (self.family.bits().trailing_zeros() + u32::from(self.excuses_exits))
     }
 
     /// A cluster is analysed as a dispatch that has no other.

@@ -6,12 +6,13 @@
 
 use std::cell::LazyCell;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::outline::discard_of;
-use crate::graph::Cfg;
-use crate::table::{Lists, NONE, Table};
-use crate::{Access, Block, Cycles, Inst, InstKind, Listing, Place, Procedure};
+use super::context::Questions;
+use super::instances::Instance;
+use crate::body::{Body, Op};
+use crate::support::{Lists, NONE, Table};
+use crate::{Access, Block, Inst, InstKind, Place};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Exit {
@@ -43,39 +44,43 @@ pub(super) fn spread(edges: &Lists, seeds: impl Iterator<Item = (u32, u32)>) -> 
 }
 
 /// Whether a thread does anything at `inst` that outlasts it.
-pub(super) fn is_work(function: &impl Listing, inst: Inst) -> bool {
-    let access = || function.meanings()?.access(inst);
-    function.kind(inst) == InstKind::Opaque
-        && function.is_listed(inst)
-        && !matches!(access(), Some(Access::Marker | Access::Load { .. }))
+pub(super) fn is_work(body: &Body, inst: Inst) -> bool {
+    body.kind(inst) == InstKind::Opaque
+        && !matches!(
+            body.op(inst),
+            Op::Access(Access::Marker | Access::Load { .. })
+        )
 }
 
-pub(super) struct Finder<'a, F> {
-    pub function: &'a F,
+pub(super) struct Finder<'a> {
+    pub instance: &'a Instance<'a>,
+    pub questions: &'a dyn Questions,
     /// Whether any way from all the demands to an end counts as a return.
     pub takes_any_way_out: bool,
-    pub cfg: &'a Cfg,
-    pub cycles: &'a Cycles<'a>,
 }
 
-impl<F: Procedure + Listing> Finder<'_, F> {
+impl Finder<'_> {
     /// `demands` are the instructions that threads must reach together, and `enders` the calls that
     /// can end a thread, each with its block.
     pub fn exits(&self, demands: &[(u32, Inst)], enders: &[(u32, Inst)]) -> Exits {
-        let Self { function, cfg, .. } = *self;
+        let (body, cfg) = (self.instance.body, &self.instance.body.flow.cfg);
         let blocks = || 0..cfg.num_blocks();
         let before = |seeds: Vec<(u32, Inst)>| {
             spread(&cfg.predecessors, seeds.iter().map(|it| (it.0, it.1.0)))
         };
         let ends = blocks().filter(|&block| cfg.successors[block].is_empty());
         let ends: Vec<_> = ends.filter_map(|it| Some((it, self.last(it)?))).collect();
-        let discards = blocks().filter_map(|it| Some((it, discard_of(function, Block(it))?)));
+        let discards = self
+            .instance
+            .discards
+            .iter()
+            .map(|&it| (body.block_of(it), it));
         let next_demand = before(demands.to_vec());
         let discards: Vec<_> = discards.collect();
         let next_discard = before(discards.clone());
-        let next_end = before(ends.clone());
-        let mut returns = ends;
-        returns.retain(|it| function.is_return(it.1) && cfg.is_reachable(it.0));
+        let next_end = before(ends);
+        let returns = body.returns().map(|it| (it.0.0, it.1));
+        let returns: Vec<_> = returns.filter(|it| cfg.is_reachable(it.0)).collect();
         let last_return = returns.last().copied();
         let next_return = before(returns.clone());
         let finishes = self.finishes(returns.iter().chain(&discards).map(|it| it.0), enders);
@@ -92,8 +97,12 @@ impl<F: Procedure + Listing> Finder<'_, F> {
         let mut leaving = Vec::new();
         for from in blocks().filter(|&block| is_busy(block)) {
             let onward = onward(from);
-            let encloses =
-                LazyCell::new(|| function.encloses(self.last(from)?, Inst(next_demand[onward?])));
+            let encloses = LazyCell::new(|| {
+                self.questions.encloses(
+                    self.instance.point(self.last(from)?),
+                    Inst(next_demand[onward?]),
+                )
+            });
             let targets = cfg.successors[from].iter().filter(|&&to| !is_busy(to));
             leaving.extend(targets.map(|&to| (from, to, onward, *encloses)));
         }
@@ -115,7 +124,7 @@ impl<F: Procedure + Listing> Finder<'_, F> {
         let usual_way = spread(&cfg.successors, usual.map(|it| (it, 0)));
         let usual = || blocks().filter(|&it| usual_way[it] != NONE);
         let joins_usual_way = spread(&cfg.predecessors, usual().map(|it| (it, 0)));
-        let works = |&block: &u32| function.insts(Block(block)).any(|it| is_work(function, it));
+        let works = |&block: &u32| body.insts(block).any(|it| is_work(body, it));
         let shares_work = spread(&cfg.predecessors, usual().filter(works).map(|it| (it, 0)));
 
         let mut exits = Exits::default();
@@ -146,35 +155,36 @@ impl<F: Procedure + Listing> Finder<'_, F> {
     /// `NONE` for the blocks from which a thread gets neither through one of `ends` nor to one of
     /// `enders` without a trap.
     fn finishes(&self, ends: impl Iterator<Item = u32>, enders: &[(u32, Inst)]) -> Table<u32> {
-        let traps: FxHashSet<_> = self.function.traps().collect();
-        let passes = |&block: &u32| {
-            traps.is_empty()
-                || !self
-                    .function
-                    .insts(Block(block))
-                    .any(|it| traps.contains(&it))
-        };
-        let count = self.cfg.num_blocks();
+        let (body, cfg) = (self.instance.body, &self.instance.body.flow.cfg);
+        let mut has_trap = Table::filled(cfg.num_blocks(), false);
+        (self.instance.needs.traps.iter()).for_each(|&it| has_trap[body.block_of(it)] = true);
+        let passes = |&block: &u32| !has_trap[block];
+        let count = cfg.num_blocks();
         let passing = (0..count).filter(passes);
-        let edges =
-            passing.flat_map(|from| self.cfg.successors[from].iter().map(move |&to| (to, from)));
+        let edges = passing.flat_map(|from| cfg.successors[from].iter().map(move |&to| (to, from)));
+        let edges = edges.filter(|&(to, from)| self.instance.has_edge((from, to)));
         let edges = Lists::group(count, Vec::from_iter(edges).into_iter());
         let seeds = ends.filter(passes).chain(enders.iter().map(|it| it.0));
         spread(&edges, seeds.map(|it| (it, 0)))
     }
 
     fn last(&self, block: u32) -> Option<Inst> {
-        self.function.insts(Block(block)).last()
+        self.instance.body.terminator(block)
     }
 
     fn is_in_cycle(&self, block: u32) -> bool {
-        self.cycles.innermost(Block(block)).is_some()
+        self.instance
+            .body
+            .flow
+            .cycles()
+            .innermost(Block(block))
+            .is_some()
     }
 
     /// Unoptimised code has an empty block for a `return`, which jumps to the common exit. One for
     /// a `break` looks the same, and so can the end of a loop.
     fn is_jump_to_exit(&self, from: u32, to: u32, is_busy: impl Fn(u32) -> bool) -> bool {
-        let Self { function, cfg, .. } = *self;
+        let (body, cfg) = (self.instance.body, &self.instance.body.flow.cfg);
         let is_fork = |&block: &u32| {
             !self.is_in_cycle(block) && cfg.successors[block].iter().any(|&it| is_busy(it))
         };
@@ -182,20 +192,23 @@ impl<F: Procedure + Listing> Finder<'_, F> {
             return false;
         };
         is_fork(&from)
-            && function.insts(Block(to)).nth(1).is_none()
+            && body.insts(to).nth(1).is_none()
             && cfg.predecessors[to].iter().take(64).all(is_fork)
-            && self.last(exit).is_some_and(|it| function.is_return(it))
-            && !function.insts(Block(exit)).any(|it| is_work(function, it))
+            && body.returns().any(|it| it.0.0 == exit)
+            && !body.insts(exit).any(|it| is_work(body, it))
     }
 
     /// The place of the jump or the return that ends `block`, if only returning threads run it.
     fn statement(&self, block: u32, usual_way: &Table<u32>) -> Option<Place> {
-        let leaves = self.cfg.successors[block]
+        let leaves = self.instance.body.flow.cfg.successors[block]
             .iter()
             .all(|&it| usual_way[it] != NONE);
         let last = self
             .last(block)
             .filter(|_| leaves && usual_way[block] == NONE)?;
-        self.function.places(last).into_iter().next()
+        self.questions
+            .places(self.instance.point(last))
+            .into_iter()
+            .next()
     }
 }

@@ -95,6 +95,7 @@ pub struct Guard {
     pub topic: Topic,
     /// Whether one of its edges leaves a loop that it lies in.
     pub leaves_loop: bool,
+    pub(super) instance: usize,
 }
 
 /// A divergent branch or operand of a program.
@@ -185,6 +186,8 @@ pub struct Finding {
     pub reason: Reason,
     /// The steps from a source of divergence to that reason's branch or operand, if it has one.
     pub chain: Vec<Step>,
+    /// The instance that has that branch or operand.
+    pub(super) instance: usize,
 }
 
 impl Finding {

@@ -4,65 +4,56 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashMap;
 
+use super::context::Questions;
 use super::exits::{Exit, Exits, Finder, spread};
-use super::outline::Outline;
+use super::instances::{DISCARDS, Instance};
 use super::pairs::Regions;
-use super::pruned::Pruned;
+use super::pruned::pruned;
 use super::waterfall::Waterfalls;
-use super::{Class, Context, Family, Guard, Point, Reason};
-use crate::graph::Cfg;
-use crate::scopes::culprits;
-use crate::table::{Lists, NONE};
-use crate::{
-    Block, Demand, Exited, Func, Inst, Listing, Pairing, Place, Procedure, Scope, Scopes, Topic,
-    Uniformity, Value,
-};
+use super::{Class, Family, Guard, Point, Reason};
+use crate::graph::controlling_branches;
+use crate::support::NONE;
+use crate::{Block, Demand, Exited, Pairing, Place, Scope, Topic, Uniformity};
 
 /// How many enclosing branches are looked at to find those in the callers of an inlined function.
 const MAX_ENCLOSING_GUARDS: usize = 64;
 
-/// What is known of one function, for one class of demands.
-#[derive(Default)]
-pub(super) struct Local {
-    /// Block by block, in the order in which they run.
-    pub stops: Vec<Stop>,
-    /// Of the blocks. They are needed only if a stop can end threads.
-    pub successors: Lists,
-    pub parameters: Vec<Option<Value>>,
-}
-
 /// An instruction that matters to the class.
-pub(super) struct Stop {
+pub(super) struct CheckSite {
     pub at: Point,
     pub block: u32,
-    pub kind: StopKind,
+    pub kind: SiteKind,
     /// Why some threads may not come, or come at another time. Every return is taken to end its
     /// thread, since only the callers can tell.
     pub fault: Option<Reason>,
-    /// Further reasons, one for each faulty call through which the instruction was inlined.
+    /// Further reasons, one for each faulty call through which the compiler has inlined it.
     pub inlined_faults: Vec<Reason>,
     /// A divergent condition of the instruction itself: a predicate or a convergence token.
     pub condition: Option<Guard>,
     /// Whether the missing threads may meet these elsewhere, which can be neither proved nor refuted.
     pub may_pair_up: bool,
-    /// Its innermost place in the user's source.
-    pub place: Option<Place>,
+
     /// Whether it is part of a selected function that was inlined.
     pub is_selected: bool,
 }
 
-pub(super) enum StopKind {
+impl CheckSite {
+    /// All its own reasons why threads may be missing.
+    pub fn reasons(&self) -> impl Iterator<Item = Reason> {
+        let faults = self.fault.iter().chain(&self.inlined_faults).cloned();
+        // Threads that disagree on the token of a call have mostly parted at a branch before it.
+        let says_more = self.fault.is_none() || !matches!(self.kind, SiteKind::Call { .. });
+        faults.chain(self.condition.filter(|_| says_more).map(Reason::Branch))
+    }
+}
+
+pub(super) enum SiteKind {
     Demand(Asked),
     Call {
-        callee: Func,
+        /// An instance.
+        callee: usize,
         /// What the threads do between its return and their own.
         after: After,
-        /// Empty unless the class has masks.
-        masks: Vec<Mask>,
-        /// For each argument, its value if that is divergent.
-        divergent_arguments: Vec<Option<Value>>,
-        /// See [`Context::is_annotated`].
-        is_annotated: bool,
     },
     Discard,
 }
@@ -80,85 +71,59 @@ pub(super) enum After {
 #[derive(Clone, Copy)]
 pub(super) struct Asked {
     pub demand: Demand,
-    pub mask: Mask,
+
     pub exited: Exited,
     pub pairing: Pairing,
 }
 
-/// What is known of a value that may name the members of a warp.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Mask {
-    Full,
-    /// It is the parameter at this position.
-    Parameter(usize),
-    Other,
-}
-
-impl Local {
-    /// One for each of `classes`.
-    pub fn new<F: Procedure + Listing>(
-        id: Func,
-        function: &F,
-        scopes: &Scopes<'_>,
-        outline: &Outline,
-        classes: &[Class],
-        context: &impl Context,
-    ) -> Vec<Self> {
-        let sketch = &outline.functions[id.index()];
-        let cfg = LazyCell::new(|| Cfg::new(function));
-        let of_class = |&class: &Class| {
-            if !sketch.classes.contains(&class) && !sketch.can_discard {
-                return Self::default();
-            }
-            let judge = Judge {
-                id,
-                function,
-                class,
-                outline,
-                cfg: &cfg,
-                verdicts: scopes.within(class.scope()),
-            };
-            judge.run(context)
-        };
-        classes.iter().map(of_class).collect()
-    }
-}
-
-pub(super) struct Judge<'a, F> {
-    pub id: Func,
-    pub function: &'a F,
+/// At work on one instance, for one class of demands.
+pub(super) struct SiteChecker<'a> {
+    pub instances: &'a [Instance<'a>],
+    pub number: usize,
+    pub instance: &'a Instance<'a>,
     pub class: Class,
-    pub outline: &'a Outline,
-    pub cfg: &'a Cfg,
+    pub questions: &'a dyn Questions,
+    /// Those on its unit, within the scope of the class.
     pub verdicts: &'a Uniformity<'a>,
+    pub waterfalls: &'a Waterfalls<'a>,
 }
 
-impl<F: Procedure + Listing> Judge<'_, F> {
-    fn run(&self, context: &impl Context) -> Local {
-        let mut local = Local {
-            stops: self.stops(context),
-            successors: Lists::default(),
-            parameters: self.function.parameters().collect(),
-        };
+impl SiteChecker<'_> {
+    /// The sites block by block, in the order in which they run.
+    pub fn run(&self) -> Vec<CheckSite> {
+        let Instance {
+            body, unit, frame, ..
+        } = self.instance;
+        let mut sites = self.sites();
         if self.class.is_about_operands() {
-            self.blame_operands(&mut local.stops);
-            return local;
+            self.blame_operands(&mut sites);
+            return sites;
         }
-        let ends = |stop: &&Stop| match stop.kind {
-            StopKind::Call { callee, .. } => self.outline.functions[callee.index()].can_discard,
-            StopKind::Demand(_) => false,
-            StopKind::Discard => true,
-        };
-        let enders = local.stops.iter().filter(ends);
-        let enders: Vec<_> = enders.map(|it| (it.block, it.at.inst)).collect();
+        let tails = (0..body.num_blocks()).map(|it| unit.body.frames.tail(frame, Block(it)));
+        let is_divergent: Vec<_> = tails
+            .map(|it| self.verdicts.is_divergent_branch(it))
+            .collect();
         // Most demands are met, and then there is no need to look at the exits.
-        let at_all = culprits(self.function, self.function, self.verdicts);
-        if local.stops.iter().any(|stop| at_all[stop.block] != NONE) {
+        let can_part = |block| is_divergent[block as usize] && body.flow.cfg.can_split(block);
+        if !(0..body.num_blocks()).any(can_part) {
+            return sites;
+        }
+        let at_all = controlling_branches(&body.flow, None, &is_divergent);
+        if sites.iter().any(|site| at_all[site.block] != NONE) {
+            let ends = |site: &&CheckSite| match site.kind {
+                SiteKind::Call { callee, .. } => self.instances[callee].does & DISCARDS != 0,
+                SiteKind::Demand(_) => false,
+                SiteKind::Discard => true,
+            };
+            let enders: Vec<_> = sites
+                .iter()
+                .filter(ends)
+                .map(|it| (it.block, it.at.inst))
+                .collect();
             let finder = Finder {
-                function: self.function,
+                instance: self.instance,
+                questions: self.questions,
                 takes_any_way_out: self.class.excuses_exits,
-                cfg: self.cfg,
-                cycles: self.verdicts.cycles(),
             };
             let demands = match self.class.excuses_exits {
                 true => self.waits(),
@@ -167,44 +132,58 @@ impl<F: Procedure + Listing> Judge<'_, F> {
                     meetings.iter().map(|it| (it.block, it.inst)).collect()
                 }
             };
-            self.blame(&mut local.stops, &finder.exits(&demands, &enders));
+            let mut exits = finder.exits(&demands, &enders);
+            let dead = body
+                .flow
+                .cfg
+                .successors
+                .pairs()
+                .filter(|&it| !self.instance.has_edge(it));
+            // A dead entry still bears on which threads converge in an irreducible cycle.
+            let cycles = body.flow.cycles();
+            let is_reducible = cycles.iter().all(|it| cycles.is_reducible(it));
+            let dead = dead.take_while(|_| is_reducible);
+            let is_ender = |block| enders.iter().any(|it| it.0 == block);
+            exits.extend(
+                dead.filter(|it| !is_ender(it.0))
+                    .map(|edge| (edge, Exit::Trap)),
+            );
+            self.blame(&mut sites, &exits, &is_divergent);
         }
-        if !enders.is_empty() {
-            local.successors = self.cfg.successors.clone();
-        }
-        local
+        sites
     }
 
-    fn blame_operands(&self, stops: &mut [Stop]) {
-        let waterfalls = LazyCell::new(|| Waterfalls::new(self.function, self.verdicts));
-        for stop in stops {
-            if let StopKind::Demand(Asked { demand, .. }) = stop.kind
+    fn blame_operands(&self, sites: &mut [CheckSite]) {
+        let frame = self.instance.frame;
+        for site in sites {
+            if let SiteKind::Demand(Asked { demand, .. }) = site.kind
                 && let Demand::UniformIndex(value) | Demand::UniformArgument(value, _) = demand
-                && self.verdicts.is_divergent_use(stop.at.inst, value)
-                && !waterfalls.is_uniform(Block(stop.block), stop.at.inst, value)
+                && !self
+                    .waterfalls
+                    .is_uniform(frame.inst(site.at.inst), frame.value(value))
             {
-                stop.fault = Some(Reason::Operand(value));
+                site.fault = Some(Reason::Operand(value));
             }
         }
     }
 
     /// A block that is reached together once the exits are cut off is missed only through them.
-    fn blame(&self, stops: &mut [Stop], exits: &Exits) {
-        let Self { cfg, verdicts, .. } = *self;
-        let cycles = verdicts.cycles();
-        let without_traps = Pruned::new(cfg, cycles, |edge| exits.get(&edge) != Some(&Exit::Trap));
-        let without_exits = Pruned::new(cfg, cycles, |edge| !exits.contains_key(&edge));
-        let at_all = culprits(self.function, &without_traps, verdicts);
-        let for_a_while = culprits(self.function, &without_exits, verdicts);
+    fn blame(&self, sites: &mut [CheckSite], exits: &Exits, is_divergent: &[bool]) {
+        let flow = &self.instance.body.flow;
+        let cfg = &flow.cfg;
+        let branches_in = |graph: &_| controlling_branches(flow, Some(graph), is_divergent);
+        let at_all = branches_in(&pruned(flow, |edge| exits.get(&edge) != Some(&Exit::Trap)));
+        let for_a_while = branches_in(&pruned(flow, |edge| !exits.contains_key(&edge)));
         // Here a thread is missing unless it is excused.
-        let needed = Pruned::new(cfg, cycles, |edge| match exits.get(&edge) {
+        let needed = pruned(flow, |edge| match exits.get(&edge) {
             None
             | Some(Exit::Return {
                 shares_work: true, ..
             }) => true,
             Some(exit) => *exit != Exit::Trap && !self.class.excuses_exits,
         });
-        let unexcused = culprits(self.function, &needed, verdicts);
+        let unexcused = branches_in(&needed);
+
         let mut taken: Vec<_> = exits.iter().filter(|it| *it.1 != Exit::Trap).collect();
         taken.sort_unstable_by_key(|it| it.0);
         let nearest = |is_wanted: fn(&Exit) -> bool| {
@@ -227,7 +206,7 @@ impl<F: Procedure + Listing> Judge<'_, F> {
                 }),
                 Exit::Discard(discard) => Some(Reason::Discard {
                     guard,
-                    discard: self.point(discard),
+                    discard: self.instance.point(discard),
                     calls: Vec::new(),
                 }),
                 Exit::Trap => None,
@@ -235,14 +214,14 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         };
         let fault_in = |block: u32| match (at_all[block], for_a_while[block]) {
             (NONE, _) => None,
-            (culprit, NONE) => {
+            (branch, NONE) => {
                 let shares_work = self.class.excuses_exits && unexcused[block] != NONE;
-                let culprit = if shares_work {
+                let branch = if shares_work {
                     unexcused[block]
                 } else {
-                    culprit
+                    branch
                 };
-                exit_after(culprit, shares_work).or(Some(Reason::Branch(self.guard(culprit))))
+                exit_after(branch, shares_work).or(Some(Reason::Branch(self.guard(branch))))
             }
             (_, lasting) => Some(Reason::Branch(self.guard(lasting))),
         };
@@ -257,34 +236,38 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         let regions = Regions {
             graph: &needed,
             num_blocks: cfg.num_blocks(),
-            culprits: &unexcused,
+            controlling_branches: &unexcused,
             meetings: &meetings,
         };
         let unpaired = LazyCell::new(|| regions.unpaired());
         // Warp operations that pair up by chance mix the data of both ways, so those need a proof.
         let mut undecided = match self.class.family {
-            Family::Barrier(_) | Family::ClusterBarrier => regions.undecided(cfg, cycles),
+            Family::Barrier(_) | Family::ClusterBarrier => regions.undecided(flow),
             _ => Vec::new(),
         };
         undecided.sort_unstable();
         let mut by_block = FxHashMap::default();
-        for stop in stops {
-            if let StopKind::Demand(asked) = stop.kind
-                && asked.pairing != Pairing::Never
-                && unexcused[stop.block] != NONE
-                && unpaired[stop.block] == NONE
+        for site in sites {
+            let pairing = match site.kind {
+                SiteKind::Demand(asked) => Some(asked.pairing),
+                SiteKind::Call { callee, .. } => self.instances[callee].only_meeting.map(|it| it.1),
+                SiteKind::Discard => None,
+            };
+            if pairing.is_some_and(|it| it != Pairing::Never)
+                && unexcused[site.block] != NONE
+                && unpaired[site.block] == NONE
             {
-                let branch = Some(at_all[stop.block]).filter(|&it| it != NONE);
-                stop.fault = branch
+                let branch = Some(at_all[site.block]).filter(|&it| it != NONE);
+                site.fault = branch
                     .filter(|_| self.class.excuses_exits)
                     .and_then(|it| exit_after(it, false));
                 continue;
             }
-            stop.may_pair_up = undecided.binary_search(&stop.at.inst).is_ok();
-            stop.fault = fault_in(stop.block);
-            let faults = by_block.entry(stop.block);
-            let faults = faults.or_insert_with(|| self.inlined_faults(stop.block, &fault_in));
-            stop.inlined_faults.clone_from(faults);
+            site.may_pair_up = undecided.binary_search(&site.at.inst).is_ok();
+            site.fault = fault_in(site.block);
+            let faults = by_block.entry(site.block);
+            let faults = faults.or_insert_with(|| self.inlined_faults(site.block, &fault_in));
+            site.inlined_faults.clone_from(faults);
         }
     }
 
@@ -294,7 +277,7 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         let outer = |reason: &Reason| fault_in(reason.guard()?.block.0);
         let (mut faults, mut inner) = (Vec::new(), None::<Vec<Place>>);
         for reason in std::iter::successors(fault_in(block), outer).take(MAX_ENCLOSING_GUARDS) {
-            let places = reason.guard().map(|it| self.function.places(it.at.inst));
+            let places = reason.guard().map(|it| self.questions.places(it.at));
             let calls = Vec::from_iter(places.into_iter().flatten().skip(1));
             match &inner {
                 None => {}
@@ -310,21 +293,16 @@ impl<F: Procedure + Listing> Judge<'_, F> {
         faults
     }
 
-    pub fn point(&self, inst: Inst) -> Point {
-        let function = self.id;
-        Point { function, inst }
-    }
-
     fn guard(&self, block: u32) -> Guard {
-        let (block, cycles) = (Block(block), self.verdicts.cycles());
-        let terminator = self.function.insts(block).last();
-        let mut targets = self.function.successors(block);
+        let body = self.instance.body;
+        let (cycles, mut targets) = (body.flow.cycles(), body.flow.cfg.successors[block].iter());
         Guard {
-            at: self.point(terminator.expect("a branch has a terminator")),
-            block,
-            topic: Topic::Branch(block),
-            leaves_loop: (cycles.innermost(block))
-                .is_some_and(|cycle| targets.any(|it| !cycles.contains(cycle, it))),
+            at: (self.instance).point(body.terminator(block).expect("a branch has a terminator")),
+            block: Block(block),
+            topic: Topic::Branch(Block(block)),
+            leaves_loop: (cycles.innermost(Block(block)))
+                .is_some_and(|cycle| targets.any(|&it| !cycles.contains(cycle, Block(it)))),
+            instance: self.number,
         }
     }
 }

@@ -4,15 +4,13 @@
 //! Threads that part and meet again pair up if every path in between has the same keys in the same
 //! order.
 
-use std::cell::LazyCell;
-
 use rustc_hash::FxHashMap;
 
 use super::exits::spread;
-use super::pruned::Pruned;
-use crate::graph::{Cfg, DominatorTree};
-use crate::table::{Lists, NONE, Table};
-use crate::{Block, Cycles, Inst, Pairing};
+
+use crate::graph::{Cfg, ControlFlow};
+use crate::support::{Lists, NONE, Table};
+use crate::{Block, Inst, Pairing};
 
 /// How many other operations are tried as the partner of one.
 const MAX_PARTNERS: usize = 256;
@@ -22,7 +20,7 @@ const MAX_PARTNERS: usize = 256;
 pub(super) struct Meeting {
     pub block: u32,
     pub inst: Inst,
-    /// `None` for a call.
+    /// `None` for a call that is more than a wrapper of one operation.
     pub pairing: Option<Pairing>,
 }
 
@@ -65,18 +63,18 @@ impl Tail {
 }
 
 pub(super) struct Regions<'a> {
-    pub graph: &'a Pruned,
+    pub graph: &'a Cfg,
     /// How many of its blocks are the function's own.
     pub num_blocks: u32,
     /// `NONE` for the blocks that all threads reach together.
-    pub culprits: &'a Table<u32>,
+    pub controlling_branches: &'a Table<u32>,
     /// In the order of their blocks, and within one as they run.
     pub meetings: &'a [Meeting],
 }
 
 impl Regions<'_> {
     fn is_partial(&self, block: u32) -> bool {
-        self.culprits[block] != NONE
+        self.controlling_branches[block] != NONE
     }
 
     /// `NONE` for the partial blocks in which every operation pairs up, if it can at all.
@@ -128,8 +126,8 @@ impl Regions<'_> {
     /// The meetings that may pair up with one on another path, in a way that [`Self::unpaired`]
     /// cannot follow: some of their region lie in loops of their own or in callees, or may come in
     /// any order.
-    pub fn undecided(&self, cfg: &Cfg, cycles: &Cycles<'_>) -> Vec<Inst> {
-        let dominators = LazyCell::new(|| DominatorTree::new(cfg));
+    pub fn undecided(&self, flow: &ControlFlow) -> Vec<Inst> {
+        let cycles = flow.cycles();
         let is_hard = |it: &Meeting| {
             let cycle = cycles.innermost(Block(it.block));
             !matches!(it.pairing, Some(Pairing::InOrder(_)))
@@ -137,8 +135,8 @@ impl Regions<'_> {
         };
         let are_partners = |a: &Meeting, b: &Meeting| {
             (a.pairing.is_none() || b.pairing.is_none() || a.key() == b.key())
-                && !dominators.dominates(a.block, b.block)
-                && !dominators.dominates(b.block, a.block)
+                && !flow.dominators().dominates(a.block, b.block)
+                && !flow.dominators().dominates(b.block, a.block)
         };
         let candidates = self.meetings.iter();
         let candidates: Vec<_> = candidates

@@ -1,22 +1,30 @@
 //! Follows the calls from each start, breadth first, so that a finding has the shortest path.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::class::lint;
+use super::context::Questions;
 use super::finding::Divergent;
-use super::local::{After, Asked, Local, Mask, Stop, StopKind};
-use super::outline::Outline;
+use super::instances::Instances;
+use super::local::{After, Asked, CheckSite, SiteKind};
+use super::outline::{Outline, Sketch};
 use super::{Answer, Class, Family, Finding, Operation, Point, Reason};
-use crate::{Demand, Func, Pairing};
+use crate::{Demand, Func, Pairing, Topic};
 
-/// How many stops are passed and calls are listed before paths are no longer told apart. Their
-/// number can grow exponentially with the depth of the calls.
+/// How many sites are passed and calls are listed before paths are no longer told apart, besides
+/// two passes of every site. Their number can grow exponentially with the depth of the calls.
 const BUDGET: usize = 1 << 19;
 
-/// The position of the parameter that makes a branch or an operand divergent.
-pub(super) type Parameters = FxHashMap<Divergent, usize>;
+/// What all the searches in a program read.
+pub(super) struct CheckedProgram<'a> {
+    pub outline: &'a Outline,
+    pub instances: &'a Instances<'a>,
+    pub questions: &'a dyn Questions,
+    /// The functions that threads may enter in ways that we do not see.
+    pub address_taken: Vec<Func>,
+}
 
 /// Who is missing, from the best case to the worst.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,18 +53,16 @@ struct Route {
 /// A way of being in a function. There are finitely many, so recursion comes to an end.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct State {
-    function: Func,
+    instance: usize,
     missing: Missing,
     /// What a thread that returns from it still has to do.
     after: After,
     /// Whether the way here leads through a selected function.
     is_selected: bool,
-    /// A bit for each parameter that is known to be a full mask.
-    full_masks: u128,
+
     /// In a built-in function, the user's call of it.
     user_call: Option<Point>,
-    /// The call of it, if one of its faults depends on an argument.
-    call: Option<Point>,
+
     route: Route,
 }
 
@@ -73,26 +79,27 @@ struct Fault {
 struct Visit<'a> {
     state: State,
     /// The visit that made the call, and the call.
-    caller: Option<(usize, &'a Stop)>,
+    caller: Option<(usize, &'a CheckSite)>,
     depth: usize,
-    user_call: Option<&'a Stop>,
+    user_call: Option<&'a CheckSite>,
     fault: Option<Fault>,
 }
 
 struct Search<'a> {
     class: Class,
-    outline: &'a Outline,
-    parameters: &'a Parameters,
-    /// The functions that `parameters` belong to.
-    depend_on_arguments: FxHashSet<Func>,
+    program: &'a CheckedProgram<'a>,
+    /// The branches and operands of instances that their callers make divergent.
+    from_callers: &'a FxHashSet<(usize, Topic)>,
+    is_annotated: FxHashMap<Point, bool>,
     visits: Vec<Visit<'a>>,
     seen: FxHashSet<State>,
     /// The number of each list of annotated calls, by the list without its last call and that call.
     annotations: FxHashMap<(usize, Point), usize>,
     spent: usize,
+    budget: usize,
     /// The gravest for each demand, user's call and route.
     findings: BTreeMap<(Point, Option<Point>, Route), (Missing, Finding)>,
-    operations: BTreeMap<(Point, Answer), &'a Stop>,
+    operations: BTreeSet<(Point, Answer)>,
 }
 
 pub(super) struct Paths {
@@ -100,37 +107,43 @@ pub(super) struct Paths {
     pub operations: Vec<Operation>,
 }
 
+/// `sites` has a list for each instance.
 pub(super) fn search(
     class: Class,
-    outline: &Outline,
-    locals: &[Local],
-    parameters: &Parameters,
+    program: &CheckedProgram<'_>,
+    sites: &[Vec<CheckSite>],
+    from_callers: &FxHashSet<(usize, Topic)>,
 ) -> Paths {
     let mut search = Search {
         class,
-        outline,
-        parameters,
-        depend_on_arguments: parameters.keys().map(|it| it.0).collect(),
+        program,
+        from_callers,
+        is_annotated: FxHashMap::default(),
+        budget: BUDGET + 2 * sites.iter().map(Vec::len).sum::<usize>(),
         visits: Vec::new(),
         seen: FxHashSet::default(),
         annotations: FxHashMap::default(),
         spent: 0,
         findings: BTreeMap::new(),
-        operations: BTreeMap::new(),
+        operations: BTreeSet::new(),
     };
     let mut next = 0;
     // A path from a kernel says more, so those come first.
-    for (roots, is_address_taken) in [(&outline.starts, false), (&outline.address_taken, true)] {
+    for (roots, is_address_taken) in [
+        (&program.outline.starts, false),
+        (&program.address_taken, true),
+    ] {
         (roots.iter()).for_each(|&function| search.start(function, is_address_taken));
         while let Some(visit) = search.visits.get(next) {
-            let stops = &locals[visit.state.function.index()].stops;
-            stops.iter().for_each(|stop| search.pass(next, stop));
+            sites[visit.state.instance]
+                .iter()
+                .for_each(|site| search.pass(next, site));
             next += 1;
         }
     }
-    let operation = |((at, answer), stop): (_, &Stop)| Operation {
+    let operation = |(at, answer)| Operation {
         at,
-        place: stop.place.clone(),
+        place: program.questions.users_place(at),
         answer,
     };
     Paths {
@@ -139,19 +152,20 @@ pub(super) fn search(
     }
 }
 
-impl State {
-    fn is_full(&self, mask: Mask) -> bool {
-        match mask {
-            Mask::Full => true,
-            Mask::Parameter(position) => position < 128 && self.full_masks >> position & 1 == 1,
-            Mask::Other => false,
-        }
-    }
-}
-
 impl<'a> Search<'a> {
+    fn function(&self, instance: usize) -> Func {
+        self.program.instances.list[instance].frame.function
+    }
+
+    fn sketch(&self, instance: usize) -> &'a Sketch {
+        &self.program.outline.functions[self.function(instance).index()]
+    }
+
     fn start(&mut self, function: Func, is_address_taken: bool) {
-        let sketch = &self.outline.functions[function.index()];
+        let Some(&instance) = self.program.instances.first.get(&function) else {
+            return;
+        };
+        let sketch = self.sketch(instance);
         let fault = is_address_taken.then(|| Fault {
             missing: Missing::Running,
             reason: Reason::AddressTaken,
@@ -159,7 +173,7 @@ impl<'a> Search<'a> {
             route: Route::default(),
         });
         let state = State {
-            function,
+            instance,
             missing: fault.as_ref().map_or(Missing::Nobody, |it| it.missing),
             after: match sketch.is_last && !is_address_taken {
                 // That the caller of an export does nothing more is a guess, which excuses nobody.
@@ -168,9 +182,8 @@ impl<'a> Search<'a> {
                 false => After::Anything,
             },
             is_selected: is_address_taken || sketch.is_selected,
-            full_masks: 0,
+
             user_call: None,
-            call: None,
             route: Route::default(),
         };
         self.enter(Visit {
@@ -188,11 +201,10 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// The reasons why threads are missing at `stop` in this visit: its own, then the callers'.
-    fn faults_at(&self, visit: &Visit<'_>, stop: &Stop) -> Vec<Fault> {
-        let reasons = stop.fault.iter().chain(&stop.inlined_faults).cloned();
-        let reasons = reasons.chain(stop.condition.map(Reason::Branch));
-        let own = reasons.filter_map(|reason| self.own_fault(visit, stop, reason));
+    /// The reasons why threads are missing at `site` in this visit: its own, then the callers'.
+    fn faults_at(&self, visit: &Visit<'_>, site: &CheckSite) -> Vec<Fault> {
+        let reasons = site.reasons();
+        let own = reasons.filter_map(|reason| self.own_fault(visit, site, reason));
         // An operand has to be uniform only among the threads that come.
         let inherited = visit
             .fault
@@ -201,28 +213,19 @@ impl<'a> Search<'a> {
         own.chain(inherited).collect()
     }
 
-    fn own_fault(&self, visit: &Visit<'_>, stop: &Stop, mut reason: Reason) -> Option<Fault> {
-        let divergent = reason.divergent(stop.at);
+    fn own_fault(&self, visit: &Visit<'_>, site: &CheckSite, mut reason: Reason) -> Option<Fault> {
+        let divergent = reason.divergent(site.at);
         let mut route = Route {
-            fault: Some((stop.at, divergent)),
+            fault: Some((site.at, divergent)),
             argument: None,
             ..visit.state.route
         };
-        if let Some(&position) = divergent.and_then(|it| self.parameters.get(&it))
-            && reason
-                .guard()
-                .is_none_or(|it| it.at.function == stop.at.function)
-            && !route.is_merged
-        {
-            let (_, call) = visit.caller?;
-            if let StopKind::Call {
-                divergent_arguments,
-                ..
-            } = &call.kind
-            {
-                (*divergent_arguments.get(position)?)?;
-            }
-            route.argument = Some(call.at);
+        let instance = reason
+            .guard()
+            .map_or(visit.state.instance, |it| it.instance);
+        let is_passed = divergent.is_some_and(|it| self.from_callers.contains(&(instance, it.1)));
+        if is_passed && instance == visit.state.instance && !route.is_merged {
+            route.argument = visit.caller.map(|it| it.1.at);
         }
         let missing = match &mut reason {
             Reason::Return { ends_thread, .. } if visit.state.after == After::Anything => {
@@ -236,7 +239,7 @@ impl<'a> Search<'a> {
             }
             Reason::Discard { .. } if self.class.excuses_exits => return None,
             Reason::Return { .. } | Reason::Discard { .. } => Missing::Ended,
-            _ if stop.may_pair_up => Missing::Elsewhere,
+            _ if site.may_pair_up => Missing::Elsewhere,
             _ => Missing::Running,
         };
         Some(Fault {
@@ -247,22 +250,22 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn pass(&mut self, number: usize, stop: &'a Stop) {
+    fn pass(&mut self, number: usize, site: &'a CheckSite) {
         self.spent += 1;
-        let faults = self.faults_at(&self.visits[number], stop);
-        match stop.kind {
-            StopKind::Demand(asked) => self.judge(number, stop, asked, faults),
-            StopKind::Call { .. } if faults.is_empty() => self.call(number, stop, None),
-            StopKind::Call { .. } => {
-                (faults.into_iter()).for_each(|fault| self.call(number, stop, Some(fault)))
+        let faults = self.faults_at(&self.visits[number], site);
+        match site.kind {
+            SiteKind::Demand(asked) => self.judge(number, site, asked, faults),
+            SiteKind::Call { .. } if faults.is_empty() => self.call(number, site, None),
+            SiteKind::Call { .. } => {
+                (faults.into_iter()).for_each(|fault| self.call(number, site, Some(fault)))
             }
-            StopKind::Discard => {}
+            SiteKind::Discard => {}
         }
     }
 
     /// `route`, unless the budget is spent.
     fn within_budget(&self, route: Route) -> Route {
-        match route.is_merged || self.spent > BUDGET {
+        match route.is_merged || self.spent > self.budget {
             true => Route {
                 is_merged: true,
                 ..Route::default()
@@ -271,30 +274,31 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn judge(&mut self, number: usize, stop: &'a Stop, asked: Asked, mut faults: Vec<Fault>) {
-        let Asked { demand, mask, .. } = asked;
+    fn judge(&mut self, number: usize, site: &'a CheckSite, asked: Asked, mut faults: Vec<Fault>) {
+        let demand = asked.demand;
+        let is_full = !matches!(demand, Demand::Members(_) | Demand::PartialMask);
         let Visit {
             state, user_call, ..
         } = self.visits[number];
         let is_unknown = self.class.family == Family::Unknown;
-        if !(state.is_selected || stop.is_selected) || is_unknown && faults.is_empty() {
+        if !(state.is_selected || site.is_selected) || is_unknown && faults.is_empty() {
             return;
         }
-        let is_proved = faults.is_empty() && state.is_full(mask);
+        let is_proved = faults.is_empty() && is_full;
         faults.retain(|fault| {
             let may_pair = fault.missing == Missing::Elsewhere && asked.pairing != Pairing::Never;
-            state.is_full(mask) && demand != Demand::PartOfWorkgroup && !may_pair
+            is_full && demand != Demand::PartOfWorkgroup && !may_pair
         });
         let answer = match is_proved {
             true => Answer::Proved,
             false if is_unknown || faults.is_empty() => Answer::NotChecked,
             false => Answer::Faulty,
         };
-        let operation = user_call.unwrap_or(stop);
-        self.operations.insert((operation.at, answer), operation);
+        self.operations
+            .insert((user_call.unwrap_or(site).at, answer));
         for fault in faults {
             let route = self.within_budget(fault.route);
-            let key = (stop.at, state.user_call, route);
+            let key = (site.at, state.user_call, route);
             if (self.findings.get(&key)).is_some_and(|it| it.0 >= fault.missing) {
                 continue;
             }
@@ -305,12 +309,16 @@ impl<'a> Search<'a> {
                 demand,
                 exited: asked.exited,
                 scope: self.class.scope(),
-                at: stop.at,
+                at: site.at,
                 start,
                 calls,
                 depth: fault.depth,
                 is_due_to_argument: route.argument.is_some(),
                 is_merged: route.is_merged,
+                instance: fault
+                    .reason
+                    .guard()
+                    .map_or(state.instance, |it| it.instance),
                 reason: fault.reason,
                 chain: Vec::new(),
             };
@@ -318,15 +326,8 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn call(&mut self, number: usize, stop: &'a Stop, fault: Option<Fault>) {
-        let StopKind::Call {
-            callee,
-            after,
-            ref masks,
-            is_annotated,
-            ..
-        } = stop.kind
-        else {
+    fn call(&mut self, number: usize, site: &'a CheckSite, fault: Option<Fault>) {
+        let SiteKind::Call { callee, after } = site.kind else {
             return;
         };
         let Visit {
@@ -336,46 +337,37 @@ impl<'a> Search<'a> {
             ..
         } = self.visits[number];
         let mut route = fault.as_ref().map_or(state.route, |it| it.route);
-        if is_annotated && !self.is_on_path(number, stop.at) {
+        let ask = || self.program.questions.is_annotated(site.at);
+        if *self.is_annotated.entry(site.at).or_insert_with(ask)
+            && !self.is_on_path(number, site.at)
+        {
             let new = self.annotations.len() + 1;
-            let list = self.annotations.entry((route.annotations, stop.at));
+            let list = self.annotations.entry((route.annotations, site.at));
             route.annotations = *list.or_insert(new);
         }
         let route = self.within_budget(route);
-        let sketch = &self.outline.functions[callee.index()];
-        let user_call = sketch.is_built_in.then(|| user_call.unwrap_or(stop));
-        let full = (0..masks.len().min(128)).filter(|&it| state.is_full(masks[it]));
-        let full = full.map(|position| 1 << position);
-        // There are too many sets of parameters to try all, but each demand has only one mask.
-        let sets: Vec<u128> = match route.is_merged {
-            true => std::iter::once(0).chain(full).collect(),
-            false => vec![full.sum()],
-        };
-        let depends_on_arguments = self.depend_on_arguments.contains(&callee) && !route.is_merged;
-        for full_masks in sets {
-            self.enter(Visit {
-                state: State {
-                    function: callee,
-                    missing: fault.as_ref().map_or(Missing::Nobody, |it| it.missing),
-                    after: state.after.max(after),
-                    is_selected: state.is_selected || stop.is_selected || sketch.is_selected,
-                    full_masks,
-                    user_call: user_call.map(|it| it.at),
-                    call: depends_on_arguments.then_some(stop.at),
-                    route,
-                },
-                caller: Some((number, stop)),
-                depth: depth + 1,
-                user_call,
-                fault: fault.clone().map(|fault| Fault { route, ..fault }),
-            });
-        }
+        let sketch = self.sketch(callee);
+        let user_call = sketch.is_built_in.then(|| user_call.unwrap_or(site));
+        self.enter(Visit {
+            state: State {
+                instance: callee,
+                missing: fault.as_ref().map_or(Missing::Nobody, |it| it.missing),
+                after: state.after.max(after),
+                is_selected: state.is_selected || site.is_selected || sketch.is_selected,
+                user_call: user_call.map(|it| it.at),
+                route,
+            },
+            caller: Some((number, site)),
+            depth: depth + 1,
+            user_call,
+            fault: fault.map(|fault| Fault { route, ..fault }),
+        });
     }
 
     /// Whether `call` is on the way to this visit already, which is so in a recursion.
     fn is_on_path(&mut self, number: usize, call: Point) -> bool {
         self.spent += self.visits[number].depth;
-        self.spent <= BUDGET && self.path(number).1.contains(&call)
+        self.spent <= self.budget && self.path(number).1.contains(&call)
     }
 
     fn path(&self, mut number: usize) -> (Func, Vec<Point>) {
@@ -385,6 +377,6 @@ impl<'a> Search<'a> {
             number = caller;
         }
         calls.reverse();
-        (self.visits[number].state.function, calls)
+        (self.function(self.visits[number].state.instance), calls)
     }
 }

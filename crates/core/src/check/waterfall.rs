@@ -4,44 +4,58 @@
 //! break. That use lies outside the cycle, where the analysis lets all iterations meet. Structured
 //! control flow keeps them apart until the loop's end.
 
-use rustc_hash::FxHashSet;
+use std::cell::OnceCell;
 
-use super::copies::{Copies, Store};
-use crate::{
-    Block, Cycle, Dominators, Inst, InstKind, Procedure, Rule, Scope, Source, Uniformity, Value,
-};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::ipa::Unit;
+use crate::scopes::View;
+use crate::{Block, Cycle, Function, Inst, InstKind, Rule, Scope, Uniformity, Value};
 
 /// The most uses that one question looks at.
 const MAX_USES: usize = 256;
 
-pub(super) struct Waterfalls<'a, F> {
-    function: &'a F,
-    /// Those of the subgroup.
+/// For one unit, within one scope.
+pub(super) struct Waterfalls<'a> {
+    unit: Unit<'a>,
+    scope: Scope,
     verdicts: &'a Uniformity<'a>,
     /// Blocks in ascending order, each with a header.
-    left_loops: Vec<(Block, Block)>,
-    copies: Copies<'a, F>,
-    dominators: Dominators<'a>,
+    left_loops: OnceCell<Vec<(Block, Block)>>,
+    /// As SROA has left them, so that a load is defined by what it reads.
+    definitions: OnceCell<FxHashMap<Value, Inst>>,
 }
 
-impl<'a, F: Procedure> Waterfalls<'a, F> {
-    pub fn new(function: &'a F, verdicts: &'a Uniformity<'a>) -> Self {
+impl<'a> Waterfalls<'a> {
+    pub fn new(unit: Unit<'a>, scope: Scope, verdicts: &'a Uniformity<'a>) -> Self {
         Self {
-            function,
+            unit,
+            scope,
             verdicts,
-            left_loops: verdicts.cycles().left_loops(function),
-            copies: Copies::new(function),
-            dominators: Dominators::new(function),
+            left_loops: OnceCell::new(),
+            definitions: OnceCell::new(),
         }
     }
 
+    fn block_of(&self, inst: Inst) -> Block {
+        Block(self.unit.prepared.body.block_of(inst))
+    }
+
     fn left_loop(&self, block: Block) -> Option<Cycle> {
-        let position = self.left_loops.binary_search_by_key(&block, |it| it.0);
-        let header = self.left_loops[position.ok()?].1;
+        let left_loops =
+            (self.left_loops).get_or_init(|| self.unit.prepared.body.flow.left_loops());
+        let position = left_loops.binary_search_by_key(&block, |it| it.0);
         let cycles = self.verdicts.cycles();
-        cycles
-            .innermost(header)
-            .filter(|&it| cycles.is_reducible(it))
+        (cycles.innermost(left_loops[position.ok()?].1)).filter(|&it| cycles.is_reducible(it))
+    }
+
+    fn definition(&self, value: Value) -> Option<Inst> {
+        let definitions = self.definitions.get_or_init(|| {
+            let view = View::new(self.unit.prepared, self.unit.clients, self.scope);
+            let insts = self.unit.prepared.body.all_insts();
+            (insts.flat_map(|inst| view.outputs(inst).map(move |it| (it, inst)))).collect()
+        });
+        definitions.get(&value).copied()
     }
 
     /// Whether the threads of one iteration of `cycle` run `block` once at most, after it.
@@ -51,59 +65,36 @@ impl<'a, F: Procedure> Waterfalls<'a, F> {
         self.left_loop(block) == Some(cycle) && cycles.innermost(block).is_none_or(encloses)
     }
 
-    /// Whether the threads that come to `user` in `block` from one iteration agree on `value`.
-    pub fn is_uniform(&self, block: Block, user: Inst, value: Value) -> bool {
-        let (function, cycles) = (self.function, self.verdicts.cycles());
-        let Some(cycle) = self.left_loop(block) else {
-            return false;
-        };
+    /// Whether the threads that come to `user` together, from one iteration, agree on `value`.
+    pub fn is_uniform(&self, user: Inst, value: Value) -> bool {
+        let (body, cycles, start) = (&self.unit.prepared.body, self.verdicts.cycles(), user);
         let (mut pending, mut seen) = (vec![(user, value)], FxHashSet::default());
         while let Some((user, value)) = pending.pop() {
             if !seen.insert((user, value)) || !self.verdicts.is_divergent_use(user, value) {
                 continue;
             }
-            let definition = self.copies.definition(value);
-            let Some((block, inst)) = definition.filter(|_| seen.len() < MAX_USES) else {
+            let cycle = self
+                .left_loop(self.block_of(start))
+                .filter(|_| seen.len() < MAX_USES);
+            let Some((cycle, inst)) = cycle.and_then(|it| Some((it, self.definition(value)?)))
+            else {
                 return false;
             };
             // These threads ran the definition converged, in the iteration that they are still in.
-            if cycles.innermost(block) == Some(cycle) && !self.verdicts.is_divergent(value) {
+            if cycles.innermost(self.block_of(inst)) == Some(cycle)
+                && !self.verdicts.is_divergent(value)
+            {
                 continue;
             }
-            if !self.is_on_the_way(cycle, block) || function.kind(inst) == InstKind::Phi {
+            let follows = body.rules[value.0].within(self.scope) == Rule::Operands;
+            if !follows
+                || body.kind(inst) == InstKind::Phi
+                || !self.is_on_the_way(cycle, self.block_of(inst))
+            {
                 return false;
             }
-            match self
-                .store_in_iteration(cycle, block, inst)
-                .map(|it| (it.inst, it.value))
-            {
-                Some((store, Source::Value(stored))) => pending.push((store, stored)),
-                None if function.rule_within(value, Scope::Subgroup) == Rule::Operands => {
-                    pending.extend(function.operands(inst).map(|operand| (inst, operand)));
-                }
-                _ => return false,
-            }
+            pending.extend(body.operands(inst).iter().map(|&operand| (inst, operand)));
         }
         true
-    }
-
-    /// The store that `load` reads, if its slot has just one in the loop and each way there has it.
-    fn store_in_iteration(&self, cycle: Cycle, block: Block, load: Inst) -> Option<Store> {
-        let cycles = self.verdicts.cycles();
-        let stores = self.copies.stores_read_by(load)?.iter();
-        // What the header dominates holds all the loop, with any ways out of inner ones.
-        let header = cycles.header(cycle);
-        let mut stores = stores.filter(|it| self.dominators.dominates(header, it.block));
-        let store = *stores.next().filter(|_| stores.next().is_none())?;
-        let comes_first = match store.block == block {
-            true => {
-                let mut insts = self.function.insts(block);
-                insts.find(|&it| it == load || it == store.inst) == Some(store.inst)
-            }
-            false => self.dominators.dominates(store.block, block),
-        };
-        let runs_once =
-            cycles.innermost(store.block) == Some(cycle) || self.is_on_the_way(cycle, store.block);
-        (comes_first && runs_once).then_some(store)
     }
 }

@@ -1,19 +1,21 @@
 //! Why something is divergent. `docs/kernels/explain.md` describes the chains and how they are
 //! found.
 
+mod annotations;
 mod calls;
-mod flat;
+mod program;
 mod search;
-mod step;
 mod trace;
 
-pub(crate) use calls::{Notebook, Notes, Tracer};
-pub(crate) use flat::{Flat, Node, Shown, Way};
-pub use step::{Basis, Cause, Origin, Step, StepId, Topic};
-use trace::{Context, Trace};
+pub(crate) use program::explain_units;
+pub use program::{explain_program, explain_program_scopes};
+use rustc_hash::FxHashMap;
 
-use crate::scopes::Prepared;
-use crate::{Func, Function, Options, Scope};
+use self::annotations::Annotations;
+use self::trace::{Trace, TraceId};
+use crate::body::Single;
+use crate::scopes::{Purpose, prepare, run_alone};
+use crate::{Func, Function, Options, Scope, Step, StepId, Topic};
 
 /// For all that is divergent in a program, the shortest chain from a source of divergence.
 ///
@@ -21,8 +23,10 @@ use crate::{Func, Function, Options, Scope};
 /// them together take linear space.
 #[derive(Clone, Debug, Default)]
 pub struct Explanations {
-    /// By [`Context::number`].
-    traces: Vec<Trace>,
+    /// By [`TraceId::number`].
+    traces: FxHashMap<u32, Trace>,
+    /// For each function and scope, the traces and the frames in them that have it.
+    frames: FxHashMap<(Func, Scope), Vec<(u32, usize)>>,
     /// Those that were analysed.
     scopes: Vec<Scope>,
 }
@@ -30,8 +34,8 @@ pub struct Explanations {
 impl Explanations {
     fn within(scopes: &[Scope]) -> Self {
         Self {
-            traces: Vec::new(),
             scopes: scopes.to_vec(),
+            ..Self::default()
         }
     }
 
@@ -49,8 +53,15 @@ impl Explanations {
             "the {} was not analysed",
             scope.name()
         );
-        let number = Context::own(function, scope).number();
-        self.traces.get(number as usize)?.find(topic).copied()
+        let steps = self
+            .frames
+            .get(&(function, scope))?
+            .iter()
+            .filter_map(|&(number, frame)| {
+                let trace = &self.traces[&number];
+                trace.find(trace.frames.body_topic(&trace.frames.list[frame], topic)?)
+            });
+        self.get(steps.min_by_key(|it| it.length)?.id)
     }
 
     /// The step that causes `step`, unless that is a source.
@@ -60,8 +71,8 @@ impl Explanations {
 
     /// The step with this id.
     pub fn get(&self, id: StepId) -> Option<Step> {
-        let trace = self.traces.get(id.trace as usize)?;
-        trace.steps.get(id.index as usize).copied()
+        let trace = self.traces.get(&id.trace)?;
+        Some(trace.for_client(*trace.steps.get(id.index as usize)?))
     }
 
     /// The steps from a source to `topic`, or `None` if that is uniform.
@@ -70,19 +81,45 @@ impl Explanations {
     ///
     /// If `scope` was not analysed.
     pub fn chain(&self, scope: Scope, function: Func, topic: Topic) -> Option<Vec<Step>> {
-        let last = self.step(scope, function, topic)?;
+        Some(self.chain_to(self.step(scope, function, topic)?))
+    }
+
+    pub(crate) fn chain_to(&self, last: Step) -> Vec<Step> {
         let steps = std::iter::successors(Some(last), |step| self.previous(step));
         let mut chain: Vec<_> = steps.collect();
         chain.reverse();
-        Some(chain)
+        chain
     }
 
-    fn add(&mut self, trace: Trace) {
-        let number = trace.number as usize;
-        if self.traces.len() <= number {
-            self.traces.resize_with(number + 1, Trace::default);
+    /// The steps from `topic` of a unit back to a source, each in the numbers of its own unit.
+    pub(crate) fn steps_back(
+        &self,
+        scope: Scope,
+        unit: Func,
+        topic: Topic,
+    ) -> impl Iterator<Item = Step> {
+        let last =
+            (self.traces.get(&TraceId::own(unit, scope).number())).and_then(|it| it.find(topic));
+        let previous = |step: &Step| {
+            self.traces[&step.previous?.trace]
+                .get(step.previous?)
+                .copied()
+        };
+        std::iter::successors(last.copied(), previous)
+    }
+
+    fn add(&mut self, id: TraceId, trace: Trace) {
+        for (number, frame) in trace
+            .frames
+            .list
+            .iter()
+            .enumerate()
+            .filter(|_| !id.is_for_callers)
+        {
+            (self.frames.entry((frame.function, id.scope)).or_default())
+                .push((id.number(), number));
         }
-        self.traces[number] = trace;
+        self.traces.insert(id.number(), trace);
     }
 }
 
@@ -104,12 +141,17 @@ impl Explanation {
 /// Finds the shortest chain to all that [`analyze`](crate::analyze) calls divergent with the same
 /// arguments. The crate's documentation has an example.
 pub fn explain<F: Function>(function: &F, options: impl Into<Options>) -> Explanation {
-    let Options { precision, scope } = options.into();
-    let prepared = Prepared::new(function, precision, None);
-    let mut view = prepared.own_view(scope);
-    prepared.run_on(&mut view, scope);
-    let (context, notebook) = (Context::own(Func(0), scope), Notebook::default());
+    let options = options.into();
+    let (prepared, clients) = (
+        prepare(function, Purpose::of(options, true)),
+        Single(function),
+    );
+    let (scope, id) = (options.scope, TraceId::own(Func(0), options.scope));
+    let (view, _) = run_alone(&prepared, &clients, scope);
     let mut all = Explanations::within(&[scope]);
-    all.add(Tracer::new(&prepared, &notebook).trace(&mut view, context, &Default::default()));
+    all.add(
+        id,
+        calls::trace(&view, &Annotations::new(&prepared), id, &Default::default()),
+    );
     Explanation { all, scope }
 }

@@ -5,16 +5,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::flat::{Flat, Shown};
+use super::annotations::{Annotations, Shown, crossing_behind};
 use super::trace::{At, End, Trace, Why};
-use super::{Basis, Cause, Origin, Topic};
-use crate::analysis::{Effect, Marks, Recording, Replay, Settings};
-use crate::graph::Cfg;
-use crate::table::{Lists, Table};
-use crate::{Block, Func, Function, Graph, Inst, InstKind, Precision, Rule, Value};
+use crate::engine::{Effect, Marks, Recording, Replay};
+use crate::scopes::View;
+use crate::support::{Lists, Table};
+use crate::{
+    Basis, Block, Cause, Func, Function, Inst, InstKind, Origin, Precision, Rule, Topic, Value,
+};
 
 /// Where divergence comes from.
 #[derive(Clone, Copy)]
@@ -24,7 +26,7 @@ pub(super) enum Link {
     Step(End),
 }
 
-/// What the search needs to know of the original function and the program around it.
+/// What the search needs to know of the clients and the program around them.
 pub(super) struct Outside<'a> {
     /// For a value or a branch that is divergent whatever its operands: why.
     pub start: &'a dyn Fn(Topic, Option<Inst>) -> (Link, Option<Cause>),
@@ -32,96 +34,118 @@ pub(super) struct Outside<'a> {
     pub callee: &'a dyn Fn(Inst) -> Option<Func>,
 }
 
-/// Adds to `trace` the chain of all that is divergent in `flat`.
+/// Adds to `trace` the chain of all that is divergent in `view`, which has been run.
 pub(super) fn find_chains(
-    flat: &Flat<'_>,
-    precision: Precision,
+    view: &View<'_>,
+    annotations: &Annotations,
     outside: &Outside<'_>,
     trace: &mut Trace,
 ) {
-    let settings = Settings {
-        precision,
-        left_out: None,
-    };
-    let recording = Recording::new(flat, settings);
-    let cfg = Cfg::new(flat);
-    let map = Map::new(flat, &cfg, precision, &recording.marks, outside);
+    let flow = &view.body.body.flow;
+    let recording = Recording::new(view, flow, view.prepared.precision);
+    let map = Map::new(view, annotations, &recording.marks, outside);
     if map.marks.branches.contains(&true) {
-        recording.replay(flat, &cfg, |replay| {
+        recording.replay(view, flow, |replay| {
             Search::new(&map, trace).run(Rules::Replayed(replay));
         });
     }
     // What the budget and LLVM's rules mark depends on the order of the branches.
     if !is_complete(&map, trace) {
         let effects = recording.effects.iter().map(|it| it.branch.0).zip(0..);
-        let by_branch = Lists::group(cfg.num_blocks(), effects);
+        let by_branch = Lists::group(flow.cfg.num_blocks(), effects);
         Search::new(&map, trace).run(Rules::Recorded(&recording.effects, &by_branch));
     }
 }
 
 fn is_complete(map: &Map<'_>, trace: &Trace) -> bool {
-    let Map { flat, marks, .. } = *map;
-    let values = (0..flat.first_added_value).filter(|&it| marks.values[it]);
+    let (body, marks) = (map.view.body, map.marks);
+    let values = map.client_values().filter(|it| marks.values[it.0]);
     let branches = (0..marks.branches.count()).filter(|&it| marks.branches[it]);
-    let uses = (marks.temporal_uses.keys()).filter(|(user, _)| user.0 < flat.first_added_inst);
-    (values.map(|it| Topic::Value(Value(it))))
+    let uses = marks
+        .temporal_uses
+        .keys()
+        .filter(|it| body.is_original(it.0));
+    (values.map(Topic::Value))
         .chain(branches.map(|it| Topic::Branch(Block(it))))
         .chain(uses.map(|&(user, value)| Topic::Use(user, value)))
         .all(|topic| trace.find(topic).is_some())
 }
 
-/// What all the searches in one function share.
+/// What all the searches in one body share.
 struct Map<'a> {
-    flat: &'a Flat<'a>,
+    view: &'a View<'a>,
+    annotations: &'a Annotations,
     /// The verdicts. Nothing else gets a chain.
     marks: &'a Marks,
     outside: &'a Outside<'a>,
-    /// For each node, the slots that it feeds and the nodes that it leads to.
+    /// For each node, the operands that it feeds.
     slots: Lists,
-    ways: Lists,
 }
 
 impl<'a> Map<'a> {
     fn new(
-        flat: &'a Flat<'a>,
-        cfg: &Cfg,
-        precision: Precision,
+        view: &'a View<'a>,
+        annotations: &'a Annotations,
         marks: &'a Marks,
         outside: &'a Outside<'a>,
     ) -> Self {
-        let is_live = |&slot: &u32| {
-            precision == Precision::Llvm
-                || flat.source(slot).is_none_or(|it| cfg.is_reachable(it))
-                || has_custom_rule(flat, flat.user(slot))
+        let body = view.body.body;
+        let is_live = |&(inst, slot): &(Inst, u32)| {
+            view.prepared.precision == Precision::Llvm
+                || body.kind(inst) != InstKind::Phi
+                || body.flow.cfg.is_reachable(body.incoming[slot])
+                || has_custom_rule(view, inst)
         };
-        let slots = (0..flat.feeds.count()).filter(is_live);
-        let slots = slots.map(|slot| (flat.number(flat.feeds[slot]), slot));
-        let ways = (flat.ways.iter()).map(|way| (flat.number(way.from), flat.number(way.to)));
+        let slots = body.order.pool().iter().flat_map(|&it| {
+            body.insts[it]
+                .operands
+                .clone()
+                .map(move |slot| (Inst(it), slot))
+        });
+        let slots = slots
+            .filter(is_live)
+            .map(|(_, slot)| (annotations.feeds[slot], slot));
         Self {
-            flat,
+            view,
+            annotations,
             marks,
             outside,
-            slots: Lists::group(flat.shown.count(), slots),
-            ways: Lists::group(flat.shown.count(), ways),
+            slots: Lists::group(annotations.shown.count(), slots),
         }
+    }
+
+    fn client_values(&self) -> impl Iterator<Item = Value> {
+        (self.view.body.frames.list.iter()).flat_map(|it| it.values.clone().map(Value))
+    }
+
+    fn slots_of(&self, inst: Inst) -> Range<u32> {
+        self.view.body.insts[inst.0].operands.clone()
+    }
+
+    /// The step at the call, if `inst` passes an argument to one that is inlined.
+    fn argument(&self, inst: Inst) -> Option<(Topic, Inst, Cause)> {
+        let steps = self
+            .view
+            .body
+            .crossing(crossing_behind(self.view.prepared, inst)?);
+        (steps.len() > 1).then(|| steps[0])
     }
 }
 
-fn has_custom_rule(flat: &Flat<'_>, inst: Inst) -> bool {
-    flat.branch_rule(inst) == Rule::Custom
-        || flat.outputs(inst).any(|it| flat.rule(it) == Rule::Custom)
+fn has_custom_rule(view: &View<'_>, inst: Inst) -> bool {
+    view.branch_rule(inst) == Rule::Custom
+        || view.outputs(inst).any(|it| view.rule(it) == Rule::Custom)
 }
 
 /// Who says what a divergent branch marks.
 enum Rules<'a, 'r, 'f> {
-    Replayed(&'a mut Replay<'r, Flat<'f>>),
+    Replayed(&'a mut Replay<'r, View<'f>>),
     /// With the places of each branch's effects.
     Recorded(&'a [Effect], &'a Lists),
 }
 
 #[derive(Clone, Copy)]
 enum Goal {
-    /// By its [number](Flat::number).
     Node(u32),
     /// By its terminator.
     Branch(Inst),
@@ -159,23 +183,23 @@ impl<'a> Search<'a> {
             trace,
             offers: Vec::new(),
             queue: BinaryHeap::new(),
-            has_node: Table::filled(map.flat.shown.count(), false),
+            has_node: Table::filled(map.annotations.shown.count(), false),
             has_branch: Table::filled(map.marks.branches.count(), false),
             uses: FxHashSet::default(),
-            has_slot: Table::filled(map.flat.feeds.count(), false),
-            is_done: Table::filled(map.flat.num_insts() as u32, false),
+            has_slot: Table::filled(map.annotations.feeds.count(), false),
+            is_done: Table::filled(map.view.body.num_insts(), false),
         }
     }
 
     fn run(mut self, mut rules: Rules<'_, '_, '_>) {
-        let Map { flat, .. } = *self.map;
+        let body = self.map.view.body;
         self.offer_sources();
         while let Some(Reverse((_, place))) = self.queue.pop() {
             let offer = self.offers[place as usize];
             let is_new = match offer.goal {
                 Goal::Node(node) => !std::mem::replace(&mut self.has_node[node], true),
                 Goal::Branch(inst) => {
-                    !std::mem::replace(&mut self.has_branch[flat.block_of(inst).0], true)
+                    !std::mem::replace(&mut self.has_branch[body.block_of(inst)], true)
                 }
                 Goal::Use(user, value) => self.uses.insert((user, value)),
             };
@@ -186,7 +210,7 @@ impl<'a> Search<'a> {
             match offer.goal {
                 Goal::Node(node) => {
                     if let Rules::Replayed(replay) = &mut rules
-                        && (node as usize) < flat.num_values()
+                        && node < body.num_values()
                     {
                         replay.skip(Value(node));
                     }
@@ -194,12 +218,12 @@ impl<'a> Search<'a> {
                 }
                 Goal::Use(user, value) => self.leave_use(user, value, link),
                 Goal::Branch(inst) => match &mut rules {
-                    Rules::Replayed(replay) => match replay.follow(flat.block_of(inst)) {
+                    Rules::Replayed(replay) => match replay.follow(Block(body.block_of(inst))) {
                         Some(effects) => effects.iter().for_each(|it| self.offer_effect(it, link)),
                         None => return,
                     },
                     Rules::Recorded(effects, by_branch) => {
-                        for &place in &by_branch[flat.block_of(inst).0] {
+                        for &place in &by_branch[body.block_of(inst)] {
                             self.offer_effect(&effects[place as usize], link);
                         }
                     }
@@ -208,22 +232,23 @@ impl<'a> Search<'a> {
         }
     }
 
+    fn add_step(&mut self, from: Link, at: At, why: Why) -> Link {
+        Link::Step(match from {
+            Link::Source(origin) => {
+                (self.trace).add(None, at, (Cause::Source(origin), Basis::Exact))
+            }
+            Link::Step(end) => self.trace.add(Some(end), at, why),
+        })
+    }
+
     /// Adds the step of `offer`, and returns what leads on from its goal.
     fn accept(&mut self, offer: Offer) -> Link {
-        let flat = self.map.flat;
-        let link = match (offer.step, offer.from) {
-            (None, link) => link,
-            (Some((at, _)), Link::Source(origin)) => Link::Step(self.trace.add(
-                None,
-                at,
-                (Cause::Source(origin), Basis::Exact),
-            )),
-            (Some((at, why)), Link::Step(end)) => Link::Step(self.trace.add(Some(end), at, why)),
-        };
+        let body = self.map.view.body;
+        let link = (offer.step).map_or(offer.from, |(at, why)| self.add_step(offer.from, at, why));
         let topic = match offer.goal {
-            Goal::Node(node) if node >= flat.first_added_value => return link,
+            Goal::Node(node) if body.frames.of_value(Value(node)).is_none() => return link,
             Goal::Node(node) => Topic::Value(Value(node)),
-            Goal::Branch(inst) => Topic::Branch(flat.block_of(inst)),
+            Goal::Branch(inst) => Topic::Branch(Block(body.block_of(inst))),
             Goal::Use(user, value) => Topic::Use(user, value),
         };
         if let Link::Step(end) = link {
@@ -233,41 +258,52 @@ impl<'a> Search<'a> {
     }
 
     fn offer_sources(&mut self) {
-        let Map { flat, outside, .. } = *self.map;
-        for value in (0..flat.first_added_value).map(Value) {
-            if flat.rule(value) == Rule::NeverUniform {
-                let (from, cause) = (outside.start)(Topic::Value(value), flat.shown[value.0].inst);
-                self.offer(Goal::Node(value.0), from, cause, Basis::Exact);
+        let Map {
+            view,
+            annotations,
+            outside,
+            ..
+        } = *self.map;
+        for &(value, origin) in view.narrowed.iter().chain(&view.prepared.additions.sources) {
+            if view.rule(value) == Rule::NeverUniform {
+                self.offer(Goal::Node(value.0), Link::Source(origin), None, None);
             }
         }
-        for &(value, origin) in &flat.added_sources {
-            if flat.rule(value) == Rule::NeverUniform {
-                self.offer(
-                    Goal::Node(value.0),
-                    Link::Source(origin),
-                    None,
-                    Basis::Exact,
-                );
-            }
+        for value in self
+            .map
+            .client_values()
+            .filter(|&it| view.rule(it) == Rule::NeverUniform)
+        {
+            let (from, cause) =
+                (outside.start)(Topic::Value(value), annotations.shown[value.0].inst);
+            self.offer(
+                Goal::Node(value.0),
+                from,
+                cause.map(|it| (it, Basis::Exact)),
+                None,
+            );
         }
-        for block in (0..flat.num_blocks()).map(Block::new) {
-            for inst in flat.insts(block) {
-                let operands = self.has_slot.slice(flat.slots(inst));
-                let is_custom_source = |rule, output| {
-                    rule == Rule::Custom && flat.is_custom_divergent(inst, output, operands)
-                };
-                let outputs = flat.outputs(inst);
-                let outputs = outputs.filter(|&it| is_custom_source(flat.rule(it), Some(it)));
-                let mut sources: Vec<_> =
-                    (outputs.map(|it| (Goal::Node(it.0), Topic::Value(it)))).collect();
-                let rule = flat.branch_rule(inst);
-                if rule == Rule::NeverUniform || is_custom_source(rule, None) {
-                    sources.push((Goal::Branch(inst), Topic::Branch(block)));
-                }
-                for (goal, topic) in sources {
-                    let (from, cause) = (outside.start)(topic, Some(inst));
-                    self.offer(goal, from, cause, Basis::Exact);
-                }
+        for inst in view.body.body.all_insts() {
+            let operands = self.has_slot.slice(self.map.slots_of(inst));
+            let is_custom_source = |rule, output| {
+                rule == Rule::Custom && view.is_custom_divergent(inst, output, operands)
+            };
+            let outputs = view
+                .outputs(inst)
+                .filter(|&it| is_custom_source(view.rule(it), Some(it)));
+            let mut sources: Vec<_> = outputs
+                .map(|it| (Goal::Node(it.0), Topic::Value(it)))
+                .collect();
+            let rule = view.branch_rule(inst);
+            if rule == Rule::NeverUniform || is_custom_source(rule, None) {
+                sources.push((
+                    Goal::Branch(inst),
+                    Topic::Branch(Block(view.body.block_of(inst))),
+                ));
+            }
+            for (goal, topic) in sources {
+                let (from, cause) = (outside.start)(topic, Some(inst));
+                self.offer(goal, from, cause.map(|it| (it, Basis::Exact)), None);
             }
         }
     }
@@ -276,85 +312,123 @@ impl<'a> Search<'a> {
         let map = self.map;
         for &slot in &map.slots[node] {
             self.has_slot[slot] = true;
-            self.pass_operand(map.flat.user(slot), link);
+            self.pass_operand(map.annotations.users[slot], Some(slot), link);
         }
-        for &next in &map.ways[node] {
-            self.offer(Goal::Node(next), link, None, Basis::Exact);
+        for &next in &map.annotations.ways[node] {
+            self.offer(Goal::Node(next), link, None, None);
         }
     }
 
     fn leave_use(&mut self, user: Inst, value: Value, link: Link) {
-        let flat = self.map.flat;
-        if !self.is_done[user.0] && has_custom_rule(flat, user) {
-            let slots = flat.slots(user).filter(|&slot| flat.operand(slot) == value);
+        let view = self.map.view;
+        if !self.is_done[user.0] && has_custom_rule(view, user) {
+            let slots = self
+                .map
+                .slots_of(user)
+                .filter(|&slot| view.body.operands[slot] == value);
             slots.for_each(|slot| self.has_slot[slot] = true);
         }
-        self.pass_operand(user, link);
+        self.pass_operand(user, None, link);
     }
 
     /// Draws the consequences for `inst` of one more divergent operand.
-    fn pass_operand(&mut self, inst: Inst, link: Link) {
-        let Map { flat, outside, .. } = *self.map;
+    fn pass_operand(&mut self, inst: Inst, slot: Option<u32>, mut link: Link) {
+        let Map { view, outside, .. } = *self.map;
         if std::mem::replace(&mut self.is_done[inst.0], true) {
             return;
         }
         let follows = |this: &mut Self, rule, output| match rule {
             Rule::Operands => true,
             Rule::Custom => {
-                let operands = this.has_slot.slice(flat.slots(inst));
-                let follows = flat.is_custom_divergent(inst, output, operands);
+                let operands = this.has_slot.slice(this.map.slots_of(inst));
+                let follows = view.is_custom_divergent(inst, output, operands);
                 this.is_done[inst.0] &= follows;
                 follows
             }
             _ => false,
         };
-        let cause = (outside.callee)(inst).map(|callee| Cause::Call { callee });
-        for output in flat.outputs(inst) {
-            if follows(self, flat.rule(output), Some(output)) {
-                self.offer(Goal::Node(output.0), link, cause, Basis::Exact);
+        // A part that comes by hops has passed the call already.
+        let is_direct =
+            slot.is_none_or(|it| self.map.annotations.feeds[it] < view.body.num_values());
+        if let Some((topic, call, cause)) = self.map.argument(inst).filter(|_| is_direct) {
+            link = self.add_step(link, (topic, Some(call)), (cause, Basis::Exact));
+        }
+        let why = (outside.callee)(inst).map(|callee| (Cause::Call { callee }, Basis::Exact));
+        let from = slot
+            .filter(|_| view.kind(inst) == InstKind::Phi)
+            .map(|it| view.body.incoming[it]);
+        for output in view.outputs(inst) {
+            if follows(self, view.rule(output), Some(output)) {
+                self.offer(Goal::Node(output.0), link, why, from);
             }
         }
-        if flat.kind(inst) == InstKind::Terminator && follows(self, flat.branch_rule(inst), None) {
-            self.offer(Goal::Branch(inst), link, None, Basis::Exact);
+        if view.kind(inst) == InstKind::Terminator && follows(self, view.branch_rule(inst), None) {
+            self.offer(Goal::Branch(inst), link, None, None);
         }
     }
 
     fn offer_effect(&mut self, effect: &Effect, branch: Link) {
-        let flat = self.map.flat;
-        let mut offer = |goal| self.offer(goal, branch, Some(effect.cause), effect.basis);
+        let map = self.map;
+        let mut offer = |goal| self.offer(goal, branch, Some((effect.cause, effect.basis)), None);
         match effect.user {
             None => offer(Goal::Node(effect.value.0)),
-            Some(user) if user.0 < flat.first_added_inst => offer(Goal::Use(user, effect.value)),
-            // The original function has no such use, so the step is the output's.
-            Some(user) => flat.outputs(user).for_each(|it| offer(Goal::Node(it.0))),
+            Some(user) if map.view.body.is_original(user) || map.argument(user).is_some() => {
+                offer(Goal::Use(user, effect.value));
+            }
+            // No client has such a use, so the step is the output's.
+            Some(user) => map
+                .view
+                .outputs(user)
+                .for_each(|it| offer(Goal::Node(it.0))),
         }
     }
 
-    /// Queues a way to `goal`. Without a `cause`, data flows there.
-    fn offer(&mut self, goal: Goal, from: Link, cause: Option<Cause>, basis: Basis) {
-        let Map { flat, marks, .. } = *self.map;
-        let plain = |topic, inst| Shown {
-            topic: Some(topic),
-            inst: Some(inst),
-            cause: Cause::Operand,
-            is_quiet: false,
-        };
-        let (is_wanted, shown) = match goal {
-            Goal::Node(node) => (
-                !self.has_node[node] && marks.values.get(node as usize) != Some(&false),
-                flat.shown[node],
-            ),
+    /// How `goal` is shown, unless it is uniform or has been reached.
+    fn shown(&self, goal: Goal) -> Option<Shown> {
+        let Map {
+            view,
+            annotations,
+            marks,
+            ..
+        } = *self.map;
+        match goal {
+            Goal::Node(node) => (!self.has_node[node]
+                && marks.values.get(node as usize) != Some(&false))
+            .then(|| annotations.shown[node]),
             Goal::Branch(inst) => {
-                let block = flat.block_of(inst);
-                (marks.branches[block.0], plain(Topic::Branch(block), inst))
+                let block = view.body.block_of(inst);
+                marks.branches[block]
+                    .then(|| Shown::at(Topic::Branch(Block(block)), inst, Cause::Operand))
             }
-            Goal::Use(user, value) => (
-                marks.values[value.0] || marks.temporal_uses.contains_key(&(user, value)),
-                plain(Topic::Use(user, value), user),
-            ),
-        };
-        if !is_wanted {
+            Goal::Use(user, value) => {
+                let (topic, at) = (self.map.argument(user))
+                    .map_or((Topic::Use(user, value), user), |it| (it.0, it.1));
+                (marks.values[value.0] || marks.temporal_uses.contains_key(&(user, value)))
+                    .then(|| Shown::at(topic, at, Cause::Operand))
+            }
+        }
+    }
+
+    /// Queues a way to `goal`. Without a reason `why`, data flows there. If it is a phi, that may be
+    /// known to come from the block `by`.
+    fn offer(&mut self, goal: Goal, from: Link, mut why: Option<Why>, by: Option<u32>) {
+        let (body, marks) = (self.map.view.body, self.map.marks);
+        let Some(mut shown) = self.shown(goal) else {
             return;
+        };
+        // The phi of an inlined call's results stands for all its returns.
+        if let Some(Topic::Return(_)) = shown.topic {
+            if let Some(inst) = by
+                .and_then(|it| body.terminator(it))
+                .map(|it| body.original(it))
+            {
+                shown = Shown::at(Topic::Return(inst), inst, shown.cause);
+            }
+            if let Some((cause @ (Cause::Join { .. } | Cause::ExitJoin { .. }), _)) = &mut why
+                && let Some(branch) = cause.branch()
+            {
+                *cause = Cause::ReturnChoice { branch };
+            }
         }
         let (length, previous) = match from {
             Link::Source(_) => (0, None),
@@ -372,13 +446,13 @@ impl<'a> Search<'a> {
                 (previous.map(|it| it.topic), topic),
                 (Some(Topic::Contents(_)), Topic::Value(_))
             );
-            let cause = match cause {
-                Some(cause) => cause,
+            let why = match why {
+                Some(why) => why,
                 None if shown.is_quiet || is_repeated || is_uniform => return None,
-                None if is_read => Cause::Load,
-                None => shown.cause,
+                None if is_read => (Cause::Load, Basis::Exact),
+                None => (shown.cause, Basis::Exact),
             };
-            Some(((topic, shown.inst), (cause, basis)))
+            Some(((topic, shown.inst), why))
         });
         let length = length.saturating_add(step.is_some().into());
         self.queue.push(Reverse((length, self.offers.len() as u32)));

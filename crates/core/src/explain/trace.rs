@@ -1,14 +1,18 @@
-//! The steps that one run of the analysis leads to.
+//! The steps that one run of the analysis leads to. They are kept in the numbers of the body, and
+//! turned into the clients' when someone asks.
 
 use std::collections::BTreeMap;
 
-use super::{Basis, Cause, Step, StepId, Topic};
-use crate::table::NONE;
-use crate::{Func, Inst, Scope, Value};
+use crate::body::{Body, Frames};
+use crate::support::NONE;
+use crate::{Basis, Cause, Func, Inst, Scope, Step, StepId, Topic, Value};
+
+/// How many unfinished calls a result looks back over for the argument of its own.
+const MAX_OPEN_CALLS: usize = 64;
 
 /// Which run a trace is of.
 #[derive(Clone, Copy)]
-pub(super) struct Context {
+pub(super) struct TraceId {
     pub function: Func,
     pub scope: Scope,
     /// Whether all parameters are taken to be uniform. A chain to the result of a call needs that:
@@ -16,7 +20,7 @@ pub(super) struct Context {
     pub is_for_callers: bool,
 }
 
-impl Context {
+impl TraceId {
     pub fn own(function: Func, scope: Scope) -> Self {
         Self {
             function,
@@ -52,11 +56,13 @@ impl Step {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(super) struct Trace {
     pub number: u32,
-    function: u32,
+    pub frames: Frames,
     pub steps: Vec<Step>,
+    /// For each step, the last one up to it that passes an argument to an inlined call, or `NONE`.
+    arguments: Vec<u32>,
     /// The step of each topic, or `NONE`.
     values: Vec<u32>,
     branches: Vec<u32>,
@@ -64,32 +70,83 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    pub fn new(context: Context, num_values: usize, num_blocks: usize) -> Self {
+    pub fn new(id: TraceId, body: &Body) -> Self {
         Self {
-            number: context.number(),
-            function: context.function.0,
-            values: vec![NONE; num_values],
-            branches: vec![NONE; num_blocks],
-            ..Self::default()
+            number: id.number(),
+            frames: body.frames.clone(),
+            steps: Vec::new(),
+            arguments: Vec::new(),
+            values: vec![NONE; body.rules.len()],
+            branches: vec![NONE; body.num_blocks() as usize],
+            uses: BTreeMap::new(),
         }
     }
 
-    pub fn add(&mut self, previous: Option<End>, (topic, inst): At, (cause, basis): Why) -> End {
+    /// A way into an inlined call and out again becomes one step.
+    pub fn add(
+        &mut self,
+        mut previous: Option<End>,
+        (topic, inst): At,
+        (mut cause, basis): Why,
+    ) -> End {
+        if let Cause::Result { callee } = cause {
+            let before = |step: &&Step| self.last_argument(step.previous);
+            let open = std::iter::successors(self.last_argument(previous.map(|it| it.id)), before);
+            let argument = open.take(MAX_OPEN_CALLS).find(|it| it.inst == inst);
+            if let Some((id, length)) = argument.and_then(|it| Some((it.previous?, it.length - 1)))
+            {
+                (previous, cause) = (Some(End { length, id }), Cause::Call { callee });
+            }
+        }
+        let index = self.steps.len() as u32;
         let step = Step {
             id: StepId {
                 trace: self.number,
-                index: self.steps.len() as u32,
+                index,
             },
             previous: previous.map(|it| it.id),
             length: previous.map_or(1, |it| it.length.saturating_add(1)),
-            function: Func(self.function),
+            function: self.frames.own().function,
             topic,
             inst,
             cause,
             basis,
         };
+        self.arguments.push(match cause {
+            Cause::Argument { .. } => index,
+            _ => self
+                .last_argument(step.previous)
+                .map_or(NONE, |it| it.id.index),
+        });
         self.steps.push(step);
         step.end()
+    }
+
+    fn last_argument(&self, up_to: Option<StepId>) -> Option<&Step> {
+        let index = self.get(up_to?)?.id.index;
+        self.steps.get(self.arguments[index as usize] as usize)
+    }
+
+    /// `step` in the numbers of the client that it is about.
+    pub fn for_client(&self, step: Step) -> Step {
+        let frames = &self.frames;
+        let frame = match (step.topic, step.inst) {
+            (Topic::Value(value), _) => frames.of_value(value),
+            // A store and the branch that is to blame may lie in different functions.
+            (Topic::Contents(_), Some(inst)) => {
+                let mut around = frames.stack(inst).map(|it| frames.of_inst(it));
+                around.find(|frame| frames.client_cause(frame, step.cause).is_some())
+            }
+            (_, inst) => inst.map(|it| frames.of_inst(it)),
+        };
+        let frame = frame.unwrap_or(frames.own());
+        Step {
+            function: frame.function,
+            topic: (frames.client_topic(frame, step.topic)).unwrap_or(Topic::ForeignContents),
+            inst: step.inst.and_then(|it| frames.lift_inst(frame, it)),
+            cause: (frames.client_cause(frame, step.cause)).unwrap_or(Cause::Operand),
+            ..step
+        }
     }
 
     /// The step with this id, if it is one of these.
@@ -103,7 +160,7 @@ impl Trace {
             Topic::Value(value) => &mut self.values[value.index()],
             Topic::Branch(block) => &mut self.branches[block.index()],
             Topic::Use(user, value) => self.uses.entry((user, value)).or_insert(NONE),
-            Topic::Contents(_) | Topic::Return(_) => return,
+            _ => return,
         };
         if (self.steps.get(*best as usize)).is_none_or(|best| end.length < best.length) {
             *best = end.id.index;
@@ -123,7 +180,7 @@ impl Trace {
                 let steps = found.into_iter().filter_map(step);
                 steps.min_by_key(|step| step.length)
             }
-            Topic::Contents(_) | Topic::Return(_) => None,
+            _ => None,
         }
     }
 }

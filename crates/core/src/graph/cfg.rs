@@ -1,9 +1,7 @@
 //! A client's graph, copied into flat lists.
 
-use std::sync::LazyLock;
-
 use super::search::Search;
-use crate::table::Lists;
+use crate::support::Lists;
 use crate::{Block, Graph};
 
 #[derive(Clone, Debug)]
@@ -16,24 +14,7 @@ pub(crate) struct Cfg {
 
 impl Cfg {
     pub fn new(graph: &impl Graph) -> Self {
-        let mut successors = Lists::default();
-        for block in 0..graph.num_blocks() {
-            successors.push(
-                graph
-                    .successors(Block::new(block))
-                    .map(|successor| successor.0),
-            );
-        }
-        Self::from_successors(successors, graph.entry().0)
-    }
-
-    /// The graph of any function that is one block without edges, as most library functions are.
-    #[inline]
-    pub fn of_lone_block(graph: &impl Graph) -> Option<&'static Self> {
-        static LONE_BLOCK: LazyLock<Cfg> =
-            LazyLock::new(|| Cfg::from_successors(Lists::group(1, std::iter::empty()), 0));
-        let is_lone = graph.num_blocks() == 1 && graph.successors(Block(0)).next().is_none();
-        is_lone.then(|| &*LONE_BLOCK)
+        Self::from_successors(successor_lists(graph), graph.entry().0)
     }
 
     pub fn from_successors(successors: Lists, entry: u32) -> Self {
@@ -57,6 +38,11 @@ impl Cfg {
         self.successors.num_keys()
     }
 
+    /// Whether threads can get to `block` and leave it by different edges.
+    pub fn can_split(&self, block: u32) -> bool {
+        self.successors[block].len() > 1 && self.is_reachable(block)
+    }
+
     pub fn entry(&self) -> u32 {
         self.search.preorder[0]
     }
@@ -66,4 +52,12 @@ impl Cfg {
         // Mostly all are, and in a huge function the lookup would miss the cache.
         self.search.preorder.count() == self.num_blocks() || self.search.reached(block)
     }
+}
+
+pub(super) fn successor_lists(graph: &impl Graph) -> Lists {
+    let mut successors = Lists::default();
+    for block in (0..graph.num_blocks()).map(Block::new) {
+        successors.push(graph.successors(block).map(|successor| successor.0));
+    }
+    successors
 }

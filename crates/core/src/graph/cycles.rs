@@ -1,9 +1,10 @@
 //! The public view of a cycle hierarchy.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use super::{Cfg, Hierarchy, ROOT};
-use crate::table::Lists;
+use crate::support::Lists;
 use crate::{Block, Cycle, Graph};
 
 /// The cycles of a graph, as LLVM finds them.
@@ -14,7 +15,7 @@ use crate::{Block, Cycle, Graph};
 #[derive(Clone, Debug)]
 pub struct Cycles<'g> {
     /// Most functions have no cycle, and then nothing is kept.
-    nest: Option<Box<Nest>>,
+    nest: Option<Arc<Nest>>,
     graph: PhantomData<&'g ()>,
 }
 
@@ -56,9 +57,14 @@ impl<'g> Cycles<'g> {
         let blocks = innermost.zip(0..).filter(|&(cycle, _)| cycle != ROOT);
         let members = Lists::group(hierarchy.count(), blocks);
         Self {
-            nest: Some(Box::new(Nest { hierarchy, members })),
+            nest: Some(Arc::new(Nest { hierarchy, members })),
             graph: PhantomData,
         }
+    }
+
+    /// Nothing if there is no cycle.
+    pub(super) fn hierarchy(&self) -> Option<&Hierarchy> {
+        Some(&self.nest.as_ref()?.hierarchy)
     }
 
     /// Cuts the borrow of the graph.

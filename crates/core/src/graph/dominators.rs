@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Cfg, preorder};
-use crate::table::{NONE, Table};
+use crate::support::{NONE, Table};
 use crate::{Block, Graph};
 
 /// Which blocks lie on every path from the entry to another.

@@ -2,7 +2,7 @@
 
 use super::loop_search::find_cycles;
 use super::{Cfg, Tree, preorder};
-use crate::table::{NONE, Table};
+use crate::support::{NONE, Table};
 
 /// The pseudo-cycle around the whole function.
 pub(crate) const ROOT: u32 = 0;

@@ -1,21 +1,25 @@
 //! The blocks that lie in a structured loop but not in its cycle.
 
-use super::{Cfg, DominatorTree};
+use super::ControlFlow;
 use crate::{Block, Cycles, Graph};
 
 impl Cycles<'_> {
     /// Each block that lies before a loop's [merge block](Graph::loop_merge) and cannot lead back
     /// to its header, with the header of the innermost such loop. These are the blocks on the way
-    /// to a `break` or a `return`. They are in ascending order. `graph` is the one
-    /// that the cycles are of.
-    #[doc(hidden)]
-    pub fn left_loops(&self, graph: &impl Graph) -> Vec<(Block, Block)> {
-        let count = graph.num_blocks();
-        if (0..count).all(|block| graph.loop_merge(Block::new(block)).is_none()) {
+    /// to a `break` or a `return`. They are in ascending order.
+    pub fn left_loops(graph: &impl Graph) -> Vec<(Block, Block)> {
+        ControlFlow::new(graph).left_loops()
+    }
+}
+
+impl ControlFlow {
+    /// See [`Cycles::left_loops`].
+    pub fn left_loops(&self) -> Vec<(Block, Block)> {
+        if self.loop_merges.is_empty() {
             return Vec::new();
         }
-        let cfg = Cfg::new(graph);
-        let dominators = DominatorTree::new(&cfg);
+        let (cfg, dominators, cycles) = (&self.cfg, self.dominators(), self.cycles());
+        let count = cfg.num_blocks() as usize;
         // Each holds headers of loops.
         let [mut merged, mut innermost, mut around, mut left] = [(); 4].map(|()| vec![None; count]);
         // The search meets a block after its dominators, and so a merge block after its header.
@@ -27,15 +31,15 @@ impl Cycles<'_> {
                 None => innermost[dominators.immediate(block.0) as usize],
             };
             innermost[at] = around[at];
-            if let Some(merge) = graph.loop_merge(block) {
+            if let Some(merge) = self.loop_merge(block) {
                 merged[merge.index()] = Some(block);
                 innermost[at] = Some(block);
             }
             left[at] = around[at].and_then(|header| {
-                let cycle = self
+                let cycle = cycles
                     .innermost(header)
-                    .filter(|&it| self.header(it) == header);
-                match cycle.is_some_and(|cycle| !self.contains(cycle, block)) {
+                    .filter(|&it| cycles.header(it) == header);
+                match cycle.is_some_and(|cycle| !cycles.contains(cycle, block)) {
                     true => Some(header),
                     false => left[header.index()],
                 }

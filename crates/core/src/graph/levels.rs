@@ -1,7 +1,7 @@
 //! An order in which to visit functions that refer to each other.
 
 use crate::Func;
-use crate::table::{Lists, NONE, Table};
+use crate::support::{Lists, NONE, Table};
 
 /// Each function refers only to those of lower levels, and to those that lead back to it, which
 /// share its level.

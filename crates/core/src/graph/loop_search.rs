@@ -6,7 +6,7 @@
 
 use super::hierarchy::{Draft, ROOT};
 use super::{Cfg, Tree};
-use crate::table::{Lists, NONE, Table};
+use crate::support::{Lists, NONE, Table};
 
 /// `None` if there are no cycles.
 pub(super) fn find_cycles(cfg: &Cfg) -> Option<Draft> {

@@ -1,6 +1,9 @@
 //! Algorithms on the graphs of blocks and of calls. None recurses, and none looks at instructions.
 
+mod call_graph;
 mod cfg;
+mod control_dependence;
+mod control_flow;
 mod cycles;
 mod dominators;
 mod hierarchy;
@@ -12,7 +15,10 @@ mod post_dominators;
 mod search;
 mod tree;
 
+pub use call_graph::CallGraph;
 pub(crate) use cfg::Cfg;
+pub(crate) use control_dependence::{PartialBlocks, controlling_branches};
+pub(crate) use control_flow::ControlFlow;
 pub use cycles::Cycles;
 pub(crate) use dominators::DominatorTree;
 pub use dominators::Dominators;

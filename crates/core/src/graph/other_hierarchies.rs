@@ -2,7 +2,7 @@
 
 use super::hierarchy::Draft;
 use super::{Cfg, DominatorTree, Hierarchy, ROOT};
-use crate::table::Table;
+use crate::support::Table;
 
 /// What all hierarchies have in common: an irreducible cycle gets as its heads all the blocks
 /// that can, in some hierarchy, head it or a cycle that takes its place one level down.

@@ -2,8 +2,9 @@
 
 use std::marker::PhantomData;
 
+use super::cfg::successor_lists;
 use super::{Cfg, DominatorTree};
-use crate::table::{Lists, Table};
+use crate::support::{Lists, Table};
 use crate::{Block, Graph};
 
 /// How often the searches for infinite loops may cover the graph. LLVM's have no limit, and take
@@ -27,9 +28,12 @@ impl<'g> PostDominators<'g> {
     /// Computes the post-dominators of `graph`, which cannot change while they live.
     /// [`Graph`] has an example.
     pub fn new(graph: &'g impl Graph) -> Self {
-        let successors = Cfg::new(graph).successors;
+        Self::of_successors(&successor_lists(graph))
+    }
+
+    pub(crate) fn of_successors(successors: &Lists) -> Self {
         let mut reversed = successors.reversed();
-        let roots = find_roots(&successors, &reversed);
+        let roots = find_roots(successors, &reversed);
         let exit = successors.num_keys();
         reversed.push(roots.iter().map(|root| root.0));
         let tree = DominatorTree::new(&Cfg::from_successors(reversed, exit));

@@ -1,6 +1,6 @@
 //! Depth-first search.
 
-use crate::table::{Lists, NONE, Table};
+use crate::support::{Lists, NONE, Table};
 
 /// A depth-first search that follows each block's last successor first, as LLVM's search for
 /// cycles does.

@@ -1,6 +1,6 @@
 //! A tree that grows at its leaves and finds ancestors in logarithmic time.
 
-use crate::table::Table;
+use crate::support::Table;
 
 /// Node 0 is the root. Besides its parent, each node knows one farther ancestor, chosen so that
 /// the distances form skew-binary numbers (Myers, "An applicative random-access stack").

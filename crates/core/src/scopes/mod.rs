@@ -2,17 +2,67 @@
 //!
 //! The engine answers yes or no. It runs once for each scope, with that scope's rules.
 
-mod exchange;
+mod events;
+mod locks;
+mod loose_barriers;
 mod prepared;
-mod together;
 mod view;
 
-pub use exchange::{Copying, Exchange};
-pub(crate) use prepared::{Prepared, require_rules};
-pub(crate) use together::{PartialBlocks, culprits};
+pub(crate) use locks::{LockState, LockSummary, Locks};
+pub(crate) use prepared::{Prepared, Purpose};
 pub(crate) use view::View;
 
-use crate::{Block, Function, Precision, Scope, Uniformity, Value};
+use crate::body::{Clients, Single};
+use crate::graph::{ControlFlow, PartialBlocks};
+use crate::{Block, Func, Function, Options, Precision, Scope, Uniformity, Value, engine};
+
+/// Finds which values and branches of `function` are uniform.
+///
+/// `options` is an [`Options`], or just a [`Precision`]. The crate's documentation has an example.
+///
+/// # Panics
+///
+/// Unless the function [has rules](Function::has_rules_for) for that precision.
+pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
+    let options = options.into();
+    if options == Options::from(Precision::Llvm) {
+        options.precision.require_rules(function);
+        return engine::run(function, &ControlFlow::new(function), options.precision);
+    }
+    let prepared = prepare(function, Purpose::of(options, false));
+    let (_, verdicts) = run_alone(&prepared, &Single(function), options.scope);
+    verdicts.of_own_function(&prepared.body)
+}
+
+/// Lowers and refines a function that is analysed by itself.
+pub(crate) fn prepare(function: &impl Function, purpose: Purpose<'_>) -> Prepared {
+    purpose.precision.require_rules(function);
+    let body = purpose.lowering().function(Func(0), function);
+    Prepared::alone(body, &Single(function), purpose, false)
+}
+
+/// Runs the engine under the body's own rules.
+pub(crate) fn run_alone<'a>(
+    prepared: &'a Prepared,
+    clients: &'a dyn Clients,
+    scope: Scope,
+) -> (View<'a>, Uniformity<'static>) {
+    let new_view = |scope| {
+        let mut view = View::new(prepared, clients, scope);
+        if !(view.body.meanings_of(prepared.body.frames.own()))
+            .is_some_and(|it| it.starts_threads())
+        {
+            view.locks.start = LockState::of_unseen_caller(prepared);
+        }
+        view
+    };
+    let mut view = new_view(scope);
+    if scope == Scope::Quad && !prepared.body.exchanges.is_empty() {
+        view.inherit(&new_view(Scope::Subgroup).run());
+    }
+    let verdicts = view.run();
+    (view, verdicts)
+}
 
 /// The verdicts on one function within every scope, at [`Precision::Full`].
 ///
@@ -57,14 +107,14 @@ impl<'f> Scopes<'f> {
     /// Analyses `function` by itself, as one that all threads enter together.
     /// [`analyze_program_scopes`](crate::analyze_program_scopes) sees its callers and callees too.
     pub fn new<F: Function>(function: &'f F) -> Self {
-        let prepared = Prepared::new(function, Precision::Full, None);
+        let prepared = prepare(function, Purpose::EVERY_SCOPE);
         let run = |&scope| {
-            let verdicts = prepared.analyze(scope);
+            let (_, verdicts) = run_alone(&prepared, &Single(function), scope);
             Run {
                 scope,
                 is_entered_together: true,
-                partial: PartialBlocks::new(function, &verdicts, None),
-                verdicts,
+                partial: PartialBlocks::new(&prepared.body.flow, &verdicts.marks.branches),
+                verdicts: verdicts.of_own_function(&prepared.body),
             }
         };
         Self {

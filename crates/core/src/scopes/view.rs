@@ -1,17 +1,38 @@
-//! A function with the rules of one scope, and with what is known of its callers and callees.
+//! A body under the rules of one scope, and with what is known of its callers and callees.
 
-use crate::{Block, Function, Graph, Inst, InstKind, Rule, Scope, Value};
+use rustc_hash::FxHashSet;
 
+use super::events::Event;
+use super::{LockState, Locks, Prepared};
+use crate::body::{BodyRef, Clients};
+use crate::graph::PartialBlocks;
+use crate::{
+    Block, Copying, Exchange, Function, Graph, Inst, InstKind, Origin, Rule, Scope, Uniformity,
+    Value, engine,
+};
+
+/// A uniform shuffle can make a branch uniform, and that another shuffle. Each round is sound, so
+/// stopping early only loses precision.
+const MAX_ROUNDS: usize = 4;
+/// A divergent load can make a branch divergent, and that put the threads out of step elsewhere.
+/// After so many rounds of that, every branch counts as divergent there.
+const MAX_STEP_ROUNDS: usize = 4;
 /// The engine asks a custom rule again for each operand that turns divergent, so an instruction
 /// with more operands than this simply follows them all.
 const MAX_CUSTOM_OPERANDS: usize = 64;
 
-pub(crate) struct View<'f, F> {
-    function: &'f F,
-    /// The scope whose rules are read.
-    scope: Scope,
+/// What the engine runs on, for every IR.
+pub(crate) struct View<'a> {
+    pub prepared: &'a Prepared,
+    pub body: BodyRef<'a>,
+    pub scope: Scope,
+    pub locks: Locks<'a>,
+    /// The values that locks have made sources.
+    pub narrowed: Vec<(Value, Origin)>,
+    /// The votes and shuffles that converged threads may run with different partners.
+    unpaired: FxHashSet<Inst>,
     rules: Vec<Rule>,
-    /// Ordered by instruction once [`Self::finish`] has run.
+    /// Ordered by instruction once [`Self::run`] has run.
     reasons: Vec<Reason>,
 }
 
@@ -24,51 +45,88 @@ struct Reason {
     operands: Vec<Value>,
 }
 
-impl<'f, F: Function> View<'f, F> {
-    pub fn new(function: &'f F, scope: Scope) -> Self {
-        let values = (0..function.num_values()).map(Value::new);
+impl<'a> View<'a> {
+    pub fn new(prepared: &'a Prepared, clients: &'a dyn Clients, scope: Scope) -> Self {
+        let body = &prepared.body;
         let mut view = Self {
-            function,
+            prepared,
+            body: BodyRef { body, clients },
             scope,
-            rules: values.map(|it| function.rule_within(it, scope)).collect(),
+            locks: Locks::new(prepared, scope, std::iter::empty()),
+            narrowed: Vec::new(),
+            unpaired: FxHashSet::default(),
+            rules: body.rules.iter().map(|it| it.within(scope)).collect(),
             reasons: Vec::new(),
         };
-        for &(inst, _) in function.convergence_tokens() {
-            for output in function.outputs(inst) {
+        for &(inst, _) in &body.tokens {
+            for &output in body.outputs(inst) {
                 if view.rule(output) == Rule::AlwaysUniform {
                     view.set_rule(output, Rule::NeverUniform);
-                    view.add_reason_for(inst, Some(output), std::iter::empty());
+                    view.add_reason(inst, Some(output), std::iter::empty());
                 }
+            }
+        }
+        for &(inst, exchange) in &body.exchanges {
+            if Some(scope) <= exchange.one_source_within {
+                let others = body.operands(inst).iter().enumerate();
+                let others = others.filter(|it| Some(it.0) != exchange.data);
+                view.add_reason(inst, None, others.map(|it| *it.1));
+            }
+            if exchange.copying == Copying::Always {
+                view.follow_data(inst, exchange);
             }
         }
         view
     }
 
+    /// The source lane may lie in another quad, so there the data's verdict says nothing.
+    fn follow_data(&mut self, inst: Inst, exchange: Exchange) {
+        if self.scope >= Scope::Subgroup {
+            let data = exchange
+                .data
+                .and_then(|at| self.body.operands(inst).get(at).copied());
+            self.add_reason(inst, None, data.into_iter());
+        }
+    }
+
+    /// What the user has declared uniform stays so.
     pub fn set_rule(&mut self, value: Value, rule: Rule) {
-        self.rules[value.index()] = rule;
+        let own = &mut self.rules[value.index()];
+        if *own != Rule::AlwaysUniform || self.body.assumed.binary_search(&value).is_err() {
+            *own = rule;
+        }
     }
 
-    /// Makes the outputs of `inst` uniform whenever `operands` and its convergence token are. Their
-    /// own rules still hold too.
-    pub fn add_reason(&mut self, inst: Inst, operands: impl Iterator<Item = Value>) {
-        self.add_reason_for(inst, None, operands);
+    /// Keeps the results of exchanges and calls uniform that are so within a `wider` scope.
+    pub fn inherit(&mut self, wider: &Uniformity<'_>) {
+        let body = self.body.body;
+        let calls = body.interface.calls.iter().map(|it| it.inst);
+        for &output in
+            (body.exchanges.iter().map(|it| it.0).chain(calls)).flat_map(|it| body.outputs(it))
+        {
+            if !wider.is_divergent(output) {
+                self.set_rule(output, Rule::AlwaysUniform);
+            }
+        }
     }
 
-    /// Like [`Self::add_reason`], but `only` for one output, if that is given.
-    pub fn add_reason_for(
+    /// Makes the outputs of `inst`, or `only` one of them, uniform whenever `operands` and its
+    /// convergence token are. Their own rules still hold too.
+    pub fn add_reason(
         &mut self,
         inst: Inst,
         only: Option<Value>,
         operands: impl Iterator<Item = Value>,
     ) {
-        let tokens = self.function.convergence_tokens();
-        let token = tokens.binary_search_by_key(&inst, |it| it.0).ok();
-        let mut operands: Vec<_> = operands.chain(token.map(|at| tokens[at].1)).collect();
+        let body = self.body.body;
+        let mut operands: Vec<_> = operands.chain(body.token(inst)).collect();
         operands.sort_unstable();
-        let is_listed = |value| operands.binary_search(&value).is_ok();
-        let takes_all = self.function.operands(inst).all(is_listed)
-            || self.function.operands(inst).count() > MAX_CUSTOM_OPERANDS;
-        for output in (self.function.outputs(inst)).filter(|&it| only.is_none_or(|only| only == it))
+        let takes_all = body
+            .operands(inst)
+            .iter()
+            .all(|it| operands.binary_search(it).is_ok())
+            || body.operands(inst).len() > MAX_CUSTOM_OPERANDS;
+        for output in (body.outputs(inst).iter()).filter(|&&it| only.is_none_or(|only| only == it))
         {
             let rule = &mut self.rules[output.index()];
             *rule = match *rule {
@@ -85,59 +143,166 @@ impl<'f, F: Function> View<'f, F> {
         });
     }
 
-    pub fn finish(&mut self) -> &Self {
+    /// The verdicts, in the body's numbers. This keeps the rules of the last round.
+    pub fn run(&mut self) -> Uniformity<'static> {
+        let body = self.body.body;
+        let needs_all_lanes = |it: &&(Inst, Exchange)| {
+            it.1.copying == Copying::WhenTogether && self.scope >= Scope::Subgroup
+        };
+        let mut waiting: Vec<_> = body.exchanges.iter().filter(needs_all_lanes).collect();
+        let (mut verdicts, mut round) = (self.run_under_locks(), 1);
+        loop {
+            waiting.retain(|it| {
+                !self.unpaired.contains(&it.0)
+                    && body
+                        .outputs(it.0)
+                        .iter()
+                        .any(|&it| verdicts.is_divergent(it))
+            });
+            if waiting.is_empty() || round == MAX_ROUNDS {
+                return verdicts;
+            }
+            let partial = PartialBlocks::new(&body.flow, &verdicts.marks.branches);
+            let together =
+                |it: &mut &(Inst, Exchange)| !partial.contains(Block(body.block_of(it.0)));
+            let ready: Vec<_> = waiting.extract_if(.., together).collect();
+            if ready.is_empty() {
+                return verdicts;
+            }
+            ready.iter().for_each(|it| self.follow_data(it.0, it.1));
+            (verdicts, round) = (self.run_engine(), round + 1);
+        }
+    }
+
+    /// Starts from threads that are in step, and narrows loads until the verdicts bear that out.
+    fn run_under_locks(&mut self) -> Uniformity<'static> {
+        self.narrow_loads();
+        let mut verdicts = self.run_engine();
+        for round in 0..=MAX_STEP_ROUNDS {
+            let is_new = self
+                .locks
+                .learn(Some(&verdicts).filter(|_| round < MAX_STEP_ROUNDS));
+            if !(is_new && self.narrow_loads()) {
+                break;
+            }
+            verdicts = self.run_engine();
+        }
+        verdicts
+    }
+
+    /// Says whether any rule has changed.
+    fn narrow_loads(&mut self) -> bool {
+        let (body, scope, before) = (self.body.body, self.scope, self.narrowed.len());
+        let is_unpaired = |it: &(Inst, Event, LockState)| {
+            it.2.unpairs(it.1) || self.locks.is_unpaired_call(it.0, it.1, it.2)
+        };
+        let states = self.locks.states().map(|it| (it, is_unpaired(&it)));
+        let states: Vec<_> = states
+            .filter(|it| it.1 || it.0.2.limit < Some(scope))
+            .collect();
+        for ((inst, event, state), is_unpaired) in states {
+            if is_unpaired && self.unpaired.insert(inst) {
+                for &value in body.outputs(inst) {
+                    self.set_rule(value, Rule::NeverUniform);
+                    self.narrowed.push((value, Origin::IndependentLanes));
+                }
+            }
+            if self.unpaired.contains(&inst) {
+                continue;
+            }
+            let origin = state.limit.map_or(Origin::IndependentLanes, Origin::Scope);
+            let is_call = self.locks.is_loading_call(inst, event);
+            let loaded = match &event {
+                Event::Load(value) => std::slice::from_ref(value),
+                _ if is_call => body.outputs(inst),
+                _ => &[],
+            };
+            for &value in loaded {
+                // The summary of a call speaks of one that is made with no lock held.
+                let (old, own) = (self.rule(value), body.rules[value.0].within(scope));
+                match is_call {
+                    true => self.set_rule(value, own),
+                    false if own == Rule::Operands => self.set_rule(value, Rule::NeverUniform),
+                    false => {}
+                }
+                self.narrowed
+                    .extend((self.rule(value) != old).then_some((value, origin)));
+            }
+        }
+        self.narrowed.len() > before
+    }
+
+    fn run_engine(&mut self) -> Uniformity<'static> {
         self.reasons.sort_by_key(|reason| reason.inst);
-        self
+        log::debug!(
+            "analysing {:?} within a {}",
+            self.body.frames.own().function,
+            self.scope.name()
+        );
+        engine::run(self, &self.body.flow, self.prepared.precision)
     }
 }
 
-impl<F: Function> Graph for View<'_, F> {
+impl Graph for View<'_> {
     fn num_blocks(&self) -> usize {
-        self.function.num_blocks()
+        self.body.num_blocks() as usize
     }
 
     fn entry(&self) -> Block {
-        self.function.entry()
+        Block(self.body.flow.cfg.entry())
     }
 
     #[inline]
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.function.successors(block)
+        self.body.flow.cfg.successors[block.0]
+            .iter()
+            .copied()
+            .map(Block)
     }
 }
 
-impl<F: Function> Function for View<'_, F> {
+impl Function for View<'_> {
     fn num_insts(&self) -> usize {
-        self.function.num_insts()
+        self.body.insts.len()
     }
 
     fn num_values(&self) -> usize {
-        self.function.num_values()
+        self.rules.len()
     }
 
     #[inline]
     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
-        self.function.insts(block)
+        self.body.body.insts(block.0)
     }
 
     #[inline]
     fn kind(&self, inst: Inst) -> InstKind {
-        self.function.kind(inst)
+        self.body.kind(inst)
     }
 
     #[inline]
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        self.function.operands(inst)
+        self.body.operands(inst).iter().copied()
     }
 
     #[inline]
     fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
-        self.function.incoming_blocks(phi)
+        self.body.incoming(phi).iter().copied().map(Block)
     }
 
+    /// An instruction whose output is redefined stays as a user, so that its uses get verdicts.
     #[inline]
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        self.function.outputs(inst)
+        let additions = &self.prepared.additions;
+        let is_added = inst.0 >= additions.first_inst;
+        self.body
+            .outputs(inst)
+            .iter()
+            .copied()
+            .filter(move |output| {
+                (additions.redefined.get(output.index()))
+                    .is_none_or(|it| it.contains(self.scope) == is_added)
+            })
     }
 
     #[inline]
@@ -147,22 +312,28 @@ impl<F: Function> Function for View<'_, F> {
 
     #[inline]
     fn branch_rule(&self, terminator: Inst) -> Rule {
-        self.function.branch_rule_within(terminator, self.scope)
+        self.body.insts[terminator.0]
+            .branch_rules
+            .within(self.scope)
+    }
+
+    fn search_budget(&self) -> Option<u64> {
+        self.body.search_budget
     }
 
     fn is_custom_divergent(&self, inst: Inst, output: Option<Value>, divergent: &[bool]) -> bool {
         let Some(value) = output else {
-            return self.function.is_custom_divergent(inst, None, divergent);
+            return self.body.is_custom_divergent(inst, None, divergent);
         };
-        let by_own_rule = match self.function.rule_within(value, self.scope) {
-            Rule::Custom => self.function.is_custom_divergent(inst, output, divergent),
+        let by_own_rule = match self.body.rules[value.0].within(self.scope) {
+            Rule::Custom => self.body.is_custom_divergent(inst, output, divergent),
             Rule::Operands => divergent.contains(&true),
             _ => true,
         };
         let fails = |reason: &Reason| {
-            let mut operands = self.function.operands(inst).zip(divergent);
+            let mut operands = self.body.operands(inst).iter().zip(divergent);
             operands.any(|(operand, &is_divergent)| {
-                is_divergent && reason.operands.binary_search(&operand).is_ok()
+                is_divergent && reason.operands.binary_search(operand).is_ok()
             })
         };
         let first = self.reasons.partition_point(|reason| reason.inst < inst);

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod headers;
-mod inlining;
+
 pub mod platform;
 mod remedies;
 mod survey;
@@ -115,10 +115,7 @@ pub fn compile(
     let replaced = compilation.replaced.iter().filter(|it| was_read(it.1));
     let original = |name: &PathBuf| Some((name.clone(), compilation.original(name)?));
     compiled.texts = replaced.filter_map(|it| original(it.0)).collect();
-    compiled.module = compilation.inline(module, &|name| {
-        let is_assumed = |it: &crate::Assumption| it.names_function(name);
-        driver.selection.names(name) || settings.assumptions.iter().any(is_assumed)
-    })?;
+    compiled.module = module;
     compiled.system_folders = compilation.system_folders();
     Ok(compiled)
 }
@@ -313,17 +310,6 @@ impl Compilation<'_> {
             diagnostics: &output.diagnostics,
             module: &output.module,
         })
-    }
-
-    /// Has clang inline what [`inlining::mark`] picks, and nothing more.
-    fn inline(&self, module: Vec<u8>, is_named: &dyn Fn(&[u8]) -> bool) -> Result<Vec<u8>> {
-        let Some(marked) = inlining::mark(&module, is_named, self.settings.optimizes()) else {
-            return Ok(module);
-        };
-        let command =
-            (self.command().args(["-S", "-emit-llvm"])).args(self.platform.module_flags());
-        let output = self.run(command.arg("-").stdin(marked))?;
-        Ok(output.map_err(|complaint| self.failure(&complaint))?.module)
     }
 
     fn command(&self) -> Exec {

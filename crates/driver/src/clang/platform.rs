@@ -84,11 +84,6 @@ impl Platform {
         flags
     }
 
-    /// The flags for the module that comes of it.
-    pub fn module_flags(&self) -> Vec<String> {
-        [vec!["-xir".to_owned()], self.target_flags()].concat()
-    }
-
     fn target_flags(&self) -> Vec<String> {
         let cpu = if self.is_nvptx { "-march" } else { "-mcpu" };
         let mut flags = vec![

@@ -14,7 +14,7 @@ use wavelens_core::{Inst, Place};
 
 use self::node::Node;
 pub(crate) use self::node::embedded_source;
-pub(crate) use self::scopes::{GroupSync, encloses, group_sync};
+pub(crate) use self::scopes::{GroupSync, encloses, group_context, group_sync};
 pub(crate) use self::spelling::source_spelling;
 pub(crate) use self::variables::variables;
 use crate::body::Body;

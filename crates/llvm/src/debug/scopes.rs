@@ -1,7 +1,7 @@
 //! What the lexical scopes and the inlined calls of an instruction say about it.
 
 use bstr::ByteSlice;
-use wavelens_core::Inst;
+use wavelens_core::{Facts, Inst};
 
 use super::node::Node;
 use super::{MAX_DEPTH, location, name_of, outwards};
@@ -13,7 +13,7 @@ fn frames<'m>(body: &'m Body<'m>, inst: Inst) -> impl Iterator<Item = Node<'m>> 
     std::iter::successors(own, |it| it.child("inlinedAt")).take(MAX_DEPTH)
 }
 
-/// See [`Listing::encloses`](wavelens_core::Listing::encloses). Clang opens a lexical scope for each
+/// See [`Procedure::encloses`](wavelens_core::Procedure::encloses). Clang opens a lexical scope for each
 /// `if` and `for`, which holds its condition and its arms.
 pub(crate) fn encloses(body: &Body<'_>, branch: Inst, inst: Inst) -> Option<bool> {
     let call_of = |frame: Node<'_>| frame.child("inlinedAt").map(Node::id);
@@ -62,13 +62,29 @@ const GRID_SYNCS: [(&str, bool); 4] = [
     ("__ockl_multi_grid_sync", false),
 ];
 
-/// Goes by the functions that `barrier` lies in, or was inlined from.
-pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst) -> Option<GroupSync> {
+/// The flags of a [context](wavelens_core::Meanings::call_context).
+const IN_GROUP: u32 = 1;
+const IN_GRID: u32 = 2;
+const IN_LAST_OF_GRID: u32 = 4;
+
+/// Goes by the functions that `barrier` lies in, was inlined from, or is called by.
+pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst, facts: &dyn Facts) -> Option<GroupSync> {
     body.function
         .module
         .has_cooperative_groups()
         .then_some(())?;
-    let functions = frames(body, barrier).filter_map(|it| outwards(it.child("scope")?).last());
+    match group_context(body, barrier) | facts.context() {
+        0 => None,
+        IN_GROUP => Some(GroupSync::Block),
+        flags => Some(GroupSync::Grid {
+            is_last: flags & IN_LAST_OF_GRID != 0,
+        }),
+    }
+}
+
+/// The flags for the vendor's functions that `inst` lies in, or was inlined from.
+pub(crate) fn group_context(body: &Body<'_>, inst: Inst) -> u32 {
+    let functions = frames(body, inst).filter_map(|it| outwards(it.child("scope")?).last());
     let is_vendors = |function: &Node<'_>| {
         let file = function.child("file").and_then(|it| it.string("filename"));
         file.is_some_and(|it| it.contains("cooperative_groups/details/"))
@@ -80,7 +96,9 @@ pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst) -> Option<GroupSync> {
     }
     let mut grid_syncs = GRID_SYNCS.iter();
     match grid_syncs.find(|it| names.iter().any(|name| name.contains(it.0))) {
-        Some(&(_, is_last)) => Some(GroupSync::Grid { is_last }),
-        None => (!names.is_empty()).then_some(GroupSync::Block),
+        Some((_, true)) => IN_GRID | IN_LAST_OF_GRID,
+        Some(_) => IN_GRID,
+        None if names.is_empty() => 0,
+        None => IN_GROUP,
     }
 }

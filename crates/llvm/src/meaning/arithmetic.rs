@@ -3,7 +3,8 @@
 use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
 use wavelens_targets::{Arch, Dimension, Subtarget};
 
-use super::{Reader, Setting, bits, source};
+use super::memory::address_space;
+use super::{Reader, Setting, bits};
 use crate::body::Instruction;
 use crate::module::Function;
 use crate::opcode::Opcode;
@@ -14,9 +15,9 @@ const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
 /// For each dimension, what is known within each scope.
 pub(super) struct Ids([Vec<(Scope, IdBits)>; 3]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     /// The axis of the id within the work-group that `call` gives.
-    fn id_axis(self, call: Instruction<'_>) -> Option<usize> {
+    pub(super) fn id_axis(self, call: Instruction<'_>) -> Option<usize> {
         // Most calls are ruled out here, before their names are read.
         if !matches!(&**call.stated_type().text(), b"i32" | b"i64") || call.arguments().len() > 1 {
             return None;
@@ -41,23 +42,33 @@ impl Reader<'_> {
     }
 
     pub(super) fn id_bits(self, call: Instruction<'_>, scope: Scope) -> Option<IdBits> {
+        if let Some(axis) = self.id_axis(call) {
+            return self.axis_bits(axis, scope);
+        }
+        let is_row_length = self.setting.assumes_whole_rows
+            && self.known_ids().is_none()
+            && *call.declared_callee()? == *b"llvm.nvvm.read.ptx.sreg.ntid.x";
+        is_row_length.then(|| self.setting.subtarget.whole_row_length_bits(scope))
+    }
+
+    pub(super) fn axis_bits(self, axis: usize, scope: Scope) -> Option<IdBits> {
         let Setting {
             subtarget,
             assumes_whole_rows,
             ..
         } = *self.setting;
-        let ids = || self.setting.ids.get_or_init(|| self.ids().map(Box::new));
-        let is_assumed = || assumes_whole_rows && ids().is_none();
-        let Some(axis) = self.id_axis(call) else {
-            let is_row_length =
-                is_assumed() && *call.declared_callee()? == *b"llvm.nvvm.read.ptx.sreg.ntid.x";
-            return is_row_length.then(|| subtarget.whole_row_length_bits(scope));
-        };
-        if is_assumed() {
-            return Some(subtarget.id_bits_in_whole_rows(*DIMENSIONS.get(axis)?, scope));
+        match self.known_ids() {
+            Some(ids) => Some(ids.0.get(axis)?.iter().find(|entry| entry.0 == scope)?.1),
+            None => (DIMENSIONS.get(axis).filter(|_| assumes_whole_rows))
+                .map(|&it| subtarget.id_bits_in_whole_rows(it, scope)),
         }
-        let mut known = ids().as_ref()?.0.get(axis)?.iter();
-        Some(known.find(|entry| entry.0 == scope)?.1)
+    }
+
+    fn known_ids(self) -> Option<&'a Ids> {
+        self.setting
+            .ids
+            .get_or_init(|| self.ids().map(Box::new))
+            .as_deref()
     }
 
     fn ids(self) -> Option<Ids> {
@@ -96,45 +107,57 @@ fn width(ty: Type<'_>) -> Option<u32> {
     }
 }
 
-pub(super) fn describe(inst: Instruction<'_>) -> Option<Arithmetic> {
-    let opcode = inst.opcode();
-    let signed = matches!(
-        opcode,
-        Opcode::SDiv | Opcode::SRem | Opcode::AShr | Opcode::SExt
-    );
-    let mut is_swapped = false;
-    let operator = match opcode {
-        Opcode::And => Operator::And,
-        Opcode::Or => Operator::Or,
-        Opcode::Xor => Operator::Xor,
-        Opcode::Add => Operator::Add,
-        Opcode::Sub => Operator::Subtract,
-        Opcode::Mul => Operator::Multiply,
-        Opcode::UDiv | Opcode::SDiv => Operator::Divide { signed },
-        Opcode::URem | Opcode::SRem => Operator::Remainder { signed },
-        Opcode::Shl => Operator::ShiftLeft,
-        Opcode::LShr | Opcode::AShr => Operator::ShiftRight { signed },
-        Opcode::Select => Operator::Select,
-        Opcode::Trunc | Opcode::ZExt | Opcode::SExt => Operator::Resize {
-            to: width(inst.stated_type())?,
-            signed,
-        },
-        Opcode::ICmp => match &**inst.keywords().last()? {
-            b"eq" | b"ne" => Operator::Equality,
-            [sign, relation @ ..] => {
-                is_swapped = matches!(relation, b"gt" | b"le");
-                Operator::Order {
-                    signed: *sign == b's',
+impl Reader<'_> {
+    pub(super) fn arithmetic(self, inst: Instruction<'_>) -> Option<Arithmetic> {
+        let opcode = inst.opcode();
+        let signed = matches!(
+            opcode,
+            Opcode::SDiv | Opcode::SRem | Opcode::AShr | Opcode::SExt
+        );
+        let mut is_swapped = false;
+        let operator = match opcode {
+            Opcode::And => Operator::And,
+            Opcode::Or => Operator::Or,
+            Opcode::Xor => Operator::Xor,
+            Opcode::Add => Operator::Add,
+            Opcode::Sub => Operator::Subtract,
+            Opcode::Mul => Operator::Multiply,
+            Opcode::UDiv | Opcode::SDiv => Operator::Divide { signed },
+            Opcode::URem | Opcode::SRem => Operator::Remainder { signed },
+            Opcode::Shl => Operator::ShiftLeft,
+            Opcode::LShr | Opcode::AShr => Operator::ShiftRight { signed },
+            Opcode::Select => Operator::Select,
+            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => Operator::Resize {
+                to: width(inst.stated_type())?,
+                signed,
+            },
+            Opcode::ICmp => match &**inst.keywords().last()? {
+                predicate @ (b"eq" | b"ne") => Operator::Equal {
+                    negated: predicate == b"ne",
+                },
+                [sign, relation @ ..] => {
+                    is_swapped = relation.starts_with(b"g");
+                    Operator::Less {
+                        signed: *sign == b's',
+                        or_equal: relation.ends_with(b"e"),
+                    }
                 }
-            }
-            [] => return None,
-        },
-        _ => return None,
-    };
-    let width = width(inst.operands().last()?.ty())?;
-    let mut operands: Vec<_> = inst.operands().map(source).collect();
-    if is_swapped {
-        operands.reverse();
+                [] => return None,
+            },
+            _ => return None,
+        };
+        let ty = inst.operands().last()?.ty();
+        // In the other address spaces, a slot can lie at null.
+        let width = match width(ty).ok_or_else(|| address_space(ty)) {
+            Ok(width) => width,
+            Err(Some(0)) => 64,
+            Err(Some(_)) if inst.operands().all(|it| it.value().is_some()) => 64,
+            Err(_) => return None,
+        };
+        let mut operands: Vec<_> = inst.operands().map(|it| self.source(it)).collect();
+        if is_swapped {
+            operands.reverse();
+        }
+        Some(Arithmetic::new(operator, width, &operands))
     }
-    Some(Arithmetic::new(operator, width, &operands))
 }

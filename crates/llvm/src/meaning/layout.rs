@@ -94,7 +94,7 @@ impl Layout {
 }
 
 /// The layouts of a module's types.
-pub(super) struct Layouts {
+pub(crate) struct Layouts {
     data: DataLayout,
     /// By where the type's definition starts in the text.
     named: Named,
@@ -119,7 +119,7 @@ impl Layouts {
         Some(Self { data, named })
     }
 
-    pub fn of(&self, module: &Module<'_>, ty: Type<'_>) -> Option<Layout> {
+    pub(super) fn of(&self, module: &Module<'_>, ty: Type<'_>) -> Option<Layout> {
         lay_out(&self.data, ty, 0, &mut |name, _| {
             let definition = module.named_type(name)?;
             self.named.get(&position(module, definition))?.clone()

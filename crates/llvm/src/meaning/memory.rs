@@ -1,13 +1,14 @@
 //! Stack slots, addresses into them, and accesses through those.
 
-use wavelens_core::Access;
+use wavelens_core::{Access, Storage, Value, Variable};
 
 use super::layout::Form;
 use super::{Reader, bits, is_thread_memory, source};
 use crate::body::{Instruction, Operand};
-use crate::events::awaited_events;
+use crate::copy_events::awaited_events;
 use crate::opcode::Opcode;
 use crate::read::Cursor;
+use crate::rules::has_attribute;
 use crate::types::{Shape, Type};
 
 pub(super) fn address_space(ty: Type<'_>) -> Option<u32> {
@@ -26,7 +27,7 @@ fn signed(operand: Operand<'_>) -> Option<i64> {
 }
 
 /// Whether an `alloca` takes its memory from the thread's own stack.
-pub(super) fn is_on_stack(alloca: Instruction<'_>) -> Option<bool> {
+pub(crate) fn is_on_stack(alloca: Instruction<'_>) -> Option<bool> {
     let (text, ty) = (alloca.text(), alloca.stated_type().text());
     let mut cursor = Cursor::new(text, ty.as_ptr_range().end.addr() - text.as_ptr().addr());
     while !cursor.at_end() {
@@ -38,7 +39,36 @@ pub(super) fn is_on_stack(alloca: Instruction<'_>) -> Option<bool> {
     Some(true)
 }
 
+/// The most scalars into which a copied argument is cut.
+const MAX_SCALARS: usize = 64;
+
 impl Reader<'_> {
+    /// The `byval` parameters.
+    pub(super) fn copied_arguments(self) -> Vec<Variable> {
+        let parameters = self.body.function().parameters().enumerate();
+        let copies = parameters.filter(|it| has_attribute(it.1.attributes, "byval"));
+        let variables = copies.filter_map(|(position, parameter)| {
+            let ty = parameter
+                .attributes
+                .iter()
+                .find(|it| *it.key == *b"byval")?
+                .value;
+            let layout = self.layout(Type::new(ty.trim_ascii()))?;
+            let storage = match self.gets_hosts_arguments() {
+                true => Storage::HostArgument,
+                false => Storage::Argument(position),
+            };
+            let mut variable = Variable::new(Value::new(position), layout.stride(), storage);
+            if layout.scalars(MAX_SCALARS, &mut variable.scalars).is_none() {
+                variable.scalars.clear();
+            }
+            address_space(parameter.ty)
+                .is_some_and(is_thread_memory)
+                .then_some(variable)
+        });
+        variables.collect()
+    }
+
     pub(super) fn access(self, inst: Instruction<'_>) -> Option<Access> {
         let value = |position| inst.operand(position)?.value();
         let is_plain = || !inst.has_keyword("volatile") && !inst.has_keyword("atomic");
@@ -57,7 +87,7 @@ impl Reader<'_> {
             },
             Opcode::Store if is_plain() => Access::Store {
                 address: value(1)?,
-                value: source(inst.operand(0)?),
+                value: self.source(inst.operand(0)?),
                 size: self.layout(inst.stated_type())?.stored_size(),
             },
             Opcode::BitCast | Opcode::AddrSpaceCast

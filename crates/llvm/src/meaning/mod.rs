@@ -6,102 +6,55 @@ mod data_layout;
 mod layout;
 mod memory;
 pub(crate) mod origin;
-mod pointers;
+
 mod regions;
 mod undefined;
 
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use bstr::ByteSlice;
-use wavelens_core::describe::{Provenance, Regions};
 use wavelens_core::{
-    Access, Arithmetic, IdBits, Inst, InstKind, Meanings, Piece, Role, Scope, Source, Value,
+    Access, Arithmetic, Facts, Func, IdBits, Inst, Meanings, MemoryEvent, Piece, Refined, Regions,
+    Role, Scope, Source, Value, Variable,
 };
 use wavelens_targets::Subtarget;
 
 use self::arithmetic::Ids;
 pub(crate) use self::arithmetic::max_threads;
-use self::layout::{Layout, Layouts};
-pub(crate) use self::pointers::may_hold_flat;
-pub(crate) use self::regions::weakest_space;
+use self::layout::Layout;
+pub(crate) use self::layout::Layouts;
+pub(crate) use self::memory::is_on_stack;
+pub(crate) use self::regions::{of_constant, weakest_space};
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
+use crate::rules::{Classifier, TargetRules};
 use crate::subject::Subject;
 use crate::types::Type;
 
-/// The layouts of one module's types, worked out when a function first needs one.
-#[derive(Clone, Default)]
-pub(crate) struct SharedLayouts(Arc<OnceLock<Option<Layouts>>>);
-
 /// What the meanings of one function's instructions depend on, besides its body.
 pub(crate) struct Setting {
-    layouts: SharedLayouts,
-    subtarget: Subtarget,
+    rules: Arc<TargetRules>,
+    pub subtarget: Subtarget,
     assumes_whole_rows: bool,
     ids: OnceLock<Option<Box<Ids>>>,
-    /// Where the flat pointers in each argument lead. Empty if that is known of none.
-    arguments: Vec<Option<Regions>>,
-    /// Whether any flat pointer can be known to lead elsewhere than to a stack.
-    has_provenance: OnceLock<bool>,
-    provenance: OnceLock<Box<Provenance>>,
 }
 
 impl Setting {
-    pub fn new(
-        layouts: &SharedLayouts,
-        subtarget: Subtarget,
-        assumes_whole_rows: bool,
-        arguments: Vec<Option<Regions>>,
-    ) -> Self {
+    pub fn new(rules: Arc<TargetRules>, subtarget: Subtarget, assumes_whole_rows: bool) -> Self {
         Self {
-            layouts: layouts.clone(),
+            rules,
             subtarget,
             assumes_whole_rows,
             ids: OnceLock::new(),
-            arguments,
-            has_provenance: OnceLock::new(),
-            provenance: OnceLock::new(),
         }
     }
+}
 
-    /// Where `pointer`, a flat one in `body`, can lead, unless that may be a stack.
-    pub fn regions(&self, body: &Body<'_>, pointer: Operand<'_>) -> Option<Regions> {
-        let function = body.function();
-        let has_provenance = self.has_provenance.get_or_init(|| {
-            self.arguments.iter().any(Option::is_some)
-                || function.module.text[function.bytes()].contains_str("addrspacecast")
-                || self.is_given_constant_memory(body)
-        });
-        let reader = Reader {
-            body,
-            setting: self,
-        };
-        has_provenance.then(|| reader.provenance().regions(reader.input(pointer)))?
-    }
-
-    fn is_given_constant_memory(&self, body: &Body<'_>) -> bool {
-        let mut spaces =
-            (body.function().parameters()).filter_map(|it| memory::address_space(it.ty));
-        spaces.any(|space| self.subtarget.is_constant_memory(space))
-    }
-
-    pub fn subtarget(&self) -> Subtarget {
-        self.subtarget
-    }
-
-    /// The bits of an integer `operand` in `body` that is a constant, perhaps by way of slots.
-    pub fn integer(&self, body: &Body<'_>, operand: Operand<'_>) -> Option<u128> {
-        let OperandKind::Local(value) = operand.kind() else {
-            return operand.integer();
-        };
-        // Optimised code has its constants in place, and mostly no slots.
-        let has_slots = body.insts[0].opcode == Opcode::Alloca;
-        let reader = Reader {
-            body,
-            setting: self,
-        };
-        has_slots.then(|| reader.provenance().integer(value).map(u128::from))?
+/// The bits of an integer that is a constant, or that the core has found to be one.
+pub(crate) fn integer(operand: Operand<'_>, facts: &dyn Facts) -> Option<u128> {
+    match operand.kind() {
+        OperandKind::Local(value) => facts.integer(value).map(u128::from),
+        _ => operand.integer(),
     }
 }
 
@@ -117,15 +70,27 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn provenance(self) -> &'a Provenance {
-        let trace = || Box::new(self.pointers().map(|it| it.trace()).unwrap_or_default());
-        self.setting.provenance.get_or_init(trace)
-    }
-
     fn layout(self, ty: Type<'_>) -> Option<Layout> {
         let (module, arch) = (self.body.function().module(), self.setting.subtarget.arch());
-        let layouts = (self.setting.layouts.0).get_or_init(|| Layouts::new(module, arch));
+        let layouts = (self.setting.rules.layouts).get_or_init(|| Layouts::new(module, arch));
         layouts.as_ref()?.of(module, ty)
+    }
+
+    /// Like [`source`], but it knows where a constant pointer leads.
+    fn source(self, operand: Operand<'_>) -> Source {
+        match (source(operand), operand.kind()) {
+            (_, OperandKind::Function(it)) if it.is_definition() => {
+                Source::Function(Func::new(it.index()))
+            }
+            // A pointer to global or constant memory has the bits of its flat one.
+            (Source::Constant, _)
+                if matches!(memory::address_space(operand.ty()), Some(0 | 1 | 4)) =>
+            {
+                of_constant(operand, self.body.function().module, self.setting.subtarget)
+                    .map_or(Source::Constant, Source::Pointer)
+            }
+            (source, _) => source,
+        }
     }
 }
 
@@ -147,15 +112,20 @@ fn bits(operand: Operand<'_>) -> Option<u64> {
 }
 
 impl Subject<'_> {
-    fn read(&self, inst: Inst) -> Option<(Reader<'_>, Instruction<'_>)> {
+    fn reader(&self) -> Option<Reader<'_>> {
         let (body, setting) = (&self.body, self.setting.as_ref()?);
-        Some((Reader { body, setting }, body.instruction(inst)))
+        Some(Reader { body, setting })
     }
 
-    /// Where an operand can lead, if it is a flat pointer and that is not to a stack.
-    pub(crate) fn regions(&self, operand: Operand<'_>) -> Option<Regions> {
-        let is_flat = memory::address_space(operand.ty()) == Some(0);
-        (self.setting.as_ref().filter(|_| is_flat)?).regions(&self.body, operand)
+    fn read(&self, inst: Inst) -> Option<(Reader<'_>, Instruction<'_>)> {
+        Some((self.reader()?, self.body.instruction(inst)))
+    }
+
+    fn classifier<'a>(&'a self, facts: &'a dyn Facts) -> Option<Classifier<'a>> {
+        let Setting {
+            rules, subtarget, ..
+        } = self.setting.as_ref()?;
+        Some(Classifier::new(rules, &self.body, *subtarget, facts))
     }
 }
 
@@ -165,7 +135,6 @@ impl Meanings for Subject<'_> {
             .read(inst)
             .and_then(|(reader, inst)| match inst.opcode() {
                 Opcode::Alloca => Some(Role::Slot),
-                Opcode::Freeze if self.classes.kinds[inst.id().index()] == InstKind::Opaque => None,
                 Opcode::Call if reader.is_known_id(inst) => Some(Role::ThreadId),
                 _ => components::role(inst),
             });
@@ -192,11 +161,15 @@ impl Meanings for Subject<'_> {
     }
 
     fn arithmetic(&self, inst: Inst) -> Option<Arithmetic> {
-        arithmetic::describe(self.body.instruction(inst))
+        let (reader, inst) = self.read(inst)?;
+        reader.arithmetic(inst)
     }
 
     fn integer(&self, input: Value) -> Option<u64> {
-        bits(self.body.phi_constant(input)?)
+        match source(self.body.phi_constant(input)?) {
+            Source::Bits(bits) => Some(bits),
+            _ => None,
+        }
     }
 
     fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
@@ -204,8 +177,87 @@ impl Meanings for Subject<'_> {
         reader.id_bits(inst, scope)
     }
 
+    fn id_axis(&self, inst: Inst) -> Option<usize> {
+        let (reader, inst) = self.read(inst).filter(|it| it.1.opcode() == Opcode::Call)?;
+        reader.id_axis(inst)
+    }
+
+    fn size_axis(&self, value: Value) -> Option<usize> {
+        crate::group_size::size_axis(self.body.instruction(self.body.defining_inst(value)?))
+    }
+
+    fn axis_bits(&self, axis: usize, scope: Scope) -> Option<IdBits> {
+        self.reader()?.axis_bits(axis, scope)
+    }
+
+    fn edge_taken(&self, terminator: Inst, bits: u64) -> Option<usize> {
+        let inst = self.body.instruction(terminator);
+        let mut cases = inst.operands().skip(1);
+        match inst.opcode() {
+            Opcode::Br => Some(usize::from(bits == 0)),
+            // A case that is no plain number may have these bits too.
+            Opcode::Switch if inst.operands().skip(1).all(|it| it.integer().is_some()) => Some(
+                cases
+                    .position(|it| it.integer() == Some(bits.into()))
+                    .map_or(0, |it| it + 1),
+            ),
+            _ => None,
+        }
+    }
+
+    fn variables_at_entry(&self) -> Vec<Variable> {
+        self.reader()
+            .map_or_else(Vec::new, Reader::copied_arguments)
+    }
+
+    fn starts_threads(&self) -> bool {
+        let (function, rules) = (
+            self.body.function(),
+            self.setting.as_ref().map(|it| &it.rules),
+        );
+        rules.is_some_and(|it| it.is_entry_point(function) && !it.is_named_in_bodies(function))
+    }
+
+    fn regions(&self, value: Value) -> Option<Regions> {
+        self.reader()?.regions(value)
+    }
+
+    fn constant_operand(&self, inst: Inst, position: usize) -> Source {
+        let source = self.read(inst).and_then(|(reader, inst)| {
+            let first = usize::from(inst.opcode().is_call());
+            Some(reader.source(inst.operand(first + position)?))
+        });
+        source.unwrap_or(Source::Constant)
+    }
+
+    fn call_context(&self, call: Inst) -> u32 {
+        crate::debug::group_context(&self.body, call)
+    }
+
+    fn refinable(&self) -> &[Inst] {
+        &self.classes.extras.refinable
+    }
+
+    fn refine(&self, inst: Inst, facts: &dyn Facts) -> Refined {
+        let refine =
+            |it: Classifier<'_>| it.refine(self.body.instruction(inst), &self.classes.extras);
+        self.classifier(facts).map(refine).unwrap_or_default()
+    }
+
+    fn memory_events(&self, facts: &dyn Facts) -> Vec<(Inst, MemoryEvent)> {
+        (self.classifier(facts)).map_or_else(Vec::new, |it| it.events(&self.classes.kinds))
+    }
+
+    fn has_independent_lanes(&self) -> bool {
+        (self.setting.as_ref()).is_some_and(|it| it.subtarget.may_have_independent_lanes())
+    }
+
     fn freezes(&self) -> &[Inst] {
         &self.classes.extras.freezes
+    }
+
+    fn may_make_poison(&self, inst: Inst) -> bool {
+        undefined::has_poison_flag(self.body.instruction(inst))
     }
 
     fn undefined_values(&self) -> Vec<Value> {

@@ -26,7 +26,7 @@ struct Groups {
 type Shape<'m> = (Subtarget, Option<Cow<'m, [u8]>>);
 
 impl TargetRules {
-    pub(super) fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
+    pub(crate) fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
         let module = function.module;
         self.callers.is_named_in_bodies.get_or_init(|| {
             let mut is_named = vec![false; module.functions.len()];

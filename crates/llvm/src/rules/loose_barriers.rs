@@ -1,77 +1,15 @@
-//! Loads after barriers that pair up across different instructions, as PTX's do from sm_70 on.
+//! Barriers, votes and shuffles that pair up across different instructions, as PTX's do from sm_70 on.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
-use wavelens_core::describe::{BarrierFamily, Locks, LooseBarrier, MemoryEvent};
-use wavelens_core::{Block, Func, Inst, Options, Precision, Scope, analyze};
+use wavelens_core::{BarrierFamily, LooseBarrier, MemoryEvent, Scope};
 use wavelens_targets::asm::{Content, Summary};
-use wavelens_targets::is_known;
+use wavelens_targets::{Operation, is_known};
 
+use super::Classifier;
 use super::calls::Callee;
-use super::{Classifier, TargetRules};
-use crate::body::{Body, Instruction};
-use crate::subject::Subject;
-
-/// A divergent load can make a branch divergent, and that put the threads out of step elsewhere.
-/// After so many rounds of that, every branch counts as divergent.
-const MAX_ROUNDS: usize = 4;
-
-/// A function in which it depends on the branches' verdicts how far some loads agree.
-pub(super) struct Steps {
-    events: Vec<(Block, MemoryEvent)>,
-    loads: Vec<Inst>,
-    /// For each load, if every branch is uniform, and if every one is divergent.
-    best: Vec<Option<Scope>>,
-    worst: Vec<Option<Scope>>,
-}
-
-impl Steps {
-    pub fn new(
-        locks: &Locks,
-        body: &Body<'_>,
-        events: Vec<(Block, MemoryEvent)>,
-        loads: Vec<Inst>,
-        best: Vec<Option<Scope>>,
-    ) -> Option<Self> {
-        let all = locks.with_out_of_step(body, &events, &[]);
-        (all.len() > events.len()).then_some(())?;
-        let worst = locks.scopes_of_loads(Func::new(body.function().index()), body, &all);
-        (worst != best).then_some(Self {
-            events,
-            loads,
-            best,
-            worst,
-        })
-    }
-}
-
-impl TargetRules {
-    /// Narrows the loads before which converged threads may have passed different barriers.
-    pub(super) fn narrow_loads_out_of_step(&self, subject: &mut Subject<'_>) {
-        let Some(steps) = subject.classes.extras.steps.take() else {
-            return;
-        };
-        let locks = self.locks_for(self.subtarget(subject.body.function()));
-        let function = Func::new(subject.body.function().index());
-        let mut limits = steps.best;
-        for _ in 0..MAX_ROUNDS {
-            let verdicts = [Scope::Subgroup, Scope::Workgroup].map(|scope| {
-                let mut options = Options::from(Precision::Full);
-                options.scope = scope;
-                (scope, analyze(&*subject, options))
-            });
-            let events = locks.with_out_of_step(&subject.body, &steps.events, &verdicts);
-            let found = locks.scopes_of_loads(function, &subject.body, &events);
-            if found == limits {
-                return;
-            }
-            limits = found;
-            (subject.classes).narrow_loads(&subject.body, &steps.loads, &limits);
-        }
-        (subject.classes).narrow_loads(&subject.body, &steps.loads, &steps.worst);
-    }
-}
+use crate::body::Instruction;
 
 impl Classifier<'_> {
     /// Whether `inst` calls a pointer, or a function that is no part of a vendor's library.
@@ -84,9 +22,9 @@ impl Classifier<'_> {
 
     /// The events for code that is not seen, in which threads may pass different loose barriers.
     pub(super) fn unseen_barriers(&self) -> impl Iterator<Item = MemoryEvent> {
-        let families = BarrierFamily::ALL.into_iter();
+        let families = BarrierFamily::SYNCHRONIZING.iter().copied();
         let families = families.filter(|_| self.subtarget.may_have_independent_lanes());
-        families.map(|family| MemoryEvent::OutOfStep(family, None))
+        families.map(MemoryEvent::OutOfStep)
     }
 
     /// The events for the loose barriers of `call`, after which the threads of `waits_for` have all
@@ -108,7 +46,10 @@ impl Classifier<'_> {
                 return;
             };
             if is_conditional || matches!(selector, Some(Content::Computed(_))) {
-                events.push(MemoryEvent::OutOfStep(family, None));
+                events.push(MemoryEvent::OutOfStep(family));
+            }
+            if name.contains(".red.") {
+                events.push(MemoryEvent::PairedResult(family));
             }
             let barrier = self.loose_barrier(call, name, family, selector);
             events.push(MemoryEvent::LooseBarrier(barrier));
@@ -135,6 +76,57 @@ impl Classifier<'_> {
         events
     }
 
+    /// The events for the votes and shuffles of `call`. A lane meets the others at their next one of
+    /// the same kind and mask, wherever that is.
+    pub(super) fn loose_exchanges(
+        &self,
+        call: Instruction<'_>,
+        asm: Option<&Summary>,
+    ) -> Vec<MemoryEvent> {
+        let mut events = Vec::new();
+        if !self.subtarget.may_have_independent_lanes() {
+            return events;
+        }
+        let mut add = |name: &str, argument: &dyn Fn(usize) -> Option<Content>, is_conditional| {
+            let Some((kind, family, mask)) = exchange_kind(name) else {
+                return;
+            };
+            let mask = argument(mask);
+            let constant = match mask {
+                Some(Content::Argument(at)) => {
+                    call.arguments().nth(at).and_then(|it| self.integer(it))
+                }
+                Some(Content::Integer(bits)) => Some((bits as u32).into()),
+                _ => None,
+            };
+            let is_full = constant.map(|it| it == u32::MAX.into());
+            let families = [(family, true), (BarrierFamily::PartialExchanges, false)];
+            for (family, _) in families.into_iter().filter(|it| is_full != Some(!it.1)) {
+                events.push(MemoryEvent::PairedResult(family));
+                events.push(
+                    match is_conditional || matches!(mask, Some(Content::Computed(_))) {
+                        true => MemoryEvent::OutOfStep(family),
+                        false => {
+                            MemoryEvent::LooseBarrier(self.loose_barrier(call, kind, family, mask))
+                        }
+                    },
+                );
+            }
+        };
+        for it in asm.iter().flat_map(|it| &it.calls) {
+            add(
+                &it.name,
+                &|at| it.arguments.get(at).copied(),
+                it.condition.is_some(),
+            );
+        }
+        if let Some(Ok(name)) = call.declared_callee().as_deref().map(str::from_utf8) {
+            add(name, &|at| Some(Content::Argument(at)), false);
+        }
+        events
+    }
+
+    /// `selector` is the operand that says which barrier it is.
     fn loose_barrier(
         &self,
         call: Instruction<'_>,
@@ -155,11 +147,26 @@ impl Classifier<'_> {
             Some(Content::Integer(constant)) => (Some(constant as u32), None),
             _ => (None, None),
         };
-        LooseBarrier {
-            family,
-            key: FxBuildHasher.hash_one((name, constant, value.map(|_| call.id()))),
-            waits_for: None,
-            selector: value.map(|it| (call.id(), it)),
-        }
+        let mut barrier = LooseBarrier::new(family, FxBuildHasher.hash_one((name, constant)));
+        barrier.selector = value;
+        barrier
     }
+}
+
+/// For one of PTX's `*.sync` exchanges: what its partners must be called, its family, and the
+/// position of its mask.
+fn exchange_kind(name: &str) -> Option<(&str, BarrierFamily, usize)> {
+    let operation = name
+        .strip_prefix("llvm.nvvm.")
+        .filter(|it| !it.starts_with("bar."))?;
+    Some(match Operation::of(name)? {
+        // The last part of the name is the type of the data.
+        Operation::Shuffle { mask } => (name.rsplit_once('.')?.0, BarrierFamily::Shuffles, mask),
+        Operation::Vote { mask } => match operation.strip_prefix("vote.") {
+            Some("ballot.sync") => (name, BarrierFamily::Ballots, mask),
+            Some(_) => (name, BarrierFamily::Votes, mask),
+            None => (name, BarrierFamily::Reductions, mask),
+        },
+        _ => return None,
+    })
 }

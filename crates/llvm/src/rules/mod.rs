@@ -4,29 +4,28 @@ pub(crate) mod asm;
 mod attributes;
 mod callers;
 mod calls;
-mod locks_across_calls;
+mod events;
 mod loose_barriers;
 mod patterns;
 mod reach;
 mod shuffles;
-mod traps;
-mod turns;
 
 use std::cell::OnceCell;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wavelens_core::describe::Regions;
-use wavelens_core::{Cycles, Func, Inst, InstKind, Options, Precision, Rule, Scope, Value};
+
+use wavelens_core::{Cycles, Facts, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{Arch, CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
 pub(crate) use self::attributes::has as has_attribute;
 use self::attributes::{AttributeIndex, has_uniform_groups};
-use self::locks_across_calls::ModuleLocks;
+
 use self::reach::Extras;
-pub(crate) use self::turns::polls;
+
 use crate::body::{Body, Instruction, Operand, OperandKind};
-use crate::meaning::{Setting, SharedLayouts, may_hold_flat, weakest_space};
+use crate::meaning::{Layouts, Setting, of_constant, weakest_space};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::subject::Subject;
@@ -36,21 +35,21 @@ use crate::types::{Shape, Type};
 const FUNCTIONS_PER_JOB: usize = 1024;
 
 /// A target's rules, prepared for one module. Threads can share them.
-pub struct Rules(Option<TargetRules>);
+pub struct Rules {
+    target: Option<Arc<TargetRules>>,
+    assumes_whole_rows: bool,
+}
 
-struct TargetRules {
+pub(crate) struct TargetRules {
     target: Target,
     attributes: AttributeIndex,
-    /// Only at full precision.
-    layouts: Option<SharedLayouts>,
+    /// Those of the module's types, worked out when a function first needs one.
+    pub layouts: OnceLock<Option<Layouts>>,
     /// For each of the module's functions.
     intrinsics: Vec<Option<Intrinsic>>,
     /// Likewise, but only at full precision.
     effects: Option<Vec<Option<Effect>>>,
     callers: callers::Callers,
-    /// Only where locks are followed across calls.
-    locks: Option<ModuleLocks>,
-    assumes_whole_rows: bool,
 }
 
 /// What the rules say about one function.
@@ -90,77 +89,80 @@ impl Rules {
             true => rayon::join(attributes, callees),
             false => (attributes(), callees()),
         };
-        let mut rules = TargetRules {
+        let rules = TargetRules {
             target: target.clone(),
             attributes,
-            layouts: is_full.then(SharedLayouts::default),
+            layouts: OnceLock::new(),
             intrinsics,
             effects,
             callers: Default::default(),
-            locks: None,
-            assumes_whole_rows: false,
         };
-        rules.locks = is_full.then(|| rules.locks_across_calls(module)).flatten();
-        Self(Some(rules))
+        Self {
+            target: Some(Arc::new(rules)),
+            assumes_whole_rows: false,
+        }
     }
 
     /// The rules of a CPU, for any module: nothing is a source of divergence.
     pub fn without_target() -> Self {
-        Self(None)
+        Self {
+            target: None,
+            assumes_whole_rows: false,
+        }
     }
 
     /// Whether to assume that the rows of a workgroup are whole numbers of waves, where a function
     /// states no shape. `threadIdx.x / 32` is then uniform in a warp. By default it is not.
     #[must_use]
     pub fn with_whole_rows(mut self, are_assumed: bool) -> Self {
-        if let Some(rules) = &mut self.0 {
-            rules.assumes_whole_rows = are_assumed;
-        }
+        self.assumes_whole_rows = are_assumed;
         self
     }
 
     pub(crate) fn sees_through_calls(&self) -> bool {
-        self.0.as_ref().is_some_and(|rules| rules.effects.is_some())
+        self.target
+            .as_ref()
+            .is_some_and(|rules| rules.effects.is_some())
     }
 
-    /// Whether `function` is a kernel or a shader.
     pub(crate) fn is_entry_point(&self, function: Function<'_>) -> bool {
-        use CallingConvention::{AmdKernel, AmdShader, PtxKernel};
-        let convention = self.0.as_ref().map(|it| it.attributes.convention(function));
-        matches!(convention, Some(AmdKernel | AmdShader | PtxKernel))
+        self.target
+            .as_ref()
+            .is_some_and(|it| it.is_entry_point(function))
+    }
+
+    pub(crate) fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
+        (self.target.as_ref()).is_none_or(|it| it.is_named_in_bodies(function))
     }
 
     /// The target as it is for `function`, a definition in that module.
     pub fn subtarget(&self, function: crate::Function<'_>) -> Option<Subtarget> {
-        Some(self.0.as_ref()?.subtarget(function))
+        Some(self.target.as_ref()?.subtarget(function))
     }
 
     /// Makes a body of that module ready for the analysis.
     pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
-        let starts_locked = self.sees_through_calls() && !self.is_entry_point(body.function());
-        self.apply_with(body, &[], starts_locked)
-    }
-
-    /// `passed` says where the flat pointers lead that all its callers pass, if anything does.
-    /// It `starts_locked` if a caller that the module does not show may hold a lock.
-    pub(crate) fn apply_with<'m>(
-        &self,
-        body: Body<'m>,
-        passed: &[Option<Regions>],
-        starts_locked: bool,
-    ) -> Subject<'m> {
-        let setting = self
-            .0
-            .as_ref()
-            .and_then(|it| it.setting(body.function(), passed));
+        let full = self.target.as_ref().filter(|_| self.sees_through_calls());
+        let setting = full.map(|it| {
+            Setting::new(
+                it.clone(),
+                it.subtarget(body.function()),
+                self.assumes_whole_rows,
+            )
+        });
         let mut classes = Classes {
             rules: Vec::with_capacity(body.num_values()),
             kinds: Vec::with_capacity(body.num_insts()),
             branch_rules: FxHashMap::default(),
             extras: Extras::default(),
         };
-        match &self.0 {
-            Some(rules) => rules.classify(&body, setting.as_ref(), starts_locked, &mut classes),
+        match &self.target {
+            Some(rules) => {
+                let subtarget = setting
+                    .as_ref()
+                    .map_or_else(|| rules.subtarget(body.function()), |it| it.subtarget);
+                rules.classify(&body, subtarget, &mut classes);
+            }
             None => {
                 classes
                     .kinds
@@ -177,23 +179,28 @@ impl Rules {
                 _ => Rule::Operands,
             }
         }));
-        let mut subject = Subject {
+        Subject {
             body,
             classes,
-            is_only_for_llvm: self.0.is_some() && !self.sees_through_calls(),
+            is_only_for_llvm: self.target.is_some() && !self.sees_through_calls(),
             setting,
             debug: Default::default(),
             needs: Default::default(),
-        };
-        subject.mark_divergent_freezes();
-        if let Some(rules) = &self.0 {
-            rules.narrow_loads_out_of_step(&mut subject);
         }
-        subject
     }
 }
 
 impl TargetRules {
+    pub(crate) fn convention(&self, function: Function<'_>) -> CallingConvention {
+        self.attributes.convention(function)
+    }
+
+    /// Whether `function` is a kernel or a shader.
+    pub(crate) fn is_entry_point(&self, function: Function<'_>) -> bool {
+        use CallingConvention::{AmdKernel, AmdShader, PtxKernel};
+        matches!(self.convention(function), AmdKernel | AmdShader | PtxKernel)
+    }
+
     fn subtarget(&self, function: Function<'_>) -> Subtarget {
         let stated = self.stated_subtarget(function);
         match self.effects.is_some() {
@@ -212,38 +219,9 @@ impl TargetRules {
         })
     }
 
-    /// Only at full precision.
-    fn setting(&self, function: Function<'_>, passed: &[Option<Regions>]) -> Option<Setting> {
-        let (layouts, subtarget) = (self.layouts.as_ref()?, self.subtarget(function));
-        // The host knows no address but those of global memory. A caller on the device does.
-        let gets_hosts_pointers = subtarget.is_kernel(self.attributes.convention(function))
-            && function.parameters().any(|it| may_hold_flat(it.ty))
-            && !self.is_named_in_bodies(function);
-        let arguments = match gets_hosts_pointers {
-            true => vec![Some(Regions::GLOBAL); function.parameters().len()],
-            false => (self.has_unfollowed_use(Func::new(function.index())))
-                .then(|| function.captured_regions())
-                .flatten()
-                .unwrap_or_else(|| passed.to_vec()),
-        };
-        Some(Setting::new(
-            layouts,
-            subtarget,
-            self.assumes_whole_rows,
-            arguments,
-        ))
-    }
-
     /// Fills in the parameters and the instructions.
-    fn classify(
-        &self,
-        body: &Body<'_>,
-        setting: Option<&Setting>,
-        starts_locked: bool,
-        classes: &mut Classes,
-    ) {
-        let subtarget = self.subtarget(body.function());
-        let classifier = Classifier::new(self, body, subtarget, setting);
+    fn classify(&self, body: &Body<'_>, subtarget: Subtarget, classes: &mut Classes) {
+        let classifier = Classifier::new(self, body, subtarget, &());
         classes
             .rules
             .extend(self.attributes.argument_rules(body.function(), subtarget));
@@ -259,7 +237,7 @@ impl TargetRules {
             }
         }
         if self.effects.is_some() {
-            classifier.refine(classes, starts_locked);
+            classifier.improve(classes);
         }
         if subtarget.is_single_lane() {
             classes.rules.fill(Rule::AlwaysUniform);
@@ -285,35 +263,34 @@ pub(crate) fn is_custom_divergent(divergent_operands: &[bool]) -> bool {
 }
 
 /// The rules at work on one function.
-struct Classifier<'a> {
+pub(crate) struct Classifier<'a> {
     rules: &'a TargetRules,
     body: &'a Body<'a>,
     subtarget: Subtarget,
-    /// Only at full precision.
-    setting: Option<&'a Setting>,
+    /// What the core has found out about the operands, if it is the core that asks.
+    facts: &'a dyn Facts,
     /// With whether they are all reducible. Few functions need them.
     cycles: OnceCell<(Cycles<'a>, bool)>,
 }
 
 impl<'a> Classifier<'a> {
-    fn new(
+    pub fn new(
         rules: &'a TargetRules,
         body: &'a Body<'a>,
         subtarget: Subtarget,
-        setting: Option<&'a Setting>,
+        facts: &'a dyn Facts,
     ) -> Self {
         Self {
             rules,
             body,
             subtarget,
-            setting,
+            facts,
             cycles: OnceCell::new(),
         }
     }
 
-    /// The bits of an integer that is a constant, perhaps by way of slots.
     fn integer(&self, operand: Operand<'_>) -> Option<u128> {
-        (operand.integer()).or_else(|| self.setting?.integer(self.body, operand))
+        crate::meaning::integer(operand, self.facts)
     }
 
     #[inline]
@@ -356,8 +333,18 @@ impl<'a> Classifier<'a> {
     #[inline]
     fn memory_of(&self, pointer: Operand<'_>) -> Option<u32> {
         let space = self.address_space(pointer.ty())?;
-        let narrower = || weakest_space(self.setting?.regions(self.body, pointer)?);
-        Some((space == 0).then(narrower).flatten().unwrap_or(space))
+        let narrower = || {
+            weakest_space(match pointer.value() {
+                Some(value) => self.facts.regions(value)?,
+                None => of_constant(pointer, self.body.function().module, self.subtarget)?,
+            })
+        };
+        Some(
+            (space == 0 && self.rules.effects.is_some())
+                .then(narrower)
+                .flatten()
+                .unwrap_or(space),
+        )
     }
 
     fn load_rule(&self, pointer: Type<'_>) -> Rule {

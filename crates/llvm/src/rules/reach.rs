@@ -3,16 +3,17 @@
 use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
-use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Rule, Scope, Value};
+use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Refined, Rule, Scope, Value};
 use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
 
 use super::attributes::has_uniform_groups;
 use super::calls::Callee;
-use super::loose_barriers::Steps;
+
+use super::events::{copied_from, is_plain_copy, is_plain_load};
 use super::shuffles::Shuffle;
-use super::turns::{copied_from, is_load, is_plain_copy, is_plain_load};
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
+use crate::meaning::is_on_stack;
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::openmp::starts_spmd_kernel;
@@ -28,8 +29,6 @@ pub(crate) struct Extras {
     /// In the order of the instructions.
     pub exchanges: Vec<(Inst, Exchange)>,
     pub calls: Vec<(Inst, Func)>,
-    /// Those of the calls whose callee always traps.
-    pub trapping_calls: Vec<Inst>,
     /// The results of unseen code that promises to add no divergence, in ascending order. It may
     /// still read the lanes of other quads.
     unseen: Vec<Value>,
@@ -43,13 +42,24 @@ pub(crate) struct Extras {
     pub tokens: Vec<(Inst, Value)>,
     /// The loads that are divergent only because lanes need not run them at the same time.
     pub read_in_turns: FxHashSet<Value>,
-    /// The instructions that may wait for another thread if their results are used.
-    pub(super) synchronizing: Vec<Inst>,
-    /// Until the verdicts have settled which loads are out of step, if any may be.
-    pub(super) steps: Option<Box<Steps>>,
+    /// The instructions that gain by what the core finds out about their operands, in order.
+    pub refinable: Vec<Inst>,
+    /// Whether some instruction changes which lanes are active, and whether a call may end some.
+    changes_lanes: bool,
+    may_end_lanes: bool,
 }
 
 impl Extras {
+    /// What is left of `exchange` among the other instructions of its function.
+    fn weaken(&self, mut exchange: Exchange) -> Exchange {
+        // After a change of lanes, one that the control flow leaves out may offer data, or one that
+        // it keeps may not. Nor does it show the lanes that a callee ends.
+        if self.changes_lanes || self.may_end_lanes && exchange.copying == Copying::WhenTogether {
+            exchange.copying = Copying::Never;
+        }
+        exchange
+    }
+
     /// The widest scope whose threads all read the same, if they copy from one address.
     pub fn scope_of_copy(&self, copy: Inst) -> Option<Scope> {
         let position = self.copies.binary_search_by_key(&copy, |it| it.0).ok()?;
@@ -113,23 +123,17 @@ fn better(own: Rule, other: Rule) -> Rule {
 
 impl Classifier<'_> {
     /// Improves on LLVM's rules for the parameters and instructions, which `classes` must hold.
-    pub(super) fn refine(&self, classes: &mut Classes, starts_locked: bool) {
+    pub(super) fn improve(&self, classes: &mut Classes) {
         let function = self.body.function();
         let convention = self.rules.attributes.convention(function);
-        let site = LazyCell::new(|| {
-            let mut site = CallSite::default();
-            site.is_in_kernel = self.subtarget.is_kernel(convention);
-            site.has_uniform_groups = has_uniform_groups(function) == Some(true);
-            site
-        });
+        let site = LazyCell::new(|| self.site());
         let extras = &mut classes.extras;
         extras.reaches.reserve(classes.rules.len());
         let arguments = self.subtarget.argument_reach(convention);
         extras
             .reaches
             .resize(function.parameters().len(), arguments);
-        let (mut changes_lanes, mut may_end_lanes, mut loads) = (false, false, false);
-        let (mut has_loose_barrier, mut has_exit) = (false, false);
+        let mut has_exit = false;
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
             let rule = &mut classes.rules[inst.value().index()];
@@ -145,20 +149,24 @@ impl Classifier<'_> {
             }
             if inst.opcode() != Opcode::Call {
                 match inst.opcode() {
-                    Opcode::Alloca if self.follows_own_stack_pointer(inst) => {
+                    // One in memory that threads share has to give each its own address.
+                    Opcode::Alloca
+                        if self.follows_own_stack_pointer(inst)
+                            || is_on_stack(inst) != Some(true) =>
+                    {
                         *rule = Rule::NeverUniform
                     }
                     Opcode::Load if *rule == Rule::Operands && self.is_read_in_turns(inst) => {
                         *rule = Rule::NeverUniform;
                         extras.read_in_turns.insert(inst.value());
                     }
+                    Opcode::Load if self.is_flat_value(inst.operand(0)) => {
+                        extras.refinable.push(id)
+                    }
                     Opcode::Freeze => extras.freezes.push(id),
                     _ => {}
                 }
-                extras
-                    .synchronizing
-                    .extend(self.can_synchronize(inst, None, true).then_some(id));
-                loads |= inst.opcode() == Opcode::Load;
+
                 extras.reaches.push(self.reach(inst, *rule));
                 continue;
             }
@@ -167,31 +175,39 @@ impl Classifier<'_> {
                 if asm.is_pure && inst.has_result() && reach != Reach::NONE {
                     classes.kinds[id.index()] = InstKind::Pure;
                 }
-                extras.synchronizing.extend(asm.acquires.then_some(id));
-                loads |= asm.loads;
+                (extras.refinable).extend(
+                    (inst.has_result() && (asm.loads || !asm.calls.is_empty())).then_some(id),
+                );
                 extras.shuffles.extend(self.shuffle(inst, None, Some(&asm)));
                 has_exit |= asm.calls.iter().any(|it| it.name == EXIT);
-                has_loose_barrier |= !self.loose_barriers(inst, Some(&asm), None).is_empty();
+
                 *rule = better(*rule, reach.rule(Scope::Subgroup));
                 extras.exchanges.extend(exchange.map(|it| (id, it)));
                 extras.reaches.push(reach);
                 continue;
             }
             let effect = self.effect(inst);
-            extras
-                .synchronizing
-                .extend(self.can_synchronize(inst, effect, true).then_some(id));
-            loads |= effect.is_some_and(is_load);
+            let is_refinable = match effect {
+                Some(Effect::Exchange(_)) => {
+                    inst.arguments().filter(|it| it.value().is_some()).count() > 1
+                }
+                Some(Effect::Load) => inst.arguments().any(|it| self.is_flat_value(Some(it))),
+                _ => {
+                    inst.operand(0).is_some_and(|it| it.value().is_some())
+                        || self.is_flat_value(copied_from(inst))
+                }
+            };
+            extras.refinable.extend(is_refinable.then_some(id));
             extras.shuffles.extend(self.shuffle(inst, effect, None));
             has_exit |= (inst.operand(0))
                 .is_some_and(|it| it.text().strip_prefix(b"@") == Some(EXIT.as_bytes()));
-            has_loose_barrier |= !self.loose_barriers(inst, None, None).is_empty();
-            may_end_lanes |= effect.is_none() && !matches!(self.callee(inst), Callee::Intrinsic(_));
+
+            extras.may_end_lanes |=
+                effect.is_none() && !matches!(self.callee(inst), Callee::Intrinsic(_));
             if effect.is_some_and(Effect::reads_inactive_lanes) {
                 *rule = Rule::NeverUniform;
             }
             if let Some(source) = copied_from(inst) {
-                loads = true;
                 extras
                     .copies
                     .push((id, self.load_reach(source, is_plain_copy(inst))));
@@ -203,7 +219,7 @@ impl Classifier<'_> {
                 Some(Effect::Exchange(lanes)) => {
                     extras.exchanges.extend(self.exchange(inst, lanes, *site));
                 }
-                Some(Effect::ChangesLanes | Effect::Source) => changes_lanes = true,
+                Some(Effect::ChangesLanes | Effect::Source) => extras.changes_lanes = true,
                 Some(_) => {}
                 None => extras
                     .calls
@@ -213,34 +229,58 @@ impl Classifier<'_> {
             *rule = better(*rule, reach.rule(Scope::Subgroup));
             extras.reaches.push(reach);
         }
-        let trapping = extras
-            .calls
-            .iter()
-            .filter(|it| self.rules.always_traps(it.1));
-        extras.trapping_calls = trapping.map(|it| it.0).collect();
         extras.ends_only_by_return =
-            !extras.shuffles.is_empty() && site.is_in_kernel && !may_end_lanes && !has_exit;
-        // Then a lane that the control flow leaves out may offer data, or one that it keeps may not.
-        if changes_lanes {
-            for (_, exchange) in &mut extras.exchanges {
-                exchange.copying = Copying::Never;
-            }
-        }
-        // A callee may end some lanes, and the control flow here does not show that.
-        if may_end_lanes {
-            let exchanges = extras.exchanges.iter_mut().map(|it| &mut it.1.copying);
-            (exchanges.filter(|it| **it == Copying::WhenTogether))
-                .for_each(|it| *it = Copying::Never);
-        }
-        let synchronizes = has_loose_barrier || !extras.synchronizing.is_empty();
-        if loads && (synchronizes || starts_locked || self.rules.locks.is_some()) {
-            self.narrow_loads_in_turns(classes, starts_locked);
+            !extras.shuffles.is_empty() && site.is_in_kernel && !extras.may_end_lanes && !has_exit;
+        for position in 0..extras.exchanges.len() {
+            extras.exchanges[position].1 = extras.weaken(extras.exchanges[position].1);
         }
         if self.subtarget.is_single_lane() {
             for reach in &mut classes.extras.reaches {
                 *reach = reach.and_always(Scope::Workgroup);
             }
         }
+    }
+
+    fn site(&self) -> CallSite {
+        let (function, mut site) = (self.body.function(), CallSite::default());
+        site.is_in_kernel = self.subtarget.is_kernel(self.rules.convention(function));
+        site.has_uniform_groups = has_uniform_groups(function) == Some(true);
+        site
+    }
+
+    #[inline]
+    fn is_flat_value(&self, operand: Option<Operand<'_>>) -> bool {
+        operand.is_some_and(|it| it.value().is_some() && self.address_space(it.ty()) == Some(0))
+    }
+
+    /// See [`Meanings::refine`](wavelens_core::Meanings::refine).
+    pub(crate) fn refine(&self, inst: Instruction<'_>, extras: &Extras) -> Refined {
+        let (mut refined, first) = (Refined::default(), inst.operand(0));
+        let (reach, exchange) = if inst.opcode() == Opcode::Load {
+            (
+                first.map(|it| self.load_reach(it, is_plain_load(inst))),
+                None,
+            )
+        } else if let Some(source) = copied_from(inst) {
+            (Some(self.load_reach(source, is_plain_copy(inst))), None)
+        } else if let Some(pointer) = first.and_then(Operand::value) {
+            let callee = self
+                .facts
+                .function(pointer)
+                .map(|it| self.body.function().module.function_at(it.index()));
+            refined.callee = callee.and_then(|it| matching_callee(inst, it));
+            (None, None)
+        } else if let Some(asm) = self.asm(inst) {
+            let (reach, exchange) = self.asm_rules(inst, &asm, self.site());
+            (Some(reach), exchange)
+        } else if let Some(Effect::Exchange(lanes)) = self.effect(inst) {
+            (None, self.exchange(inst, lanes, self.site()).map(|it| it.1))
+        } else {
+            (Some(self.pointer_argument_reach(inst)), None)
+        };
+        refined.follows_within = reach.and_then(Reach::widest);
+        refined.exchange = exchange.map(|it| extras.weaken(it));
+        refined
     }
 
     /// Whether `alloca` lies wherever the earlier ones of its thread have ended. One of a constant
@@ -373,14 +413,18 @@ impl Classifier<'_> {
         Some((call.id(), exchange))
     }
 
-    /// The definition that `call` names, if it gets just the arguments that it expects.
-    pub(super) fn direct_callee(&self, call: Instruction<'_>) -> Option<Func> {
-        let OperandKind::Function(callee) = call.operand(0)?.kind() else {
-            return None;
-        };
-        let is_match = callee.is_definition()
-            && super::calls::result_type(call) == callee.return_type()
-            && (call.arguments().map(Operand::ty)).eq(callee.parameters().map(|it| it.ty));
-        is_match.then(|| Func::new(callee.index()))
+    fn direct_callee(&self, call: Instruction<'_>) -> Option<Func> {
+        match call.operand(0)?.kind() {
+            OperandKind::Function(callee) => matching_callee(call, callee),
+            _ => None,
+        }
     }
+}
+
+/// `callee`, if it is a definition and gets from `call` just the arguments that it expects.
+fn matching_callee(call: Instruction<'_>, callee: Function<'_>) -> Option<Func> {
+    let is_match = callee.is_definition()
+        && super::calls::result_type(call) == callee.return_type()
+        && (call.arguments().map(Operand::ty)).eq(callee.parameters().map(|it| it.ty));
+    is_match.then(|| Func::new(callee.index()))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use wavelens_core::{
     Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Inst, InstKind,
-    Options, Origin, Precision, Procedure, Rule, Source, Step, Topic, Value,
+    Options, Origin, Precision, Procedure, Role, Rule, Source, Step, Topic, Value,
 };
 use wavelens_llvm::Subject;
 
@@ -29,7 +29,7 @@ impl Links<'_, '_> {
     pub fn check(&self, step: &Step, previous: Option<&Step>) -> Check {
         let (paths, function) = &self.bodies[&step.function];
         let verdict = self.verdicts[&step.function].get(&step.topic);
-        let is_inner = matches!(step.topic, Topic::Contents(_) | Topic::Return(_));
+        let is_inner = is_memory(step.topic) || matches!(step.topic, Topic::Return(_));
         require(is_inner || verdict == Some(&true), "it is not divergent")?;
         let is_placed = match (step.topic, step.inst) {
             (Topic::Value(value), inst) => paths.definition(value) == inst,
@@ -59,7 +59,12 @@ impl Links<'_, '_> {
             Cause::Parameter { caller: other, .. } | Cause::Result { callee: other, .. } => other,
             _ => step.function,
         };
-        require(previous.function == home, "its cause lies elsewhere")?;
+        // Memory carries divergence across calls without a step for each.
+        let is_by_memory = is_full && (is_memory(previous.topic) || is_memory(step.topic));
+        require(
+            previous.function == home || is_by_memory,
+            "its cause lies elsewhere",
+        )?;
         match step.cause.branch() {
             Some(branch) => {
                 require(
@@ -88,11 +93,24 @@ impl Links<'_, '_> {
         };
         let callee = function.calls().find(|it| Some(it.0) == step.inst);
         let callee = callee.map(|it| (self.declaration)(it.1));
+        let is_full = self.options.precision == Precision::Full;
+        let is_opaque = step
+            .inst
+            .is_some_and(|it| function.kind(it) == InstKind::Opaque);
+        let has_parts = step
+            .inst
+            .zip(function.meanings())
+            .is_some_and(|(inst, it)| it.role(inst) != Role::Other);
+        let freezes = function.meanings().map_or(&[][..], |it| it.freezes());
         match (step.topic, origin) {
-            (Topic::Contents(_), _) => matches!(
-                step.inst.and_then(|it| access(function, it)),
-                Some(Access::Copy { shared_in, .. }) if shared_in < Some(scope)
-            ),
+            // What a function copies in: from other memory, or as a parameter by value.
+            (topic, _) if is_memory(topic) => is_opaque,
+            (_, Origin::Freeze) => step.inst.is_some_and(|it| freezes.contains(&it)),
+            // Locks, and where a pointer leads, depend on more than the instruction's own rule.
+            (_, Origin::Scope(narrower)) if is_full && is_opaque => narrower < scope,
+            // The address of a slot, as a part of a structure.
+            (_, Origin::Scope(_) | Origin::Load) if has_parts && is_full => true,
+            (_, Origin::IndependentLanes | Origin::Load) if is_full => is_opaque,
             // A kernel's rule speaks only of what the host passes.
             (Topic::Value(value), Origin::Parameter) if rule(scope) == Some(Rule::Operands) => {
                 paths.definition(value).is_none()
@@ -157,13 +175,32 @@ impl Links<'_, '_> {
             _ => (None, None),
         };
         let leads_to = |address: Option<Value>, topic| {
-            let slots = address.map_or(Vec::new(), |it| slots(paths, function, it));
-            slots.into_iter().any(|it| Topic::Contents(it) == topic)
+            // An address that is not a slot's own may lead to any, also to one of another function.
+            let is_slot = |it| {
+                matches!(
+                    paths.definition(it).and_then(|it| access(function, it)),
+                    Some(Access::Reserve { .. })
+                )
+            };
+            let base = address.map(|it| base(paths, function, it));
+            match (topic, base) {
+                (Topic::Contents(named), Some(it)) => {
+                    named == it || !is_slot(named) || !is_slot(it)
+                }
+                (_, base) => is_memory(topic) && base.is_some(),
+            }
         };
-        let reads_slot = leads_to(from, previous.topic);
+        let is_foreign =
+            previous.function != step.function || previous.topic == Topic::ForeignContents;
+        let reads_slot = leads_to(from, previous.topic)
+            || from.is_some() && is_foreign && is_memory(previous.topic);
+        // A call copies an argument that is passed by value.
+        let copies_argument =
+            access(function, inst).is_none() && function.kind(inst) == InstKind::Opaque;
         match step.cause {
             Cause::Operand => is_operand,
             Cause::Load => reads_slot,
+            Cause::Store if copies_argument => is_operand || is_memory(previous.topic),
             Cause::Store => leads_to(to, step.topic) && (is_operand || reads_slot),
             Cause::Argument { callee, .. } | Cause::Call { callee, .. } => {
                 calls(callee) && is_operand && function.call_arguments(inst).any(|it| it == read)
@@ -201,7 +238,7 @@ impl Links<'_, '_> {
         let is_exact = step.basis == Basis::Exact;
         let is_phi = matches!(step.topic, Topic::Value(_)) && function.kind(inst) == InstKind::Phi;
         // The step of a slot's phi points at a store, so its own block is not known.
-        let is_slot = matches!(step.topic, Topic::Contents(_));
+        let is_slot = is_memory(step.topic);
         let meets = |is_join: &dyn Fn(Block) -> bool| match is_slot {
             true => paths.blocks().any(is_join),
             false => is_phi && is_join(block),
@@ -254,11 +291,8 @@ fn held(paths: &Paths, function: &Subject<'_>, address: Value) -> Option<Vec<Val
     Some(stored.collect())
 }
 
-/// The slots that `address` may lead to.
-fn slots(paths: &Paths, function: &Subject<'_>, address: Value) -> Vec<Value> {
-    let own = base(paths, function, address);
-    let addresses = held(paths, function, own).unwrap_or(vec![own]).into_iter();
-    addresses.map(|it| base(paths, function, it)).collect()
+fn is_memory(topic: Topic) -> bool {
+    matches!(topic, Topic::Contents(_) | Topic::ForeignContents)
 }
 
 /// What `address` is an offset from.

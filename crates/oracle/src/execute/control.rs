@@ -5,7 +5,7 @@ use super::observe::Visit;
 use super::overtaking::{Pause, Timing};
 use super::{Crew, Fate, Frame, Machine, Step, those};
 use crate::hierarchy::Hierarchy;
-use crate::program::{Edge, Exit, Op, Register};
+use crate::program::{Edge, Exit, Op, Passing, Register};
 use crate::{Subject, bits, mix};
 
 /// Calls nest no deeper.
@@ -37,13 +37,14 @@ enum Event<'p> {
 
 impl<'p> Machine<'p> {
     /// Lets `threads` call the entry, with the launch's arguments.
-    pub(super) fn enter(&self, threads: u64) -> Activation<'p> {
+    pub(super) fn enter(&mut self, threads: u64) -> Activation<'p> {
         let (program, roster) = (self.program, &self.run.roster);
         let mut entry = self.activate(0, threads);
         for (index, argument) in program.main().arguments.iter().enumerate() {
             let value = |_: &Frame, thread| self.launch.argument(program, roster, index, thread);
             entry.frame.set_each(argument.register, threads, value);
         }
+        self.copy_by_value_arguments(&mut entry);
         entry
     }
 
@@ -246,7 +247,7 @@ impl<'p> Machine<'p> {
     }
 
     fn pass_arguments(
-        &self,
+        &mut self,
         caller: &Frame,
         routine: usize,
         arguments: &[Register],
@@ -264,7 +265,24 @@ impl<'p> Machine<'p> {
                 (callee.frame).set_bytes(parameter.register, t, 64, caller.bytes(argument, t));
             }
         }
+        self.copy_by_value_arguments(&mut callee);
         callee
+    }
+
+    /// Points each `byval` parameter at a new slot, which holds what its argument points to.
+    fn copy_by_value_arguments(&mut self, callee: &mut Activation<'p>) {
+        let (frame, group) = (&mut callee.frame, callee.callers);
+        for parameter in &frame.routine.arguments {
+            let Passing::ByValue(size) = parameter.passing else {
+                continue;
+            };
+            let slot = size.and_then(|size| self.memory.allocate(size));
+            for thread in bits(group).filter(|_| slot.is_some()) {
+                self.copy(thread, [slot, frame.get(parameter.register, thread), size]);
+            }
+            frame.slots.extend(slot);
+            frame.set_each(parameter.register, group, |_, _| slot);
+        }
     }
 
     fn come_back(&mut self, caller: &mut Activation<'p>, callee: &Activation<'p>) {
@@ -280,6 +298,7 @@ impl<'p> Machine<'p> {
                 }
             }
         }
+        (frame.slots.iter()).for_each(|&slot| self.memory.release(slot));
         caller.group |= callee.returned;
         for thread in bits(callee.callers & !callee.returned) {
             let visit = Visit::ended_by(self.run.fates[thread]);

@@ -23,6 +23,8 @@ pub(super) struct Frame<'p> {
     /// Extra registers for the return value. Those after them hold phis' operands in transit.
     pub results: Register,
     pub num_results: usize,
+    /// The addresses of the slots that end with the call.
+    pub slots: Vec<u64>,
 }
 
 impl<'p> Frame<'p> {
@@ -47,6 +49,7 @@ impl<'p> Frame<'p> {
             draws_undefs: launch.draws_undefs,
             results: routine.num_registers,
             num_results,
+            slots: Vec::new(),
         };
         for &(register, constant) in &routine.constants {
             frame.bits[register * threads..][..threads].fill(constant);

@@ -67,6 +67,7 @@ impl<'p> Machine<'p> {
                 // Threads keep one stack pointer, so the slot has room for the greediest.
                 let most = bits(group).try_fold(0, |most, t| Some(frame.get(count, t)?.max(most)));
                 let slot = most.and_then(|count| self.memory.allocate(size.checked_mul(count)?));
+                frame.slots.extend(slot);
                 frame.set_each(result, group, |_, _| slot);
             }
             Op::Forget(slot) => {

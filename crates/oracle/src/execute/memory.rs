@@ -153,6 +153,11 @@ impl<'p> Memory<'p> {
         })
     }
 
+    /// Ends the slot that starts at `address`. Every later access lies beyond it.
+    pub fn release(&mut self, address: u64) {
+        self.slot_sizes[((address - PRIVATE - VARIABLES) / SMALL_SPACING) as usize] = 0;
+    }
+
     /// How many bytes are left in the slot around `address`. `None` outside the stack.
     fn room(&self, address: u64) -> Option<u64> {
         let offset = address.checked_sub(PRIVATE + VARIABLES)?;
@@ -170,8 +175,11 @@ impl<'p> Memory<'p> {
     /// Reads from 1 to 8 bytes. Arbitrary data that nobody has read yet may be made to suit
     /// `content`.
     pub fn read(&mut self, viewer: Viewer, address: u64, count: u64, content: Content) -> Bytes {
-        let is_variable = self.room(address).is_some();
-        if (self.launch.is_guided || self.launch.overtakes) && !is_variable {
+        let room = self.room(address);
+        if room == Some(0) {
+            return Bytes::default();
+        }
+        if (self.launch.is_guided || self.launch.overtakes) && room.is_none() {
             let owner = owner(viewer, address);
             for cell in cells(address, count) {
                 if !self.settled.contains_key(&(owner, cell)) {

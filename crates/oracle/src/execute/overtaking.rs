@@ -79,12 +79,13 @@ impl<'p> Machine<'p> {
             races: Races::new(roster.len()),
             reads: Replay(vec![VecDeque::new(); roster.len()]),
         });
+        let all_entering = roster.entering;
         let start = |threads: u64| Unit {
             threads,
             stack: vec![self.enter(threads)],
             pause: Pause::Yielded,
         };
-        let entering = units.into_iter().map(|threads| threads & roster.entering);
+        let entering = units.into_iter().map(|threads| threads & all_entering);
         let mut units: Vec<_> = entering.filter(|&it| it != 0).map(start).collect();
 
         let mut rng = Rng::with_seed(self.launch.seed);

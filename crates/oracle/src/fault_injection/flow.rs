@@ -9,6 +9,21 @@ use super::function::{Faults, Misdescribed};
 use super::insts;
 use crate::{Analysis, Error, Subjects};
 
+/// What the analysis calls uniform if it gives up on every search. That is no mutant, and must be sound.
+pub fn without_budget(original: &wavelens_llvm::Subject, precision: Precision) -> Subjects {
+    let faults = Faults {
+        search_budget: Some(0),
+        ..Faults::default()
+    };
+    let function = Misdescribed { original, faults };
+    let verdicts = analyze(&function, precision);
+    Subjects::unless_divergent(
+        original.body(),
+        |value| verdicts.is_divergent(value),
+        |block| verdicts.is_divergent_branch(block),
+    )
+}
+
 /// An [`Analysis`] in which divergence does not spread in one particular way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -7,13 +7,15 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_core::{
-    Access, Arithmetic, Block, Demand, Exchange, Func, Function, Graph, IdBits, Inst, InstKind,
-    Meanings, Origin, Piece, Precision, Procedure, Role, Rule, Scope, Terms, Value,
+    Access, Arithmetic, Block, Demand, Exchange, Facts, Func, Function, Graph, IdBits, Inst,
+    InstKind, Meanings, MemoryEvent, Needs, Origin, Piece, Precision, Procedure, Refined, Regions,
+    Role, Rule, Scope, Source, Value, Variable,
 };
 
 /// The answers that replace those of the front end.
 #[derive(Default)]
 pub(super) struct Faults {
+    pub search_budget: Option<u64>,
     pub operands: FxHashMap<Inst, Vec<Value>>,
     pub rules: FxHashMap<(Value, Scope), Rule>,
     pub branch_rules: FxHashMap<(Inst, Scope), Rule>,
@@ -105,6 +107,10 @@ impl<F: Function> Function for Misdescribed<F> {
         fault.unwrap_or_else(|| self.original.branch_rule_within(terminator, scope))
     }
 
+    fn search_budget(&self) -> Option<u64> {
+        self.faults.search_budget
+    }
+
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
         self.original
             .exchanges()
@@ -126,15 +132,12 @@ impl<F: Function> Function for Misdescribed<F> {
 impl<F: Procedure> Procedure for Misdescribed<F> {
     pass_on! { original:
         fn parameters() -> impl Iterator<Item = Option<Value>>;
-        fn constant_argument(call: Inst, position: usize) -> Option<u64>;
+
         fn num_results() -> usize;
         fn is_discard(terminator: Inst) -> bool;
         fn demands() -> impl Iterator<Item = (Inst, Demand)>;
-        fn terms(inst: Inst, demand: Demand) -> Terms;
-        fn conditional_discards() -> impl Iterator<Item = (Inst, Option<Value>)>;
-        fn traps() -> impl Iterator<Item = Inst>;
-        fn polls() -> impl Iterator<Item = Inst>;
-        fn cluster_uniform_values() -> impl Iterator<Item = Value>;
+        fn needs(facts: &dyn Facts) -> Needs;
+        fn encloses(branch: Inst, inst: Inst) -> Option<bool>;
     }
 
     fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
@@ -159,7 +162,32 @@ impl<F: Function> Meanings for Misdescribed<F> {
         fn components(inst: Inst, limit: usize, components: &mut Vec<Range<u32>>) -> bool;
         fn integer(input: Value) -> Option<u64>;
         fn freezes() -> &[Inst];
+        fn may_make_poison(inst: Inst) -> bool;
         fn undefined_values() -> Vec<Value>;
+        fn axis_bits(axis: usize, scope: Scope) -> Option<IdBits>;
+        fn edge_taken(terminator: Inst, bits: u64) -> Option<usize>;
+        fn variables_at_entry() -> Vec<Variable>;
+        fn size_axis(value: Value) -> Option<usize>;
+        fn starts_threads() -> bool;
+        fn regions(value: Value) -> Option<Regions>;
+        fn call_context(call: Inst) -> u32;
+        fn refinable() -> &[Inst];
+        fn refine(inst: Inst, facts: &dyn Facts) -> Refined;
+        fn memory_events(facts: &dyn Facts) -> Vec<(Inst, MemoryEvent)>;
+        fn has_independent_lanes() -> bool;
+    }
+
+    fn constant_operand(&self, inst: Inst, position: usize) -> Source {
+        match self.original_meanings().constant_operand(inst, position) {
+            // A fault has hidden this operand.
+            Source::Value(_) => Source::Constant,
+            constant => constant,
+        }
+    }
+
+    /// The kernel's true bits would replace the false ones.
+    fn id_axis(&self, inst: Inst) -> Option<usize> {
+        (self.original_meanings().id_axis(inst)).filter(|_| self.faults.id_bits.is_empty())
     }
 
     fn access(&self, inst: Inst) -> Option<Access> {

@@ -8,7 +8,7 @@ use super::{Mutant, insts};
 
 /// Where an address points.
 #[derive(Clone)]
-struct Address {
+pub(super) struct Address {
     /// The address of the slot's start.
     slot: Value,
     /// How many bits the slot has.
@@ -107,7 +107,10 @@ fn indices(function: &impl Function, inst: Inst, base: Value) -> impl Iterator<I
 
 /// The slots, and the offsets from them. It misses one that comes before its base in the order of
 /// the blocks, which only makes a mutant wrong less often.
-fn addresses(function: &impl Function, meanings: &dyn Meanings) -> FxHashMap<Value, Address> {
+pub(super) fn addresses(
+    function: &impl Function,
+    meanings: &dyn Meanings,
+) -> FxHashMap<Value, Address> {
     let mut addresses = FxHashMap::<_, Address>::default();
     for (_, inst) in insts(function) {
         let Some(output) = function.outputs(inst).next() else {

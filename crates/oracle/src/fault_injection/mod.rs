@@ -30,6 +30,7 @@ mod calls;
 mod flow;
 mod function;
 mod memory;
+mod pointers;
 mod program;
 mod scopes;
 mod values;
@@ -37,7 +38,7 @@ mod verdicts;
 
 use wavelens_core::{Block, Function, Inst, Program, ThisThread, analyze_program_scopes};
 
-pub use self::flow::FlowMutant;
+pub use self::flow::{FlowMutant, without_budget};
 use self::program::MisdescribedProgram;
 pub use self::verdicts::Verdicts;
 
@@ -89,6 +90,19 @@ pub enum Mutant {
     UniformIndices,
     /// What is filled into a slot, or copied there from other memory, is uniform.
     UniformCopies,
+
+    /// A callee does not write through the pointers that it gets.
+    ReadOnlyReferences,
+    /// A call that stores uniform values does no harm, though only some threads make it.
+    DivergentCalls,
+    /// Nor does one in a cycle, which some threads make more often than others.
+    CallsInCycles,
+    /// A pointer to either of two slots leads to the first.
+    FirstTargets,
+    /// A pointer that walks an array stays where it started.
+    StillPointers,
+    /// Nothing is written through an address that was stored in a slot and loaded again.
+    StoredAddresses,
 
     /// All the pieces of one value are equal.
     EqualHalves,
@@ -142,6 +156,16 @@ impl Mutant {
         Self::UniformCopies,
     ];
 
+    /// Those about where pointers lead, and what callees do with them.
+    pub const POINTERS: &[Self] = &[
+        Self::ReadOnlyReferences,
+        Self::DivergentCalls,
+        Self::CallsInCycles,
+        Self::FirstTargets,
+        Self::StillPointers,
+        Self::StoredAddresses,
+    ];
+
     /// Those about components and the bits of ids.
     pub const VALUES: &[Self] = &[
         Self::EqualHalves,
@@ -156,7 +180,13 @@ impl Mutant {
 
     /// Every mutant.
     pub fn all() -> impl Iterator<Item = Self> {
-        let groups = [Self::SCOPES, Self::CALLS, Self::MEMORY, Self::VALUES];
+        let groups = [
+            Self::SCOPES,
+            Self::CALLS,
+            Self::MEMORY,
+            Self::POINTERS,
+            Self::VALUES,
+        ];
         groups.into_iter().flatten().copied()
     }
 

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use wavelens_core::{Declaration, Func, Function, Inst, Procedure, Program, Scope, Value};
 
 use super::function::{Faults, Misdescribed};
-use super::{Mutant, calls, memory, scopes, values};
+use super::{Mutant, calls, memory, pointers, scopes, values};
 
 pub(super) struct MisdescribedProgram<'p, P> {
     original: &'p P,
@@ -113,6 +113,7 @@ impl<P: Program> Program for MisdescribedProgram<'_, P> {
         calls::inject(self.mutant, &original, &mut faults);
         if let Some(meanings) = original.meanings() {
             memory::inject(self.mutant, &original, meanings, &mut faults);
+            pointers::inject(self.mutant, self.original, &original, meanings, &mut faults);
             values::inject(self.mutant, &original, meanings, &mut faults);
         }
         Ok(Misdescribed { original, faults })

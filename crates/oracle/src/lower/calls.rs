@@ -32,10 +32,7 @@ impl Lowering<'_> {
                 (Some(f.name()), Some(f.attributes()))
             }
             OperandKind::UndeclaredIntrinsic(name) => (Some(name), None),
-            // A `byval` argument is a copy, which the executor does not make.
-            OperandKind::Function(_) | OperandKind::Local(_)
-                if !inst.text().windows(5).any(|word| word == b"byval") =>
-            {
+            OperandKind::Function(_) | OperandKind::Local(_) => {
                 self.call_routine(inst, callee);
                 return Some(());
             }

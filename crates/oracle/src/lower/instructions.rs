@@ -88,7 +88,6 @@ fn name_of(inst: Instruction) -> String {
     let callee = inst.operand(0).filter(|_| inst.opcode() == Opcode::Call);
     match callee.map(|callee| (callee, callee.kind())) {
         Some((_, OperandKind::InlineAsm(_))) => "inline asm".to_owned(),
-        Some((_, OperandKind::Local(_))) => "a call with `byval`".to_owned(),
         Some((callee, _)) => callee.text().to_string(),
         None => {
             let opcode = inst.keywords().next().unwrap_or_default();

@@ -30,7 +30,7 @@ use crate::execute::memory::{LOCAL, PRIVATE};
 use crate::hierarchy::Hierarchy;
 use crate::program::{
     Argument, ArgumentKind, Binary, Code, Comparison, Edge, Exit, Flags, Format, Global, Hints,
-    Inst, Op, Program, Register, Routine,
+    Inst, Op, Passing, Program, Register, Routine,
 };
 
 impl Program {
@@ -229,6 +229,13 @@ impl Lowering<'_> {
             let has = |attribute| parameter.attributes.has(attribute);
             let is_shader = function.calling_convention().starts_with(b"amdgpu_");
             let is_shared = is_kernel || has("inreg") || is_shader && has("byval");
+            let passing = match has("byval") && !is_shader {
+                true => {
+                    let ty = parameter.attributes.type_in("byval");
+                    Passing::ByValue(ty.and_then(|ty| Some(self.layout(ty)?.size)))
+                }
+                false => Passing::Direct,
+            };
             let scalars = self.scalars(parameter.ty).unwrap_or_default();
             for (part, register) in self.registers_of(value, parameter.ty).enumerate() {
                 let kind = match scalars.get(part).map(|s| (s, s.space.map(region))) {
@@ -244,6 +251,7 @@ impl Lowering<'_> {
                     register,
                     kind,
                     is_shared,
+                    passing,
                     hints: Hints::default(),
                 });
             }

@@ -1,7 +1,9 @@
 //! Writes the body of one generated function.
 
+use super::call_recipes;
 use super::kinds::type_of;
-use super::recipes::{self, Recipes};
+use super::recipes;
+use super::theme::Theme;
 use super::writer::{Name, Writer};
 use crate::bits;
 use crate::kernel::shape::{Family, dominators, predecessors, random_graph};
@@ -27,11 +29,8 @@ const GUARD: &[&[usize]] = &[&[1, 2], &[2], &[]];
 
 /// What goes into a function.
 pub(super) struct Plan<'a> {
-    pub ids: Recipes,
-    pub has_slots: bool,
-    /// Each instruction comes from one of these.
-    pub topics: &'a [Recipes],
-    pub phi_kinds: &'a [u8],
+    pub theme: &'a Theme,
+    pub is_kernel: bool,
     /// Recipes that are each followed once.
     pub calls: Vec<String>,
     /// A recipe that is followed only while the given parameter's low bits are not zero.
@@ -94,6 +93,7 @@ impl Writer {
                     self.out += if place == 0 { " [ " } else { ", [ " };
                     let operand = match next {
                         Some(_) if dominators[from] >> block & 1 == 1 => "$0",
+                        Some(_) if phi.kind == b'p' => "$a",
                         Some(_) if from < block => "0",
                         _ if phi.kind == b'i' => "{$i|$i|$i|$i|$i|$K|$K|$K|undef}",
                         _ => &format!("${}", phi.kind as char),
@@ -130,25 +130,46 @@ impl Writer {
     }
 
     fn prologue(&mut self, plan: &Plan) {
-        self.follow(plan.ids[0]);
-        if self.rng.bool() {
-            self.follow_one(plan.ids);
+        let (theme, parameters) = (plan.theme, self.values.clone());
+        // A callee that reads no id diverges only as its calls make it.
+        if plan.is_kernel || !theme.is_about_calls || self.rng.u8(..3) == 0 {
+            self.follow(theme.ids[0]);
+            if self.rng.bool() {
+                self.follow_one(theme.ids);
+            }
         }
-        if plan.has_slots {
-            self.follow_one(recipes::LARGE_SLOT);
-            for _ in 0..self.rng.u8(..=2) {
-                let recipes = [
-                    recipes::SMALL_SLOT,
-                    recipes::SMALL_SLOT,
-                    recipes::LARGE_SLOT,
-                ];
-                let recipes = self.one_of(&recipes);
+        for &(kind, recipes) in &theme.fixtures {
+            let is_wanted = plan.is_kernel || !theme.is_about_calls || self.rng.u8(..6) == 0;
+            if is_wanted || self.pick(kind).is_none() {
                 self.follow_one(recipes);
             }
         }
+        if theme.is_about_calls && !plan.is_kernel {
+            // Recent values are picked most, and a callee should work on what it was given.
+            self.values.extend(parameters);
+        }
     }
 
-    /// Each phi, and for a trip counter its next value.
+    /// What a slot holds at the end sums up what happened to it.
+    fn epilogue(&mut self, plan: &Plan) {
+        if plan.theme.is_about_calls && plan.is_kernel {
+            let at_entry = self.values.iter().filter(|it| it.1 == 0);
+            for name in Vec::from_iter(at_entry.map(|it| it.0)) {
+                let offset = match name.kind {
+                    b'p' => "0",
+                    b'a' => "{0|1|2|4|7}",
+                    _ => continue,
+                };
+                self.follow(&format!(
+                    "~p = getelementptr i32, $P {name}, i32 {offset}; i = load i32, $P $0, align 1"
+                ));
+            }
+        } else if !plan.theme.fixtures.is_empty() {
+            self.follow("i = load i32, $P $p, align 1; i = load i32, $P $p, align 1");
+        }
+    }
+
+    /// Each phi, and for a trip counter or a walking pointer its next value.
     fn declare_phis(&mut self, plan: &Plan, predecessors: u64) -> Vec<(Name, Option<Name>)> {
         let count = match predecessors.count_ones() {
             0 => 0,
@@ -157,7 +178,7 @@ impl Writer {
         };
         let mut phis = Vec::new();
         for _ in 0..count {
-            let kind = self.one_of(plan.phi_kinds);
+            let kind = self.one_of(&plan.theme.phi_kinds);
             let phi = self.fresh(kind);
             self.offer(phi);
             phis.push((phi, None));
@@ -166,13 +187,20 @@ impl Writer {
             let counter = self.fresh(b'n');
             let next = self.follow(&format!("n = add i32 {counter}, 1"));
             phis.push((counter, next));
+            if plan.theme.has_walks && self.rng.u8(..4) > 0 {
+                let cursor = self.fresh(b'p');
+                let step = format!("p = getelementptr i8, $P {cursor}, i32 {{4|4|4|8|2|6}}");
+                phis.push((cursor, self.follow(&step)));
+                self.offer(cursor);
+                self.follow_one(call_recipes::REFERENCES);
+            }
         }
         phis
     }
 
     fn follow_topics(&mut self, plan: &Plan, count: usize) {
         for _ in 0..count {
-            let topic = self.one_of(plan.topics);
+            let topic = self.one_of(&plan.theme.topics);
             self.follow_one(topic);
         }
     }
@@ -180,11 +208,9 @@ impl Writer {
     fn terminator(&mut self, plan: &Plan, labels: &[usize], in_cycle: bool) {
         let recipe = match (labels, &plan.recursion) {
             ([], _) => {
-                // What a slot holds at the end sums up what happened to it.
-                if plan.has_slots {
-                    self.follow("i = load i32, $P $p, align 1; i = load i32, $P $p, align 1");
-                }
+                self.epilogue(plan);
                 match plan.result {
+                    Some(b'p') => "ret $P $O".to_owned(),
                     Some(b'i') => "ret i32 {$i|$i|$i|$K}".to_owned(),
                     Some(kind) => format!("ret {} ${}", type_of(kind), kind as char),
                     None => "ret void".to_owned(),
@@ -195,6 +221,15 @@ impl Writer {
                 "~i = and i32 {depth}, 3; ~c = icmp ne i32 $0, 0; \
                  br i1 $1, label %b{deeper}, label %b{done}"
             ),
+            // A constant argument can decide these.
+            ([yes, no], _) if plan.theme.is_about_calls && !in_cycle && self.rng.bool() => {
+                let test = self.follow_one(call_recipes::TESTS);
+                let test = test.expect("a test has a result");
+                match test.kind {
+                    b'c' => format!("br i1 {test}, label %b{yes}, label %b{no}"),
+                    _ => format!("switch i32 {test}, label %b{no} [ i32 $K, label %b{yes} ]"),
+                }
+            }
             ([default, cases @ ..], _) => {
                 let choices = match self.pick(b'n') {
                     _ if !in_cycle => recipes::CHOICES,

@@ -2,24 +2,30 @@
 //! inline asm and locks.
 
 mod asm_recipes;
+mod call_recipes;
 mod function;
 mod kinds;
 mod locks;
 mod recipes;
 mod reduce;
+mod signature;
+mod theme;
 mod writer;
 
 use fastrand::Rng;
 
 use self::function::Plan;
 use self::kinds::type_of;
-use self::recipes::Recipes;
 pub(crate) use self::reduce::reduce;
+use self::signature::Signature;
+use self::theme::Theme;
 use self::writer::Writer;
 use crate::mix;
 
 /// One in so many programs is about a lock.
 const LOCK_PERIOD: u64 = 32;
+/// One in so many of the others is about pointers and what crosses calls.
+const CALL_PERIOD: u64 = 3;
 
 const AMDGPU_PROCESSORS: &[&str] = &[
     r#""target-cpu"="gfx900""#,
@@ -40,33 +46,9 @@ const SIDES: [&[usize]; 3] = [
     &[1, 1, 1, 2, 3, 4],
 ];
 
-/// The kinds of a function's result and parameters. A pointer to global memory follows them.
-#[derive(Clone, PartialEq)]
-struct Signature {
-    result: Option<u8>,
-    parameters: Vec<u8>,
-}
-
-impl Signature {
-    /// A recipe. The first argument is always an `i32`.
-    fn call(&self, callee: &str, first: &str) -> String {
-        let argument = |&kind: &u8| format!("{} ${}, ", type_of(kind), kind as char);
-        let rest: String = self.parameters[1..].iter().map(argument).collect();
-        let start = match self.result {
-            Some(kind) => format!("{} = call {}", kind as char, type_of(kind)),
-            None => "call void".to_owned(),
-        };
-        format!("{start} {callee}(i32 {first}, {rest}ptr addrspace(1) $g)")
-    }
-}
-
 struct Generator {
     writer: Writer,
-    ids: Recipes,
-    has_slots: bool,
-    topics: Vec<Recipes>,
-    /// For phis, parameters and results.
-    kinds: Vec<u8>,
+    theme: Theme,
     helpers: Vec<Signature>,
 }
 
@@ -76,53 +58,24 @@ pub fn program_text(seed: u64, index: u64) -> String {
     if index % LOCK_PERIOD == LOCK_PERIOD - 1 {
         return locks::program_text(rng);
     }
-    let mut generator = Generator::new(rng);
+    let mut generator = Generator::new(rng, index % CALL_PERIOD == CALL_PERIOD - 1);
     generator.module();
     generator.writer.out
 }
 
 impl Generator {
-    /// Each program keeps to a few topics, so that their instructions feed each other.
-    fn new(mut rng: Rng) -> Self {
+    fn new(mut rng: Rng, is_about_calls: bool) -> Self {
         let is_nvptx = rng.u8(..4) == 0;
-        let (ids, lanes, asm) = match is_nvptx {
-            true => (recipes::NVPTX_IDS, recipes::NVPTX_LANES, asm_recipes::PTX),
-            false => (
-                recipes::AMDGPU_IDS,
-                recipes::AMDGPU_LANES,
-                asm_recipes::AMDGPU,
-            ),
+        let (theme, id_share) = match is_about_calls {
+            true => (Theme::about_calls(&mut rng, is_nvptx), rng.u8(1..=3)),
+            false => (Theme::general(&mut rng, is_nvptx), rng.u8(1..=6)),
         };
-        let (mut topics, mut kinds) = (vec![recipes::ARITHMETIC], b"iiit".to_vec());
-        let mut has_slots = false;
-        for _ in 0..rng.u8(1..=3) {
-            match rng.u8(..if is_nvptx { 18 } else { 15 }) {
-                0..=2 => topics.extend([recipes::BITS; 3]),
-                3..=5 => {
-                    has_slots = true;
-                    topics.extend([recipes::SLOTS; 4]);
-                    if rng.u8(..3) == 0 {
-                        topics.push(recipes::ESCAPES);
-                        kinds.extend(b"pp");
-                    }
-                }
-                6..=7 => {
-                    topics.extend([recipes::COMPONENTS; 3]);
-                    kinds.extend(b"vws");
-                }
-                8..=9 => topics.extend([lanes, lanes, recipes::BITS]),
-                10 => topics.extend([recipes::BUILT_INS; 2]),
-                11 => topics.extend([recipes::MEMORY; 2]),
-                12 => topics.extend([recipes::UNDEFS; 2]),
-                13 => topics.push(ids),
-                _ => topics.extend([asm; 3]),
-            }
-        }
         let writer = Writer {
             is_nvptx,
-            id_share: rng.u8(1..=6),
+            id_share,
             names: 0,
             values: Vec::new(),
+            references: Vec::new(),
             block: 0,
             dominators: 1,
             out: String::with_capacity(4096),
@@ -130,10 +83,7 @@ impl Generator {
         };
         Self {
             writer,
-            ids,
-            has_slots,
-            topics,
-            kinds,
+            theme,
             helpers: Vec::new(),
         }
     }
@@ -145,33 +95,35 @@ impl Generator {
         };
         self.writer.out += &format!("target triple = \"{triple}\"\n{}\n", kinds::STRUCTURE);
         self.writer.out += "@tile = internal addrspace(3) global i32 undef\n";
+        for definition in &self.theme.definitions {
+            self.writer.expand(&format!("{definition}\n"), &[]);
+        }
 
-        for _ in 0..self.writer.one_of(&[0, 0, 0, 1, 1, 2, 2, 3]) {
+        let counts: &[u8] = match self.theme.is_about_calls {
+            true => &[0, 1, 1, 1, 1, 2, 2, 3],
+            false => &[0, 0, 0, 1, 1, 2, 2, 3],
+        };
+        for _ in 0..self.writer.one_of(counts) {
             let twin = self.helpers.last().filter(|_| self.writer.rng.bool());
-            let signature = twin.cloned().unwrap_or_else(|| self.signature());
-            self.helpers.push(signature);
+            let new = || Signature::random(&mut self.writer, &self.theme);
+            self.helpers.push(twin.cloned().unwrap_or_else(new));
         }
         (0..self.helpers.len()).for_each(|number| self.helper(number));
         self.kernel(0);
         if !self.helpers.is_empty() && self.writer.rng.u8(..6) == 0 {
             self.kernel(1);
         }
+        // The callbacks come last and call nothing, since nothing would end their recursion.
+        if self.theme.topics.contains(&call_recipes::CALLBACKS) {
+            (self.theme.topics).retain(|&it| it != call_recipes::CALLBACKS);
+            for name in kinds::CALLBACKS {
+                self.header(&format!("internal i32 {name}"), b"ip");
+                self.writer.out += " #0 {\n";
+                self.body(false, Vec::new(), None, Some(b'i'));
+            }
+        }
         let declarations = declarations(&self.writer.out);
         self.writer.out += &format!("\n{declarations}attributes #0 = {{ {processor} }}\n");
-    }
-
-    fn signature(&mut self) -> Signature {
-        let mut kind = || match self.writer.one_of(&self.kinds) {
-            b't' => b'i',
-            kind => kind,
-        };
-        let (result, mut parameters) = (kind(), vec![b'i', kind(), kind()]);
-        parameters.truncate(self.writer.rng.usize(1..=3));
-        Signature {
-            // A pointer to the callee's own slot would dangle.
-            result: (result != b'p').then_some(result),
-            parameters,
-        }
     }
 
     /// A recipe that calls helper number `callee`, or by a pointer either it or the one before.
@@ -182,16 +134,15 @@ impl Generator {
         match self.writer.rng.u8(..12) {
             0..=2 if has_twin => {
                 let choice = format!("~k = select i1 $0, ptr @f{callee}, ptr @f{}", callee - 1);
-                let call = signature.call("$1", first);
-                format!("~c = icmp ult i32 {{$i|$t}}, $K; {choice}; {call}")
+                let test = "~c = icmp ult i32 {$i|$t}, $K";
+                signature.call(&[test, &choice], "$1", first)
             }
             3 => {
-                let call = signature.call("$2", first);
-                format!(
-                    "~a = alloca ptr$A; store ptr @f{callee}, $P $0; ~k = load ptr, $P $0; {call}"
-                )
+                let store = format!("store ptr @f{callee}, $P $0");
+                let start = ["~a = alloca ptr$A", &store, "~k = load ptr, $P $0"];
+                signature.call(&start, "$2", first)
             }
-            _ => signature.call(&format!("@f{callee}"), first),
+            _ => signature.call(&[], &format!("@f{callee}"), first),
         }
     }
 
@@ -204,8 +155,9 @@ impl Generator {
         self.writer.out += " #0 {\n";
         let recursion = (self.writer.rng.u8(..5) == 0).then(|| {
             let callee = self.writer.rng.usize(..=number);
-            let call = self.helpers[callee].call(&format!("@f{callee}"), "$0");
-            (depth, format!("~i = add i32 {depth}, -1; {call}"))
+            let less = format!("~i = add i32 {depth}, -1");
+            let call = self.helpers[callee].call(&[&less], &format!("@f{callee}"), "$0");
+            (depth, call)
         });
         let mut calls = Vec::new();
         for callee in number + 1..self.helpers.len() {
@@ -213,7 +165,7 @@ impl Generator {
                 calls.push(self.call(callee, number + 1));
             }
         }
-        self.body(calls, recursion, result, 3);
+        self.body(false, calls, recursion, result);
     }
 
     fn kernel(&mut self, number: usize) {
@@ -221,7 +173,10 @@ impl Generator {
             true => "ptx_kernel",
             false => "amdgpu_kernel",
         };
-        self.header(&format!("{convention} void @kernel{number}"), b"ii");
+        // Only NVPTX passes a structure to a kernel by `byval`.
+        let has_structure = self.writer.is_nvptx && self.theme.parameter_kinds.contains(&b'B');
+        let parameters: &[u8] = if has_structure { b"iiB" } else { b"ii" };
+        self.header(&format!("{convention} void @kernel{number}"), parameters);
         let [x, y, z] = loop {
             let shape = SIDES.map(|sides| self.writer.one_of(sides));
             if shape.iter().product::<usize>() <= 1024 {
@@ -253,19 +208,23 @@ impl Generator {
                 calls.push(self.call(callee, 0));
             }
         }
-        let size = if self.helpers.is_empty() { 10 } else { 5 };
-        self.body(calls, None, None, size);
+        self.body(true, calls, None, None);
     }
 
     /// Writes up to the end of the parameters, and gives the first of them.
     fn header(&mut self, start: &str, parameters: &[u8]) -> writer::Name {
         let writer = &mut self.writer;
         writer.values.clear();
+        writer.references.clear();
         writer.block = 0;
-        let declare = |&kind: &u8| {
+        let declare = |&letter: &u8| {
+            let (kind, attributes) = signature::passing(letter);
             let name = writer.fresh(kind);
             writer.offer(name);
-            format!("{} {name}", type_of(kind))
+            if kinds::serves(letter, b'p') {
+                writer.references.push(name);
+            }
+            format!("{}{attributes} {name}", type_of(kind))
         };
         let list: Vec<_> = parameters.iter().chain(b"g").map(declare).collect();
         writer.expand(&format!("\ndefine {start}({})", list.join(", ")), &[]);
@@ -274,16 +233,19 @@ impl Generator {
 
     fn body(
         &mut self,
+        is_kernel: bool,
         calls: Vec<String>,
         recursion: Option<(writer::Name, String)>,
         result: Option<u8>,
-        size: usize,
     ) {
+        let size = match (is_kernel, self.helpers.is_empty()) {
+            (true, true) => 10,
+            (true, false) => 5,
+            (false, _) => 3,
+        };
         self.writer.body(&Plan {
-            ids: self.ids,
-            has_slots: self.has_slots,
-            topics: &self.topics,
-            phi_kinds: &self.kinds,
+            theme: &self.theme,
+            is_kernel,
             calls,
             recursion,
             result,

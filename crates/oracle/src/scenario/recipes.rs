@@ -11,6 +11,8 @@
 //! | `a := $a` | No instruction, but a choice that `$0` can repeat |
 //! | `$K`, `$D`, `$R` | A constant near the size of a quad or a wave; such a divisor; any odd number |
 //! | `$P`, `$M`, `$F` | The type of a private pointer; its mangled name; its cast to a flat one |
+//! | `$O` | A `p` that the caller owns, or any `p` if the function was given none |
+//! | `$Z` | The size of a `%Closure` |
 //! | `$A` | The end of an `alloca` |
 //! | `$#`, `$(`, `$)` | `$`, `{` and `}` themselves |
 
@@ -124,10 +126,13 @@ pub(super) const SLOTS: Recipes = &[
      call void @llvm.memcpy.$M.p1.i32($P $a, ptr addrspace(1) $1, i32 {4|8|32}, i1 {false|true})",
     "~y = trunc i32 $i to i8; call void @llvm.memset.$M.i32($P $a, i8 $0, i32 {1|4|6|32}, i1 false)",
     "~i = and i32 $i, 12; call void @llvm.memset.$M.i32($P $a, i8 9, i32 $0, i1 false)",
+    "p = alloca i32$A; store i32 $i, $P $0",
     "a := $a; call void @llvm.lifetime.end.$M($P $0); call void @llvm.lifetime.start.$M($P $0); \
      store i32 $i, $P $0, align 1",
-    "p = alloca i32$A; store i32 $i, $P $0",
 ];
+
+/// All of those but the last, which needs every `a` to be an `alloca`.
+pub(super) const ACCESSES: Recipes = SLOTS.split_at(SLOTS.len() - 1).0;
 
 /// Ways for a slot to be written behind the back of its name.
 pub(super) const ESCAPES: Recipes = &[

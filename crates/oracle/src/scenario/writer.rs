@@ -34,6 +34,8 @@ pub(super) struct Writer {
     pub names: usize,
     /// The function's values, each with the block that defines it.
     pub values: Vec<(Name, usize)>,
+    /// Those of its parameters that point into a caller's slot.
+    pub references: Vec<Name>,
     /// The block that is being written, and the set of those that dominate it.
     pub block: usize,
     pub dominators: u64,
@@ -57,6 +59,10 @@ impl Writer {
 
     /// An available value, with a taste for recent ones.
     pub fn pick(&mut self, kind: u8) -> Option<Name> {
+        if kind == b'O' {
+            let reference = self.rng.choice(&self.references).copied();
+            return reference.or_else(|| self.pick(b'p'));
+        }
         let shuns_ids = kind == b'i' && self.rng.u8(..8) >= self.id_share;
         let mut found = None;
         for &(name, block) in self.values.iter().rev() {
@@ -140,10 +146,12 @@ impl Writer {
             b')' => "}",
             b'P' => ["ptr addrspace(5)", "ptr"][target],
             b'A' => [", addrspace(5)", ""][target],
+            b'Z' => ["12", "24"][target],
             b'M' => ["p5", "p0"][target],
             b'F' => ["addrspacecast", "bitcast"][target],
             kind => {
-                let wants_constant = matches!(kind, b'v' | b'w' | b's') && self.rng.u8(..5) == 0;
+                let wants_constant =
+                    matches!(kind, b'v' | b'w' | b's' | b'z') && self.rng.u8(..5) == 0;
                 match self.pick(kind).filter(|_| !wants_constant) {
                     None => self.one_of(constants(kind)),
                     name => return self.show(name),

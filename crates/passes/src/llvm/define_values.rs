@@ -1,7 +1,7 @@
 //! Gives every uniform value the same bits in all lanes, by defining what it is computed from.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelens_core::describe::used_values;
+
 use wavelens_core::{Copying, Function, Inst, Procedure, UndefinedValues, Uniformity, Value};
 use wavelens_llvm::edit::{Draft, Source};
 use wavelens_llvm::{Arch, Body, Instruction, Opcode, Operand, Shape, Subject, Type};
@@ -19,8 +19,8 @@ pub(super) struct Definitions<'a> {
     constants: Vec<(Inst, usize, Vec<u8>)>,
     /// Those that are to lose any flag which can make them poison.
     flagged: Vec<Inst>,
-    /// Each shuffle of uniform data, with that data.
-    copies: Vec<(Inst, Value)>,
+    /// Each shuffle of uniform data, with that data, and that zeroed if it is an undefined constant.
+    copies: Vec<(Inst, Operand<'a>, Option<Vec<u8>>)>,
     /// Each shuffle from one lane, with the `readlane` for its type.
     broadcasts: Vec<(Inst, String)>,
     /// The stack slots in which a load may read a part that nothing has written.
@@ -33,6 +33,9 @@ struct Flow<'a> {
     verdicts: &'a Uniformity<'a>,
     undefined: UndefinedValues,
     slots: Value,
+    /// Those that the analysis may follow.
+    calls: FxHashSet<Inst>,
+    is_kernel: bool,
     /// From an operand to its user.
     edges: Vec<(Value, Value)>,
 }
@@ -58,7 +61,16 @@ impl<'a> Flow<'a> {
             edges.extend((inst.opcode() == Opcode::Load).then_some((slots, inst.value())));
         }
         let undefined = UndefinedValues::new(function);
+        let indirect = instructions(function.body()).filter(|it| {
+            it.opcode() == Opcode::Call && it.operand(0).and_then(Operand::value).is_some()
+        });
         Self {
+            calls: (function
+                .calls()
+                .map(|it| it.0)
+                .chain(indirect.map(|it| it.id())))
+            .collect(),
+            is_kernel: function.meanings().is_some_and(|it| it.starts_threads()),
             function,
             verdicts,
             undefined,
@@ -72,6 +84,23 @@ impl<'a> Flow<'a> {
         value == self.slots
             || self.undefined.contains(value)
             || (body.defining_inst(value)).is_some_and(|it| writes_memory(body.instruction(it)))
+    }
+
+    /// Whether the operands of `inst` go to another function, where they may be uniform.
+    fn leaves(&self, inst: Instruction<'_>) -> bool {
+        inst.opcode() == Opcode::Ret || self.calls.contains(&inst.id())
+    }
+
+    /// Whether another function may read what this one writes to a stack slot.
+    fn shares_slots(&self) -> bool {
+        let body = self.function.body();
+        let arguments = self
+            .calls
+            .iter()
+            .flat_map(|&it| body.instruction(it).arguments());
+        let parameters = body.function().parameters().map(|it| it.ty);
+        let parameters = parameters.filter(|_| !self.is_kernel);
+        (arguments.map(Operand::ty).chain(parameters)).any(may_hold_private)
     }
 
     /// The results that may be undefined, among those that `is_wanted`.
@@ -106,7 +135,7 @@ impl<'a> Flow<'a> {
             _ => inst.operands().any(Operand::has_undefined_part),
         };
         inputs.extend(instructions(body).filter(is_affected).map(|it| it.value()));
-        let mut affected = used_values(self.slots.index() + 1, inputs, &self.edges);
+        let mut affected = self.reached(inputs, self.edges.clone());
         // A branch that becomes uniform takes divergence from values that do not use its condition.
         let mut branches = body
             .blocks()
@@ -129,9 +158,26 @@ impl<'a> Flow<'a> {
             let may_turn = self.may_turn_uniform(inputs);
             roots.extend(self.undefined_results(|it| may_turn[it.index()]));
         }
+        let leaving = instructions(self.function.body()).filter(|&it| self.leaves(it));
+        let leaving = leaving.flat_map(|it| it.operands().filter_map(Operand::value));
+        roots.extend(leaving.filter(|&it| self.undefined.contains(it)));
+        roots.extend(self.shares_slots().then_some(self.slots));
         let edges = self.edges.iter().filter(|it| self.may_be_undefined(it.0));
         let backwards: Vec<_> = edges.map(|&(operand, user)| (user, operand)).collect();
-        used_values(self.slots.index() + 1, roots, &backwards)
+        self.reached(roots, backwards)
+    }
+
+    /// For each value, whether `edges` lead to it from one of those that are `pending`.
+    fn reached(&self, mut pending: Vec<Value>, mut edges: Vec<(Value, Value)>) -> Vec<bool> {
+        edges.sort_unstable();
+        let mut is_reached = vec![false; self.slots.index() + 1];
+        while let Some(value) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[value.index()], true) {
+                let own = edges[edges.partition_point(|it| it.0 < value)..].iter();
+                pending.extend(own.take_while(|it| it.0 == value).map(|it| it.1));
+            }
+        }
+        is_reached
     }
 }
 
@@ -150,22 +196,20 @@ impl<'a> Definitions<'a> {
             broadcasts: Vec::new(),
             blank_slots: slots_read(body, &is_needed),
         };
-        // What goes to another function may be uniform there.
-        let calls: FxHashSet<_> = function.calls().map(|it| it.0).collect();
-        let leaves = |it: Instruction<'_>| it.opcode() == Opcode::Ret || calls.contains(&it.id());
+        if !flow.calls.is_empty() && flow.shares_slots() {
+            edits.blank_slots.extend(slots_passed_on(body));
+        }
         for inst in instructions(body).filter(|it| !replaced.contains_key(&it.value())) {
             let is_needed = is_needed[inst.value().index()];
-            if is_needed || leaves(inst) {
+            if is_needed || flow.leaves(inst) {
                 let operands = inst.operands().enumerate();
                 let zeroed = operands.filter_map(|(at, it)| Some((inst.id(), at, it.zeroed()?)));
                 edits.constants.extend(zeroed);
             }
             edits.flagged.extend(is_needed.then_some(inst.id()));
         }
-        let has_readlane = analyses
-            .function()
-            .target()
-            .is_some_and(|it| it.arch() == Arch::Amdgcn);
+        let target = analyses.function().target();
+        let has_readlane = target.is_some_and(|it| it.arch() == Arch::Amdgcn);
         for (shuffle, exchange) in function.exchanges() {
             let is_uniform = |value| !verdicts.is_divergent_use(shuffle, value);
             let inst = body.instruction(shuffle);
@@ -177,11 +221,14 @@ impl<'a> Definitions<'a> {
                 }
                 _ => false,
             };
-            let data = exchange
-                .data
-                .and_then(|at| function.operands(shuffle).nth(at));
-            if let Some(data) = data.filter(|&it| is_copy && is_uniform(it)) {
-                edits.copies.push((shuffle, data));
+            // The core knows only of operands that are no constants.
+            let mut variables = inst.arguments().filter(|it| it.value().is_some());
+            let data = match exchange.data {
+                Some(position) => variables.nth(position),
+                None => target.and_then(|it| function.exchanged_data(shuffle, it)),
+            };
+            if let Some(data) = data.filter(|it| is_copy && it.value().is_none_or(is_uniform)) {
+                edits.copies.push((shuffle, data, data.zeroed()));
             } else if has_readlane && is_copy && exchange.one_source_within.is_some() {
                 let lane = inst.arguments().nth(1).and_then(Operand::value);
                 let callee = readlane(inst).filter(|_| lane.is_none_or(is_uniform));
@@ -204,8 +251,12 @@ impl<'a> Definitions<'a> {
                 None => draft.set_operand(*id, *position, zeroed),
             }
         }
-        for &(shuffle, data) in &self.copies {
-            draft.replace(shuffle, draft.source(data));
+        for (shuffle, data, zeroed) in &self.copies {
+            let source = match data.value() {
+                Some(value) => draft.source(value),
+                None => Source::Constant(zeroed.as_deref().unwrap_or(data.text())),
+            };
+            draft.replace(*shuffle, source);
         }
         // Even from an inactive lane, `readlane` gives all lanes one value.
         for (shuffle, callee) in &self.broadcasts {
@@ -262,16 +313,52 @@ impl<'a> Definitions<'a> {
     }
 }
 
-/// The stack slots whose contents can come to a load that `is_needed`.
-fn slots_read(body: &Body<'_>, is_needed: &[bool]) -> FxHashSet<Inst> {
+fn may_hold_private(ty: Type<'_>) -> bool {
+    matches!(
+        ty.shape(),
+        Shape::Pointer(None | Some(0 | 5)) | Shape::Named | Shape::Array(..) | Shape::Struct { .. }
+    )
+}
+
+/// What an instruction that only moves or casts an address starts from.
+fn base_of<'a>(inst: Instruction<'a>) -> Option<Operand<'a>> {
+    let is_offset = matches!(
+        inst.opcode(),
+        Opcode::AddrSpaceCast | Opcode::BitCast | Opcode::GetElementPtr
+    );
+    inst.operand(0).filter(|_| is_offset)
+}
+
+/// The stack slot that `address` is an offset into.
+fn slot_at(body: &Body<'_>, address: Operand<'_>) -> Option<Inst> {
     let definition =
         |operand: Operand<'_>| Some(body.instruction(body.defining_inst(operand.value()?)?));
-    let base = |inst: &Instruction<'_>| match inst.opcode() {
-        Opcode::AddrSpaceCast | Opcode::BitCast | Opcode::GetElementPtr => {
-            definition(inst.operand(0)?)
-        }
-        _ => None,
+    let bases = std::iter::successors(definition(address), |&it| definition(base_of(it)?));
+    let root = bases.take(MAX_OFFSETS).last()?;
+    (root.opcode() == Opcode::Alloca).then(|| root.id())
+}
+
+/// The stack slots whose addresses serve for more than loads and stores, so that a callee may get them.
+fn slots_passed_on(body: &Body<'_>) -> Vec<Inst> {
+    let passes_on = |it: &Instruction<'_>| {
+        it.opcode() != Opcode::Load
+            && base_of(*it).is_none()
+            && !calls(*it, |name| {
+                name.starts_with(b"llvm.lifetime") || name.starts_with(b"llvm.dbg")
+            })
     };
+    let operands = instructions(body).filter(passes_on).flat_map(|it| {
+        it.operands().take(if it.opcode() == Opcode::Store {
+            1
+        } else {
+            usize::MAX
+        })
+    });
+    operands.filter_map(|it| slot_at(body, it)).collect()
+}
+
+/// The stack slots whose contents can come to a load that `is_needed`.
+fn slots_read(body: &Body<'_>, is_needed: &[bool]) -> FxHashSet<Inst> {
     let is_needed_load =
         |it: &Instruction<'_>| it.opcode() == Opcode::Load && is_needed[it.value().index()];
     let addresses = instructions(body)
@@ -279,12 +366,7 @@ fn slots_read(body: &Body<'_>, is_needed: &[bool]) -> FxHashSet<Inst> {
         .filter_map(|it| it.operand(0));
     let may_be_private =
         |it: &Operand<'_>| matches!(it.ty().shape(), Shape::Pointer(None | Some(0 | 5)));
-    let slot = |address| {
-        let root = std::iter::successors(definition(address), base)
-            .take(MAX_OFFSETS)
-            .last()?;
-        (root.opcode() == Opcode::Alloca).then(|| root.id())
-    };
+    let slot = |address| slot_at(body, address);
     let slots: Option<FxHashSet<_>> = addresses.filter(may_be_private).map(slot).collect();
     let copies = |inst| {
         calls(inst, |it| {

@@ -9,8 +9,8 @@
 
 use rayon::prelude::*;
 use wavelens_core::{
-    Func, Function as _, Options, Precision, Procedure, Program, RayonPool, SyntaxError, Value,
-    analyze_program,
+    Func, Function as _, Inst, Options, Precision, Procedure, Program, RayonPool, SyntaxError,
+    Value, analyze_program,
 };
 use wavelens_llvm::edit::Revision;
 use wavelens_llvm::{Function, Module, ModuleProgram, Rules, Target};
@@ -149,8 +149,9 @@ impl Driver<'_> {
         Ok(None)
     }
 
-    /// For each function, whether its parameters and the results of its calls are divergent in the
-    /// whole module. With those, the analysis of one function gives the verdicts of the program's.
+    /// For each function, the values that are uniform in the whole module, and the parameters and
+    /// results of calls that are not. With those, the analysis of one function gives the verdicts of
+    /// the program's.
     fn verdicts_across_calls(
         &self,
         program: &ModuleProgram<'_>,
@@ -164,7 +165,10 @@ impl Driver<'_> {
             let calls = subject.calls().map(|(call, _)| call);
             let calls = calls.chain(subject.exchanges().map(|(call, _)| call));
             let results = calls.flat_map(|call| subject.outputs(call));
-            let values = subject.parameters().flatten().chain(results);
+            let inputs = subject.parameters().flatten().chain(results);
+            let insts = (0..subject.num_insts()).map(Inst::new);
+            let outputs = insts.flat_map(|it| subject.outputs(it));
+            let values = inputs.chain(outputs.filter(|&it| !verdicts.is_divergent(it)));
             (
                 id,
                 values.map(|it| (it, verdicts.is_divergent(it))).collect(),

@@ -92,7 +92,7 @@ fn step(shown: &ShownStep) -> StepRecord<'_> {
         topic: match shown.step.topic {
             Topic::Branch(_) => "branch",
             Topic::Use(..) => "use",
-            Topic::Contents(_) => "contents",
+            Topic::Contents(_) | Topic::ForeignContents => "contents",
             Topic::Return(_) => "return",
             _ => "value",
         },

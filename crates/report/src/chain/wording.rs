@@ -122,7 +122,7 @@ impl<'f, F: Listing> Wording<'f, F> {
             },
             (Cause::Operand, Topic::Branch(_)) => "threads can go different ways here".into(),
             (Cause::Operand, Topic::Return(_)) => "the function returns it".into(),
-            (Cause::Join { .. }, Topic::Contents(_)) => {
+            (Cause::Join { .. }, Topic::Contents(_) | Topic::ForeignContents) => {
                 format!("{it} depends on which way a thread went at {branch}")
             }
             (Cause::Join { .. }, _) => {
@@ -173,6 +173,7 @@ impl<'f, F: Listing> Wording<'f, F> {
                 Some(name) => format!("the slot {name}"),
                 None => "a temporary".into(),
             },
+            Topic::ForeignContents => "a variable of another function".into(),
             Topic::Branch(_) if self.is_for_source => "this branch".into(),
             Topic::Branch(block) => self.branch(block),
             _ => "the result".into(),

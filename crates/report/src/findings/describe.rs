@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use wavelens_core::check::{Answer, Context, Finding, Lint, Operation, Outcome, Reason};
+use wavelens_core::check::{Answer, Finding, Lint, Operation, Outcome, Reason};
 use wavelens_core::{Demand, Func, Listing, Program, Step};
 
 use super::blame::{Blame, Entry, Stacks, is_wrapper};
@@ -47,7 +47,7 @@ impl Reader<'_> {
             }
         }
         let is_vendors = |it: &Operation| {
-            !vendors_kernels.is_empty() && it.place.as_ref().is_none_or(|it| self.is_built_in(it))
+            !vendors_kernels.is_empty() && it.place.as_ref().is_none_or(|it| self.is_not_users(it))
         };
         let operations = outcome.operations.iter().filter(|it| !is_vendors(it));
         checked.operations = operations

@@ -96,7 +96,7 @@ impl<'a> Reader<'a> {
         };
         Frame {
             comments: self.comments(Some(site.path.clone()), read),
-            is_users: !self.is_built_in(place),
+            is_users: !self.is_not_users(place),
             site,
         }
     }
@@ -128,17 +128,31 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Context for Reader<'_> {
-    fn is_built_in(&self, place: &Place) -> bool {
+impl Reader<'_> {
+    pub(super) fn is_not_users(&self, place: &Place) -> bool {
         is_built_in(&place.file) || self.is_in_system_folder(place)
+    }
+}
+
+impl<F: Listing> Context<F> for Reader<'_> {
+    fn places(&self, function: &F, inst: Inst) -> Vec<Place> {
+        function.places(inst)
+    }
+
+    fn own_place(&self, function: &F) -> Option<Place> {
+        function.own_place()
+    }
+
+    fn is_built_in(&self, place: &Place) -> bool {
+        self.is_not_users(place)
     }
 
     /// Clang exports the body of an OpenCL kernel as a function, which is checked as that kernel.
-    fn checks_export(&self, function: &impl Listing) -> bool {
+    fn checks_export(&self, function: &F) -> bool {
         !function.name().starts_with(b"__clang_ocl_kern_imp_")
     }
 
-    fn is_annotated(&self, function: &impl Listing, call: Inst) -> bool {
+    fn is_annotated(&self, function: &F, call: Inst) -> bool {
         let frames = self.frames(function, Some(call));
         frames.iter().any(|it| !it.directives().is_empty())
     }

@@ -32,14 +32,6 @@ impl Listing for Body<'_> {
         let name = match self.values[value.index()].name {
             Name::None | Name::Axis(_) => return None,
             Name::Id(id) => format!("%{}", self.module.name(id)),
-            Name::Contents(id, None) => format!("*%{}", self.module.name(id)),
-            Name::Contents(id, Some(member)) => {
-                format!(
-                    "%{}->{}",
-                    self.module.name(id),
-                    self.module.raw(member).text(3)
-                )
-            }
         };
         Some(Cow::Owned(name.into_bytes()))
     }
@@ -75,18 +67,6 @@ impl Listing for Body<'_> {
 
     fn places(&self, inst: Inst) -> Vec<Place> {
         self.module.places(self.node(inst).origin)
-    }
-
-    /// Compilers lay a selection's blocks out between its header and its merge block.
-    fn encloses(&self, branch: Inst, inst: Inst) -> Option<bool> {
-        let block = |it: Inst| {
-            self.block_starts
-                .partition_point(|&start| start as usize <= it.index())
-        };
-        let (header, own) = (block(branch) - 1, block(inst) - 1);
-        let merge = self.flow.blocks[header].selection_merge?;
-        let mut passed = self.flow.blocks.get(header + 1..=own)?.iter();
-        passed.all(|it| it.label != merge).then_some(true)
     }
 
     fn own_place(&self) -> Option<Place> {

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use rspirv::spirv::Op;
 use wavelens_core::{
-    Access, Arithmetic, IdBits, Inst, Meanings, Operator, Piece, Role, Scope, Source, Value,
+    Access, Arithmetic, Facts, Graph, IdBits, Inst, Meanings, MemoryEvent, Operator, Piece, Role,
+    Scope, Source, Storage, Value, Variable,
 };
 
 use super::{Body, Detail, Name};
@@ -14,13 +15,73 @@ use crate::words::Raw;
 
 /// Far more than any real vector has.
 const MAX_LANES: u32 = 1024;
+/// The most scalars into which a variable from outside the function is cut.
+const MAX_SCALARS: usize = 64;
 
 impl Meanings for Body<'_> {
     /// What crosses a call may be an `OpUndef`, or a variable that was never written.
     fn undefined_values(&self) -> Vec<Value> {
         let outputs = |&(call, _)| wavelens_core::Function::outputs(self, call);
         let results = self.calls.iter().flat_map(outputs);
-        self.parameters.iter().copied().chain(results).collect()
+        let parameters = self.function.parameters().map(|it| self.local(it));
+        parameters.chain(results).collect()
+    }
+
+    fn variables_at_entry(&self) -> Vec<Variable> {
+        let copies = self
+            .function
+            .parameters()
+            .enumerate()
+            .filter(|it| self.is_by_value(it.1));
+        let copies = copies.map(|(position, def)| {
+            match self.function.is_kernel() && !self.function.is_called {
+                true => (def, self.local(def), Storage::HostArgument),
+                false => (def, self.local(def), Storage::Argument(position)),
+            }
+        });
+        let globals = (self.inputs.iter())
+            .filter_map(|(&def, &value)| Some((def, value, self.global_storage(def)?)));
+        let variables = copies.chain(globals).filter_map(|(def, address, storage)| {
+            let ty = self.module.own_target(def)?;
+            let mut variable = Variable::new(address, ty.stride()?, storage);
+            if !self.module.scalars(ty, MAX_SCALARS, &mut variable.scalars) {
+                variable.scalars.clear();
+            }
+            Some(variable)
+        });
+        let mut variables: Vec<_> = variables.collect();
+        variables.sort_by_key(|it| it.address);
+        variables
+    }
+
+    fn starts_threads(&self) -> bool {
+        self.function.entry_point.is_some() && !self.function.is_called
+    }
+
+    fn memory_events(&self, _: &dyn Facts) -> Vec<(Inst, MemoryEvent)> {
+        self.events.clone()
+    }
+
+    /// A thread that has waited for a lock may come back in another subgroup.
+    fn has_independent_lanes(&self) -> bool {
+        self.may_repack
+    }
+
+    fn edge_taken(&self, terminator: Inst, bits: u64) -> Option<usize> {
+        let raw = self.raw(terminator);
+        let label = match raw.op()? {
+            Op::BranchConditional => raw.word(2 + usize::from(bits == 0)),
+            // The literal of a narrower selector may be extended with its sign.
+            Op::Switch if self.module.type_of(raw.word(1)).bits == Some(32) => {
+                let mut cases = raw.words_from(3).chunks_exact(2);
+                cases
+                    .find(|it| u64::from(it[0]) == bits)
+                    .map_or(raw.word(2), |it| it[1])
+            }
+            _ => return None,
+        };
+        (self.successors(self.block_of(terminator)))
+            .position(|it| self.flow.blocks[it.index()].label == label)
     }
 
     #[inline]
@@ -72,6 +133,7 @@ impl Meanings for Body<'_> {
             let ty = self.module.type_of(raw.word(position));
             match ty.shape {
                 Shape::Bool => Some(1),
+                Shape::Pointer { .. } if raw.is(Op::Select) => Some(64),
                 Shape::Integer => ty.bits.filter(|&bits| bits <= 64),
                 _ => None,
             }
@@ -151,6 +213,20 @@ impl Body<'_> {
             }
             _ => Role::Other,
         }
+    }
+
+    fn global_storage(&self, id: u32) -> Option<Storage> {
+        let (module, def) = (self.module, &self.module.defs[id as usize]);
+        (def.kind == Kind::Global && module.is_threads_own(def)).then_some(())?;
+        let initialiser = module.raw(def.at).word(4);
+        let initial = match module.def(initialiser).map(|it| it.kind) {
+            None | Some(Kind::Undefined) => Source::Undefined,
+            Some(Kind::Constant) => {
+                (module.constant(initialiser)).map_or(Source::Constant, Source::Bits)
+            }
+            _ => return None,
+        };
+        Some(Storage::Global { id, initial })
     }
 
     fn source_of(&self, id: u32) -> Option<Source> {

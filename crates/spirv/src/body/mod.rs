@@ -7,19 +7,19 @@ mod sources;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{
-    Access, Block, Demand, Exchange, Exited, Func, Function, Graph, IdBits, Inst, InstKind,
-    Meanings, Procedure, Role, Rule, Scope, Source, Terms, Value,
+    Access, Block, Demand, Exchange, Exited, Facts, Func, Function, Graph, IdBits, Inst, InstKind,
+    Meanings, MemoryEvent, Needs, Procedure, Role, Rule, Scope, Source, Terms, Value,
 };
 
 use crate::lower::Flow;
-use crate::module::{self, Module, Origin};
+use crate::module::{self, Flags, Module, Origin, Stages};
 use crate::rules::{Exit, Reach};
 use crate::words::Raw;
 
 /// A function of a module with its body, which has been checked to be in SSA form.
 ///
 /// Beside the module's own instructions it has [unlisted](wavelens_core::Listing::is_listed) ones
-/// that describe those, such as the copies of variables around a call.
+/// that describe those, such as the store of a variable's initial value.
 pub struct Body<'m> {
     module: &'m Module,
     function: &'m module::Function,
@@ -32,14 +32,18 @@ pub struct Body<'m> {
     pub(crate) incoming: Vec<Block>,
     /// One for each of the function's definitions, and then the others.
     pub(crate) values: Vec<ValueData>,
-    /// By definition: the values from outside the function, and the slots of shared variables.
+    /// By definition: the values from outside the function.
     pub(crate) inputs: FxHashMap<u32, Value>,
-    pub(crate) parameters: Vec<Value>,
+
     pub(crate) accesses: Vec<Access>,
     /// What is known of each thread id, and up to which scope.
     pub(crate) ids: Vec<(IdBits, Scope)>,
     pub(crate) calls: Vec<(Inst, Func)>,
     pub(crate) exchanges: Vec<(Inst, Exchange)>,
+    pub(crate) tokens: Vec<(Inst, Value)>,
+    pub(crate) events: Vec<(Inst, MemoryEvent)>,
+    /// Whether its threads may move to another subgroup.
+    pub(crate) may_repack: bool,
 }
 
 pub(crate) struct Node {
@@ -87,8 +91,6 @@ pub(crate) enum Name {
     Id(u32),
     /// One component of the thread id in this variable. No operand can name it.
     Axis(u32),
-    /// What an id points to on entry, or the member of that with this `OpMemberName`.
-    Contents(u32, Option<u32>),
 }
 
 impl<'m> Body<'m> {
@@ -111,11 +113,14 @@ impl<'m> Body<'m> {
             incoming: Vec::new(),
             values,
             inputs: FxHashMap::default(),
-            parameters: Vec::new(),
+
             accesses: Vec::new(),
             ids: Vec::new(),
             calls: Vec::new(),
             exchanges: Vec::new(),
+            tokens: Vec::new(),
+            events: Vec::new(),
+            may_repack: module.may_repack && function.stages.include(Stages::RAY),
         }
     }
 
@@ -128,10 +133,9 @@ impl<'m> Body<'m> {
     /// The value that stands for `id` among the operands.
     pub(crate) fn value_of(&self, id: u32) -> Option<Value> {
         let def = self.module.index(id)?;
-        let own = self.function.defs.contains(&def).then(|| self.local(def));
-        match own {
-            Some(_) if !self.function.parameters().contains(&def) => own,
-            _ => self.inputs.get(&def).copied().or(own),
+        match self.function.defs.contains(&def) {
+            true => Some(self.local(def)),
+            false => self.inputs.get(&def).copied(),
         }
     }
 
@@ -164,6 +168,19 @@ impl<'m> Body<'m> {
     #[inline]
     fn operands_of(&self, inst: Inst) -> &[Value] {
         self.run_of(inst, &self.operands, |node| node.operands_end)
+    }
+
+    fn block_of(&self, inst: Inst) -> Block {
+        Block::new(
+            self.block_starts
+                .partition_point(|&it| it as usize <= inst.index())
+                - 1,
+        )
+    }
+
+    /// Whether a parameter points to a copy of what its argument does.
+    fn is_by_value(&self, parameter: u32) -> bool {
+        (self.module.defs[parameter as usize].decorations.flags).has(Flags::BY_VALUE)
     }
 
     fn listed(&self) -> impl DoubleEndedIterator<Item = Inst> {
@@ -254,6 +271,10 @@ impl Function for Body<'_> {
         self.exchanges.iter().copied()
     }
 
+    fn convergence_tokens(&self) -> &[(Inst, Value)] {
+        &self.tokens
+    }
+
     fn origin(&self, value: Value) -> Option<wavelens_core::Origin> {
         self.kind_of_source(value)
     }
@@ -265,11 +286,7 @@ impl Function for Body<'_> {
 
 impl Procedure for Body<'_> {
     fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
-        self.parameters.iter().copied().map(Some)
-    }
-
-    fn num_results(&self) -> usize {
-        self.module.num_results(self.function)
+        (self.function.parameters()).map(|it| (!self.is_by_value(it)).then(|| self.local(it)))
     }
 
     fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
@@ -277,7 +294,9 @@ impl Procedure for Body<'_> {
     }
 
     fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
-        self.operands(call).map(Some)
+        self.operands(call)
+            .take(self.raw(call).words_from(4).len())
+            .map(Some)
     }
 
     fn is_return(&self, terminator: Inst) -> bool {
@@ -291,12 +310,7 @@ impl Procedure for Body<'_> {
         match self.node(terminator).detail {
             Detail::Exit(Some(exit)) => exit == Exit::Discard,
             // An unknown terminator that names no block may end the thread.
-            Detail::Exit(None) => {
-                let next = self
-                    .block_starts
-                    .partition_point(|&it| it as usize <= terminator.index());
-                self.successors(Block::new(next - 1)).next().is_none()
-            }
+            Detail::Exit(None) => self.successors(self.block_of(terminator)).next().is_none(),
             _ => false,
         }
     }
@@ -306,9 +320,18 @@ impl Procedure for Body<'_> {
     }
 
     /// Vulkan and OpenCL want every thread at a barrier, those that would have returned included.
-    fn terms(&self, _: Inst, _: Demand) -> Terms {
-        let mut terms = Terms::default();
+    fn needs(&self, _: &dyn Facts) -> Needs {
+        let (mut needs, mut terms) = (Needs::default(), Terms::default());
         terms.exited = Exited::Forbidden;
-        terms
+        (needs.demands).extend(self.demands().map(|it| (it.0, it.1, terms.clone())));
+        needs
+    }
+
+    /// Compilers lay a selection's blocks out between its header and its merge block.
+    fn encloses(&self, branch: Inst, inst: Inst) -> Option<bool> {
+        let (header, own) = (self.block_of(branch).index(), self.block_of(inst).index());
+        let merge = self.flow.blocks[header].selection_merge?;
+        let mut passed = self.flow.blocks.get(header + 1..=own)?.iter();
+        passed.all(|it| it.label != merge).then_some(true)
     }
 }

@@ -12,7 +12,7 @@ impl Body<'_> {
         let raw = match self.values[value.index()].name {
             Name::Id(id) => module.definition(id)?,
             Name::Axis(_) => return Some(Origin::ThreadId),
-            Name::None | Name::Contents(..) => return None,
+            Name::None => return None,
         };
         let pointer = raw.word(3);
         let class = module.type_of(pointer).class();

@@ -1,8 +1,8 @@
 //! The starts and ends of blocks.
 
 use rspirv::spirv::Op;
-use wavelens_core::describe::MemoryEvent;
-use wavelens_core::{Block, InstKind, Role, Value};
+
+use wavelens_core::{Block, InstKind, MemoryEvent, Role, Value};
 
 use super::{Lowering, flow};
 use crate::Result;
@@ -11,18 +11,15 @@ use crate::module::Kind;
 use crate::rules::{Effect, Exit, Reach};
 
 impl Lowering<'_, '_> {
-    pub(super) fn start_block(&mut self) -> Result<()> {
+    pub(super) fn start_block(&mut self) {
         self.block = Block::new(self.body.block_starts.len());
         self.body.block_starts.push(self.body.nodes.len() as u32);
-        if self.block.index() == 0 {
-            return self.enter();
-        }
+
         let first = self.edges.partition_point(|edge| edge.0 < self.block);
         let count = self.num_predecessors[self.block.index()] as usize;
         for &(_, from) in &self.edges[first..][..count] {
             self.leads_to[from.index()] = self.block.index() as u32;
         }
-        Ok(())
     }
 
     /// Threads that leave a loop in different iterations disagree on any value from inside it.

@@ -1,10 +1,10 @@
 //! Variables, addresses, loads and stores.
 
 use rspirv::spirv::{BuiltIn, Op, StorageClass};
-use wavelens_core::describe::MemoryEvent;
-use wavelens_core::{Access, IdBits, InstKind, Scope, Value};
 
-use super::{Lowering, SharedRead};
+use wavelens_core::{Access, IdBits, InstKind, MemoryEvent, Scope, Value};
+
+use super::Lowering;
 use crate::Result;
 use crate::body::{Detail, Name};
 use crate::module::{Flags, Kind, Shape, Stages};
@@ -12,9 +12,9 @@ use crate::rules::{Effect, Reach, Reading, built_in_scope, reading};
 
 /// What the threads get that read at one address.
 #[derive(Clone, Copy)]
-pub(super) struct Read {
+struct Read {
     /// The widest scope that agrees.
-    pub scope: Option<Scope>,
+    scope: Option<Scope>,
     /// Whether it can be something else at another time.
     may_change: bool,
 }
@@ -53,13 +53,13 @@ impl Lowering<'_, '_> {
         }
     }
 
-    pub(super) fn describe(&mut self, access: Access) -> Detail {
+    fn describe(&mut self, access: Access) -> Detail {
         self.body.accesses.push(access);
         Detail::Access(self.body.accesses.len() as u32 - 1)
     }
 
     /// Adds a store that the listing does not show.
-    pub(super) fn store(&mut self, address: Value, value: Value, size: Option<u32>) {
+    fn store(&mut self, address: Value, value: Value, size: Option<u32>) {
         self.body.operands.extend([address, value]);
         let value = self.body.source(value);
         let access = size.map(|size| Access::Store {
@@ -104,7 +104,7 @@ impl Lowering<'_, '_> {
     }
 
     /// What the instruction reads by the pointer or the image at `position`.
-    pub(super) fn read(&self, position: usize) -> Read {
+    fn read(&self, position: usize) -> Read {
         let (module, id) = (self.module, self.raw.word(position));
         let ty = module.type_of(id);
         let reading = match ty.shape {
@@ -118,7 +118,7 @@ impl Lowering<'_, '_> {
             }
             Reading::Shared(scope) => Read::changing(Some(scope)),
             Reading::Input => self.input_scope(id).map_or(Read::OWN, Read::constant),
-            Reading::Own if self.is_never_written(id) => Read::constant(Scope::Dispatch),
+
             Reading::Own => Read::OWN,
         };
         match module.is_volatile(self.raw) {
@@ -140,19 +140,6 @@ impl Lowering<'_, '_> {
         is_flat.then_some(Scope::Quad)
     }
 
-    /// Whether `pointer` leads into a `Private` variable that keeps its initial contents.
-    fn is_never_written(&self, pointer: u32) -> bool {
-        let module = self.module;
-        let root = module
-            .def(pointer)
-            .and_then(|def| module.defs.get(def.root as usize));
-        root.is_some_and(|root| {
-            root.kind == Kind::Global
-                && module.ty(root.ty).class() == Some(StorageClass::Private)
-                && !root.decorations.flags.has(Flags::WRITTEN | Flags::ESCAPES)
-        })
-    }
-
     /// Finishes a load, whose operands have been added.
     pub(super) fn load(&mut self, effect: Effect) {
         let (module, raw) = (self.module, self.raw);
@@ -170,12 +157,12 @@ impl Lowering<'_, '_> {
         self.body
             .operands
             .extend(self.iteration().filter(|_| is_shared));
-        let output = self.output(Reach::up_to(read.scope));
-        if let Some(output) = output.filter(|_| is_shared) {
-            self.note_read(SharedRead::Load(output));
+        self.output(Reach::up_to(read.scope));
+        if is_shared {
+            self.note(MemoryEvent::Load);
         }
         if effect == Effect::AtomicLoad || module.is_volatile(raw) {
-            self.note_racy_read();
+            self.note(MemoryEvent::RacyRead);
         }
         let kind = if read.may_change {
             InstKind::Opaque
@@ -193,12 +180,9 @@ impl Lowering<'_, '_> {
         let detail = access.map_or(Detail::None, |access| self.describe(access));
         if effect == Effect::Copy {
             let read = self.read(2);
-            if let Detail::Access(index) = detail
-                && read.may_change
-                && read.scope.is_some()
-            {
+            if access.is_some() && read.may_change && read.scope.is_some() {
                 self.body.operands.extend(self.iteration());
-                self.note_read(SharedRead::Copy(index));
+                self.note(MemoryEvent::Load);
             }
             if is_volatile {
                 self.note(MemoryEvent::Acquire);
@@ -234,7 +218,8 @@ impl Lowering<'_, '_> {
                 },
                 shared_in: self.limit(Reach::up_to(self.read(2).scope)).follows,
             },
-            Effect::Lifetime => Access::Marker,
+            // A marker speaks of a whole slot, and SPIR-V's may speak of a first part of one.
+            Effect::Lifetime if self.is_whole_variable(raw.word(1), raw.word(2)) => Access::Marker,
             Effect::Cast => Access::Offset {
                 base: value(3)?,
                 offset: 0,
@@ -251,6 +236,23 @@ impl Lowering<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Whether `bytes` at the pointer `id` are all of a variable. 0 stands for the pointer's type.
+    fn is_whole_variable(&self, id: u32, bytes: u32) -> bool {
+        let module = self.module;
+        let cast = module.definition(id).filter(|it| it.is(Op::Bitcast));
+        let variable = cast.map_or(id, |it| it.word(3));
+        let size = |id| module.target(module.type_of(id)).bits.map(u64::from);
+        let covered = if bytes == 0 {
+            size(id)
+        } else {
+            Some(8 * u64::from(bytes))
+        };
+        module
+            .definition(variable)
+            .is_some_and(|it| it.is(Op::Variable))
+            && covered >= size(variable)
     }
 
     /// How far an access chain moves its base: by an offset, and by any multiple of a stride.

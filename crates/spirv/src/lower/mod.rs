@@ -3,18 +3,18 @@
 mod calls;
 mod control;
 mod flow;
-mod locks;
+
 mod memory;
 mod values;
 
 pub(crate) use flow::Flow;
-use locks::SharedRead;
+
 use rspirv::spirv::Op;
-use wavelens_core::describe::MemoryEvent;
-use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, Scope, Value};
+
+use wavelens_core::{Block, Cycles, Dominators, Graph, Inst, InstKind, MemoryEvent, Scope, Value};
 
 use crate::body::{Body, Detail, Node};
-use crate::module::{Flags, Function, Module, Origin, Shape, Stages};
+use crate::module::{Function, Module, Origin, Shape};
 use crate::rules::{Effect, Reach, barrier_scope};
 use crate::words::Raw;
 use crate::{NONE, Result};
@@ -45,26 +45,9 @@ struct Lowering<'m, 'f> {
     left_loops: Vec<Option<Block>>,
     /// For the header of each such loop, a value that stands for the current iteration.
     iterations: Vec<Option<Value>>,
-    may_repack: bool,
-    events: Vec<(Block, MemoryEvent)>,
-    /// One for each load among the events.
-    reads: Vec<SharedRead>,
 }
 
-/// The function `starts_locked` if a caller in another module may hold a lock.
-pub(crate) fn lower<'m>(
-    module: &'m Module,
-    function: &'m Function,
-    starts_locked: bool,
-) -> Result<Body<'m>> {
-    lower_with_events(module, function, starts_locked).map(|it| it.0)
-}
-
-fn lower_with_events<'m>(
-    module: &'m Module,
-    function: &'m Function,
-    starts_locked: bool,
-) -> Result<(Body<'m>, Vec<(Block, MemoryEvent)>)> {
+pub(crate) fn lower<'m>(module: &'m Module, function: &'m Function) -> Result<Body<'m>> {
     let raw = module.raw(function.words.start);
     if function.num_blocks == 0 {
         return Err(raw.error("has no body"));
@@ -81,7 +64,7 @@ fn lower_with_events<'m>(
         .for_each(|edge| num_predecessors[edge.0.index()] += 1);
     let mut left_loops = vec![None; count];
     if function.is_tangled && flow.blocks.iter().any(|it| it.loop_merge.is_some()) {
-        for (block, header) in Cycles::new(&flow).left_loops(&flow) {
+        for (block, header) in Cycles::left_loops(&flow) {
             left_loops[block.index()] = Some(header);
         }
     }
@@ -102,22 +85,17 @@ fn lower_with_events<'m>(
         leads_to: vec![NONE; count],
         edges,
         iterations: vec![None; count],
-        may_repack: module.may_repack && function.stages.include(Stages::RAY),
-        events: Vec::new(),
-        reads: Vec::new(),
     };
-    if starts_locked || module.may_start_under_lock(function) {
-        lowering.note(MemoryEvent::Acquire);
-    }
     lowering.run()?;
-    let (mut body, events) = (lowering.body, lowering.events);
+    let mut body = lowering.body;
     body.flow = flow;
-    Ok((body, events))
+    Ok(body)
 }
 
 impl<'m> Lowering<'m, '_> {
     fn run(&mut self) -> Result<()> {
         let module = self.module;
+        self.describe_parameters();
         for header in self.left_loops.clone().into_iter().flatten() {
             if self.iterations[header.index()].is_none() {
                 self.iterations[header.index()] = Some(self.new_value(Reach::OPERANDS));
@@ -127,7 +105,7 @@ impl<'m> Lowering<'m, '_> {
         for raw in module.raws(self.function.words.clone()) {
             let effect = module.effect(raw);
             if raw.is(Op::Label) {
-                self.start_block()?;
+                self.start_block();
                 (is_open, takes_phis) = (true, true);
             } else if effect == Effect::Debug {
                 module.follow_origin(&mut self.origin, raw);
@@ -157,7 +135,7 @@ impl<'m> Lowering<'m, '_> {
             self.raw = phi;
             self.check_dominance(index, parent)?;
         }
-        self.apply_locks();
+
         Ok(())
     }
 
@@ -202,8 +180,8 @@ impl<'m> Lowering<'m, '_> {
             Effect::Group(group) => {
                 let operands = raw.words_from(module.syntax(raw).start);
                 let (reach, exchange) = group.rule(operands, |id| module.constant(id));
-                let exchange = exchange.filter(|_| !self.may_repack);
-                let inst = self.tangled(reach, &mut []);
+                let exchange = exchange.filter(|_| !self.body.may_repack);
+                let inst = self.tangled(reach);
                 self.body.exchanges.extend(exchange.map(|it| (inst, it)));
                 return Ok(());
             }
@@ -233,11 +211,12 @@ impl<'m> Lowering<'m, '_> {
         };
         match effect {
             Effect::Unknown => self.note(MemoryEvent::Acquire),
-            Effect::Atomic => self.note_racy_read(),
+            Effect::Atomic => self.note(MemoryEvent::RacyRead),
             Effect::Barrier
-                if barrier_scope(module.constant(raw.word(1))) >= Some(Scope::Workgroup) =>
+                if barrier_scope(module.constant(raw.word(1))) >= Some(Scope::Workgroup)
+                    && !self.body.may_repack =>
             {
-                self.note(MemoryEvent::Barrier);
+                self.note(MemoryEvent::Barrier(Scope::Workgroup));
             }
             _ => {}
         }
@@ -246,44 +225,27 @@ impl<'m> Lowering<'m, '_> {
         Ok(())
     }
 
-    fn note_racy_read(&mut self) {
-        let result = self
-            .module
-            .result(self.raw)
-            .map(|it| &self.module.defs[it as usize]);
-        if result.is_some_and(|def| def.decorations.flags.has(Flags::USED)) {
-            self.note(MemoryEvent::Acquire);
-        }
+    /// Adds an event of the instruction that is made next.
+    fn note(&mut self, event: MemoryEvent) {
+        self.body
+            .events
+            .push((Inst::new(self.body.nodes.len()), event));
     }
 
-    /// Finishes an instruction whose result may depend on who runs it, and fills in its `extra`
-    /// outputs. After a loop has been left, each also depends on the iteration, and then the listing
-    /// shows the instruction that says so.
-    fn tangled(&mut self, reach: Reach, extra: &mut [Value]) -> Inst {
-        let Some(iteration) = self.iteration() else {
-            self.output(reach);
-            extra
-                .iter_mut()
-                .for_each(|it| *it = self.extra_output(reach));
-            return self.emit(InstKind::Opaque, Detail::None, true);
-        };
+    /// Finishes an instruction whose result may depend on who runs it. After a loop has been left,
+    /// that also depends on the iteration, and then the listing shows the instruction that says so.
+    fn tangled(&mut self, reach: Reach) -> Inst {
         let has_result = self.module.result(self.raw).is_some()
             && self.module.type_of(self.raw.word(1)).shape != Shape::Void;
-        let result = has_result.then(|| self.extra_output(reach));
-        extra
-            .iter_mut()
-            .for_each(|it| *it = self.extra_output(reach));
-        let inst = self.emit(InstKind::Opaque, Detail::None, !has_result);
-        if let Some(result) = result {
-            self.body.operands.extend([result, iteration]);
-            self.output(Reach::OPERANDS);
-            self.emit(InstKind::Opaque, Detail::None, true);
-        }
-        for value in extra {
-            self.body.operands.extend([*value, iteration]);
-            *value = self.extra_output(Reach::OPERANDS);
-            self.emit(InstKind::Opaque, Detail::None, false);
-        }
+        let Some(iteration) = self.iteration().filter(|_| has_result) else {
+            self.output(reach);
+            return self.emit(InstKind::Opaque, Detail::None, true);
+        };
+        let result = self.extra_output(reach);
+        let inst = self.emit(InstKind::Opaque, Detail::None, false);
+        self.body.operands.extend([result, iteration]);
+        self.output(Reach::OPERANDS);
+        self.emit(InstKind::Opaque, Detail::None, true);
         inst
     }
 }

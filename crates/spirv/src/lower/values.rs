@@ -24,7 +24,7 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn limit(&self, reach: Reach) -> Reach {
-        if self.may_repack {
+        if self.body.may_repack {
             reach.when_repacked()
         } else {
             reach
@@ -72,11 +72,7 @@ impl Lowering<'_, '_> {
                 let fault = format_args!("uses %{} of another function", def.id).to_string();
                 return Err(self.raw.error(fault));
             }
-            Kind::Local => return Ok(self.body.local(index)),
-            Kind::Parameter => {
-                let copy = self.body.inputs.get(&index).copied();
-                return Ok(copy.unwrap_or(self.body.local(index)));
-            }
+            Kind::Parameter | Kind::Local => return Ok(self.body.local(index)),
             Kind::Constant => Reach::OPERANDS,
             Kind::Undefined => Reach::UNDEFINED,
             Kind::Global => self.address_reach(index),

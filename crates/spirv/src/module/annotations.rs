@@ -35,15 +35,10 @@ impl Flags {
     pub const BY_VALUE: Self = Self(1 << 10);
     /// It is the result of an unknown instruction, if that has one.
     const GUESSED: Self = Self(1 << 11);
-    /// Some instruction has it as an operand.
-    pub const USED: Self = Self(1 << 12);
-    /// Of a root: something reads through a pointer that comes from it.
-    pub const READ: Self = Self(1 << 13);
-    pub const WRITTEN: Self = Self(1 << 14);
-    /// Of a root or a function: its address goes where it is not followed.
-    pub const ESCAPES: Self = Self(1 << 15);
+    /// Of a global variable or a function: its address goes where it is not followed.
+    pub const ESCAPES: Self = Self(1 << 12);
     /// It saturates, or may be computed in fewer bits, so its opcode does not give its bits.
-    pub const INEXACT: Self = Self(1 << 16);
+    pub const INEXACT: Self = Self(1 << 13);
 
     /// Those that hold for all of what a pointer points into.
     const OF_MEMORY: Self = Self((1 << 5) - 1);

@@ -4,7 +4,7 @@ mod annotations;
 mod debug;
 mod names;
 mod read;
-mod sharing;
+
 mod stages;
 mod types;
 mod usage;
@@ -16,11 +16,10 @@ pub(crate) use annotations::{Decorations, Flags};
 pub(crate) use debug::Origin;
 use rspirv::spirv::Op;
 use rustc_hash::FxHashMap;
-pub(crate) use sharing::{Part, Shared};
+
 pub(crate) use stages::Stages;
 pub(crate) use types::{Shape, Type};
-use wavelens_core::describe::{CallGraph, Locks};
-use wavelens_core::{Func, Scope};
+use wavelens_core::{CallGraph, Func, Scope};
 
 use crate::grammar::Syntax;
 use crate::rules::{Effect, Set};
@@ -32,9 +31,6 @@ use crate::{NONE, Result};
 #[derive(Default)]
 pub struct Module {
     pub(crate) words: Vec<u32>,
-    pub(crate) locks: Locks,
-    /// For each function, whether a call from another module can lead to it.
-    pub(crate) is_reached_from_outside: Vec<bool>,
     /// In the order of the module, so that those of one function are neighbours.
     pub(crate) defs: Vec<Def>,
     /// For each id, its place in `defs`. The header's bound does not size this.
@@ -53,6 +49,10 @@ pub struct Module {
     has_volatile_memory: bool,
     /// Whether any instruction may move a thread to another subgroup.
     pub(crate) may_repack: bool,
+    /// Whether a function may be called through a pointer, and whether threads can read each other's
+    /// outputs.
+    has_function_pointers: bool,
+    shares_outputs: bool,
     names: OnceLock<names::Names>,
     debug: OnceLock<debug::Debug>,
 }
@@ -105,20 +105,17 @@ pub(crate) struct Function {
     pub defs: Range<u32>,
     pub num_parameters: u32,
     pub num_blocks: u32,
-    pub num_returns: u32,
+
     /// The offset of each call, and the number of its callee.
     pub calls: Vec<(u32, u32)>,
     /// The offset of an `OpEntryPoint` that names it.
     pub entry_point: Option<u32>,
     /// A linker may choose another body, or a block ends in an unknown way.
     pub is_unsure: bool,
-    /// Its own instructions may take a lock.
-    pub acquires: bool,
-    /// What it or a callee computes may depend on which threads run it together.
+    pub is_called: bool,
+    /// What it computes may depend on which threads run it together.
     pub is_tangled: bool,
     pub stages: Stages,
-    /// The variables that its callers hand over. For an entry point, those that it starts with.
-    pub shared: Vec<Shared>,
 }
 
 impl Function {
@@ -140,15 +137,9 @@ impl Module {
         let members = module.annotate()?;
         module.declare_types(&members);
         module.read_assertions();
-        let uses = module.find_uses()?;
+        module.find_uses()?;
         let calls = CallGraph::new(module.functions.iter().map(Function::callees));
         module.find_stages(&calls);
-        let is_tangled = calls.inherit_from_callees(|it| module.functions[it.index()].is_tangled);
-        for (function, is_tangled) in module.functions.iter_mut().zip(is_tangled) {
-            function.is_tangled = is_tangled;
-        }
-        module.share_variables(&calls, uses);
-        module.follow_locks(&calls);
         Ok(module)
     }
 

@@ -2,8 +2,7 @@
 
 use rspirv::spirv::{BuiltIn, Capability, ExecutionMode, ExecutionModel, Op};
 use rustc_hash::FxHashMap;
-use wavelens_core::Func;
-use wavelens_core::describe::CallGraph;
+use wavelens_core::{CallGraph, Func};
 
 use super::{Flags, Function, Kind, Module};
 
@@ -75,7 +74,7 @@ impl Stages {
 
 impl Module {
     /// Whether something other than the module's calls and entry points may start `function`.
-    pub(crate) fn is_open(&self, function: &Function) -> bool {
+    fn is_open(&self, function: &Function) -> bool {
         let def = self.defs[function.defs.start as usize];
         def.decorations.flags.has(Flags::LINKED | Flags::ESCAPES)
     }
@@ -96,6 +95,8 @@ impl Module {
             } else {
                 stages
             };
+            self.shares_outputs |=
+                function.entry_point.is_some() && stages.include(Stages::SHARED_OUTPUTS);
         }
     }
 

@@ -1,34 +1,25 @@
-//! A pass over the bodies: that their ids exist, whom they call, and which variables they name.
+//! A pass over the bodies: that their ids exist, whom they call, and which decorations their pointers
+//! inherit.
 
 use rspirv::spirv::{ImageOperands, MemoryAccess, Op, StorageClass};
 
 use super::annotations::undefined_id;
-use super::{Decorations, Flags, Kind, Module, Shape};
+use super::{Decorations, Def, Flags, Kind, Module, Shape, Type};
+use crate::Result;
 use crate::grammar::{Word, memory_parameters};
-use crate::rules::{Effect, Exit, Reading, may_repack, reading};
+use crate::rules::{Effect, Reading, may_repack, reading};
 use crate::words::Raw;
-use crate::{NONE, Result};
-
-/// For each function, the variables outside it that it names, each with whether it writes there.
-pub(super) type Uses = Vec<Vec<(u32, bool)>>;
 
 /// What one body does.
 #[derive(Default)]
 struct Notes {
-    globals: Vec<(u32, bool)>,
     calls: Vec<(u32, u32)>,
-    /// The results that make it take a lock, if they are used.
-    racy_reads: Vec<u32>,
-    num_returns: u32,
-    acquires: bool,
     is_tangled: bool,
     ends_unknown: bool,
-    /// The position and the definition of each id among the operands of one instruction.
-    operands: Vec<(usize, u32)>,
 }
 
 impl Module {
-    pub(super) fn find_uses(&mut self) -> Result<Uses> {
+    pub(super) fn find_uses(&mut self) -> Result<()> {
         for index in 0..self.defs.len() {
             if matches!(self.defs[index].kind, Kind::Global | Kind::Parameter) {
                 self.start_root(index as u32);
@@ -36,7 +27,7 @@ impl Module {
         }
         // The bodies are read from a copy, since the definitions change meanwhile.
         let mut words = Vec::new();
-        let mut uses = Vec::with_capacity(self.functions.len());
+
         for number in 0..self.functions.len() {
             let range = self.functions[number].words.clone();
             words.clear();
@@ -59,16 +50,20 @@ impl Module {
             for phi in phis {
                 self.note(phi, &mut notes)?;
             }
-            let is_used = |&it: &u32| self.defs[it as usize].decorations.flags.has(Flags::USED);
-            let acquires = notes.acquires || notes.racy_reads.iter().any(is_used);
+            (notes.calls.iter()).for_each(|it| self.functions[it.1 as usize].is_called = true);
             let function = &mut self.functions[number];
-            function.acquires = acquires || function.num_blocks == 0;
             function.is_tangled = notes.is_tangled;
             function.is_unsure |= notes.ends_unknown || follows_unknown;
-            (function.calls, function.num_returns) = (notes.calls, notes.num_returns);
-            uses.push(notes.globals);
+            function.calls = notes.calls;
         }
-        Ok(uses)
+        let is_taken = |it: &super::Function| {
+            self.defs[it.defs.start as usize]
+                .decorations
+                .flags
+                .has(Flags::ESCAPES)
+        };
+        self.has_function_pointers = self.functions.iter().any(is_taken);
+        Ok(())
     }
 
     /// Makes a variable or a parameter the root of the pointers and handles that come from it.
@@ -101,12 +96,16 @@ impl Module {
         if raw.is(Op::Function) || raw.is(Op::FunctionParameter) {
             return Ok(effect);
         }
-        notes.operands.clear();
-        let mut undefined = None;
+        let (mut undefined, mut taken) = (None, Vec::new());
         self.syntax(raw).walk(raw, |word, position| {
-            notes.acquires |= word == Word::Unknown;
             match (word, self.index(raw.word(position))) {
-                (Word::Id | Word::Unknown, Some(index)) => notes.operands.push((position, index)),
+                (Word::Id | Word::Unknown, Some(index)) => {
+                    let is_callee = effect == Effect::Call && position == 3;
+                    taken.extend(
+                        (self.defs[index as usize].kind == Kind::Function && !is_callee)
+                            .then_some(index),
+                    );
+                }
                 (Word::Id, None) => undefined = undefined.or(Some(raw.word(position))),
                 _ => {}
             }
@@ -117,25 +116,7 @@ impl Module {
         let result = self.result(raw);
         self.note_effect(raw, effect, result, notes)?;
         notes.is_tangled |= result.is_some_and(|it| self.defs[it as usize].asserted.is_some());
-        for &(position, index) in &notes.operands {
-            self.defs[index as usize].decorations.flags.add(Flags::USED);
-            let def = self.defs[index as usize];
-            let root = match def.kind {
-                Kind::Function if effect != Effect::Call || position != 3 => index,
-                _ if def.root != NONE && self.ty(def.ty).is_pointer() => def.root,
-                _ => continue,
-            };
-            let flags = match def.kind {
-                Kind::Function => Flags::ESCAPES,
-                _ => self.use_of_pointer(raw, effect, position, root),
-            };
-            self.defs[root as usize].decorations.flags.add(flags);
-            if self.defs[root as usize].kind == Kind::Global
-                && flags.has(Flags::READ | Flags::WRITTEN)
-            {
-                notes.globals.push((root, flags.has(Flags::WRITTEN)));
-            }
-        }
+        (taken.iter()).for_each(|&it| self.defs[it as usize].decorations.flags.add(Flags::ESCAPES));
         Ok(effect)
     }
 
@@ -153,27 +134,26 @@ impl Module {
             }
             (Effect::Load | Effect::ImageRead, Some(result)) => {
                 self.derive(raw, effect, result);
-                notes
-                    .racy_reads
-                    .extend(self.is_volatile(raw).then_some(result));
+
                 let class = self.type_of(raw.word(3)).class();
                 notes.is_tangled |= effect == Effect::ImageRead
                     || (matches!(reading(class), Reading::Shared(_)) && !self.is_read_only(raw, 3));
             }
-            (Effect::Atomic | Effect::AtomicLoad, Some(result)) => {
-                notes.racy_reads.push(result);
-                notes.is_tangled = true;
-            }
+
             (Effect::Copy, _) => {
-                notes.acquires |= self.is_volatile(raw);
                 let class = self.type_of(raw.word(2)).class();
                 notes.is_tangled |= matches!(reading(class), Reading::Shared(_));
             }
-            (Effect::Group(_) | Effect::LoadThrough(_), _) => notes.is_tangled = true,
-            (Effect::Exit(Exit::Return), _) => notes.num_returns += 1,
-            (Effect::Call, _) => notes.calls.push((raw.at, self.callee(raw)?)),
+            (
+                Effect::Atomic | Effect::AtomicLoad | Effect::Group(_) | Effect::LoadThrough(_),
+                _,
+            ) => notes.is_tangled = true,
+
+            (Effect::Call, _) => {
+                notes.calls.push((raw.at, self.callee(raw)?));
+                notes.is_tangled = true;
+            }
             (Effect::Unknown, _) => {
-                notes.acquires = true;
                 self.may_repack |= raw.entry().is_none_or(|it| may_repack(it.syntax.opname));
             }
             _ => {}
@@ -232,38 +212,24 @@ impl Module {
         def.decorations.inherit(decorations);
     }
 
-    /// What `raw` does to `root` by the pointer at `position`. Calls are left to the caller's plan.
-    fn use_of_pointer(&self, raw: Raw<'_>, effect: Effect, position: usize, root: u32) -> Flags {
-        // Only a variable's own function knows how far it reaches.
-        let may_leave_target = match self.defs[root as usize].kind {
-            Kind::Local => Flags::EMPTY,
-            _ => Flags::ESCAPES,
-        };
-        match (effect, position) {
-            (Effect::Load | Effect::Store | Effect::Copy, _) if self.is_volatile(raw) => {
-                Flags::ESCAPES
-            }
-            (Effect::Copy, _)
-                if raw.is(Op::CopyMemorySized) && may_leave_target != Flags::EMPTY =>
-            {
-                Flags::ESCAPES
-            }
-            (Effect::Load, 3) | (Effect::Copy, 2) => Flags::READ,
-            (Effect::Store | Effect::Copy, 1) => Flags::WRITTEN,
-            (Effect::TwoResults, _) if position == raw.words.len() - 1 => Flags::WRITTEN,
-            (Effect::Chain { steps: true }, 3) if self.constant(raw.word(4)) != Some(0) => {
-                may_leave_target
-            }
-            (Effect::Chain { .. }, 3) if self.type_of(raw.word(1)).is_pointer() => Flags::EMPTY,
-            (Effect::Cast, 3) if self.type_of(raw.word(1)).is_pointer() => {
-                match raw.is(Op::CopyObject) {
-                    true => Flags::EMPTY,
-                    false => may_leave_target,
-                }
-            }
-            (Effect::Call | Effect::Lifetime, _) => Flags::EMPTY,
-            _ => Flags::ESCAPES,
-        }
+    /// What a pointer into a thread's own memory points to, if that has a layout.
+    pub(crate) fn own_target(&self, def: u32) -> Option<&Type> {
+        use StorageClass::{Function, Output, Private};
+        let ty = self.ty(self.defs[def as usize].ty);
+        let is_own = matches!(ty.class(), Some(Function | Private | Output));
+        Some(self.target(ty)).filter(|target| is_own && target.bits.is_some())
+    }
+
+    /// Whether only its own thread can reach a global variable, and only by the calls that we see.
+    pub(crate) fn is_threads_own(&self, global: &Def) -> bool {
+        let is_shared =
+            self.shares_outputs && self.ty(global.ty).class() == Some(StorageClass::Output);
+        !(is_shared
+            || self.has_function_pointers
+            || global
+                .decorations
+                .flags
+                .has(Flags::ESCAPES | Flags::VOLATILE))
     }
 
     /// The decorations of all that `id` points to, or of the image that it is.

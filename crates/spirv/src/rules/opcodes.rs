@@ -186,11 +186,24 @@ pub(crate) fn operator(op: Op) -> Option<(Operator, bool)> {
         ShiftLeftLogical => Operator::ShiftLeft,
         ShiftRightLogical => Operator::ShiftRight { signed: false },
         ShiftRightArithmetic => Operator::ShiftRight { signed: true },
-        IEqual | INotEqual => Operator::Equality,
-        ULessThan | UGreaterThanEqual => Operator::Order { signed: false },
-        SLessThan | SGreaterThanEqual => Operator::Order { signed: true },
-        UGreaterThan | ULessThanEqual => return Some((Operator::Order { signed: false }, true)),
-        SGreaterThan | SLessThanEqual => return Some((Operator::Order { signed: true }, true)),
+        IEqual | LogicalEqual => Operator::Equal { negated: false },
+        INotEqual | LogicalNotEqual => Operator::Equal { negated: true },
+        ULessThan | UGreaterThan | SLessThan | SGreaterThan | ULessThanEqual
+        | UGreaterThanEqual | SLessThanEqual | SGreaterThanEqual => {
+            let signed = matches!(
+                op,
+                SLessThan | SGreaterThan | SLessThanEqual | SGreaterThanEqual
+            );
+            let or_equal = matches!(
+                op,
+                ULessThanEqual | UGreaterThanEqual | SLessThanEqual | SGreaterThanEqual
+            );
+            let swaps = matches!(
+                op,
+                UGreaterThan | SGreaterThan | UGreaterThanEqual | SGreaterThanEqual
+            );
+            return Some((Operator::Less { signed, or_equal }, swaps));
+        }
         Select => Operator::Select,
         _ => return None,
     };

@@ -2,8 +2,7 @@
 
 use std::fmt::Write;
 
-use wavelens_core::{Func, Function, Program, Scope};
-use wavelens_spirv::{Module, ModuleProgram};
+use wavelens_core::Scope;
 
 use crate::assemble::assemble;
 use crate::{bytes, survey};
@@ -79,15 +78,12 @@ fn many_globals(globals: usize, calls: usize) -> String {
 }
 
 #[test]
-fn the_variables_beyond_a_calls_limit_are_divergent() {
-    let scopes = loads(&many_globals(260, 1));
-    assert_eq!(scopes[..256], [Some(Scope::Dispatch); 256]);
-    assert_eq!(scopes[256..], [None; 4]);
+fn any_number_of_variables_is_followed_through_a_call() {
+    assert_eq!(loads(&many_globals(260, 1)), [Some(Scope::Dispatch); 260]);
 }
 
+/// Inlining all the calls would make 3 million instructions.
 #[test]
-fn the_copies_around_calls_do_not_grow_with_calls_times_variables() {
-    let module = Module::parse(&bytes(&assemble(&many_globals(250, 4000)).words)).unwrap();
-    let main = ModuleProgram::new(&module).load(Func::new(1)).unwrap();
-    assert!(main.num_insts() < 250 * 4000 / 4, "{}", main.num_insts());
+fn variables_are_divergent_if_a_call_is_too_costly_to_inline() {
+    assert_eq!(loads(&many_globals(250, 4000)), [None; 250]);
 }

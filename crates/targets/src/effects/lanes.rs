@@ -42,6 +42,18 @@ pub enum Lanes {
     },
 }
 
+impl Lanes {
+    /// The position of the data among the arguments.
+    pub fn data(self) -> usize {
+        match self {
+            Self::Shuffle | Self::RelativeShuffle | Self::SwapHalves | Self::Swizzle => 0,
+            Self::BackwardPermute | Self::FetchingPermute => 1,
+            Self::Dpp { data } | Self::Masked { data } => data.into(),
+            Self::Shfl { is_sync, .. } => is_sync.into(),
+        }
+    }
+}
+
 /// What is known of the place where a cross-lane operation is called.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
@@ -81,27 +93,26 @@ impl Subtarget {
             true => Some(Scope::Quad),
             false => whole,
         };
-        let (data, one_source_within, copying) = match lanes {
-            Lanes::Shuffle => (0, whole, Copying::Always),
-            Lanes::RelativeShuffle => (0, None, Copying::Always),
-            Lanes::BackwardPermute => (1, permuted, if_no_lane_is_missing),
-            Lanes::FetchingPermute => (1, permuted, if_no_lane_is_missing),
-            Lanes::SwapHalves => (0, None, if_no_lane_is_missing),
-            Lanes::Swizzle => (0, quad_broadcast(1, SWIZZLE_QUADS), if_no_lane_is_missing),
-            Lanes::Dpp { data } => {
-                let data = usize::from(data);
+        let data = lanes.data();
+        let (one_source_within, copying) = match lanes {
+            Lanes::Shuffle => (whole, Copying::Always),
+            Lanes::RelativeShuffle => (None, Copying::Always),
+            Lanes::BackwardPermute => (permuted, if_no_lane_is_missing),
+            Lanes::FetchingPermute => (permuted, if_no_lane_is_missing),
+            Lanes::SwapHalves => (None, if_no_lane_is_missing),
+            Lanes::Swizzle => (quad_broadcast(1, SWIZZLE_QUADS), if_no_lane_is_missing),
+            Lanes::Dpp { .. } => {
                 // Without an `old` operand, a lane that is not written keeps its own data. All are
                 // written if no row or bank is masked out and a missing source gives zero.
                 let writes_all = || (2..5).map(&constant).eq([Some(15), Some(15), Some(1)]);
                 let broadcast = quad_broadcast(data + 1, 0).filter(|_| data == 1 || writes_all());
-                (data, broadcast, Copying::Never)
+                (broadcast, Copying::Never)
             }
             Lanes::Shfl {
                 is_sync,
                 is_absolute,
                 has_flag,
             } => {
-                let data = usize::from(is_sync);
                 let copying = match (has_flag, is_sync) {
                     (true, _) => Copying::Never,
                     // The source may be a member that runs another `shfl.sync`, with other data.
@@ -109,9 +120,9 @@ impl Subtarget {
                     (false, false) => Copying::Always,
                 };
                 let clamp = constant(data + 2).filter(|_| is_absolute);
-                (data, clamp.and_then(segment), copying)
+                (clamp.and_then(segment), copying)
             }
-            Lanes::Masked { data } => (usize::from(data), whole, Copying::Never),
+            Lanes::Masked { .. } => (whole, Copying::Never),
         };
         let mut exchange = Exchange::default();
         exchange.data = Some(data);

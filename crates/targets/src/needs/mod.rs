@@ -9,9 +9,8 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxBuildHasher;
 use wavelens_core::Scope::{self, Subgroup, Workgroup};
-use wavelens_core::describe::BarrierFamily;
 use wavelens_core::text::{split_name, unmangled};
-use wavelens_core::{Demand, Exited, Pairing, Terms};
+use wavelens_core::{BarrierFamily, Demand, Exited, Pairing, Terms};
 
 pub use self::library::is_known;
 use crate::effects::Names;

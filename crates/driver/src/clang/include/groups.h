@@ -102,25 +102,38 @@ struct coalesced_group {
 };
 __WL_DEVICE coalesced_group coalesced_threads() { return {__activemask()}; }
 
-// A group of any kind. Which threads its `sync` waits for is not known, so that calls a function
-// without a body, which is reported as unchecked if only some threads call it.
-__device__ void __wl_wait_for_group();
+// A group of any kind. It waits through a pointer, which the analysis follows if it is a constant.
+// Otherwise, and for the other kinds, `sync` is reported as unchecked if only some threads call it.
+__device__ void __wl_wait_for_group(uint size);
+__WL_DEVICE void __wl_wait_for_block(uint) { __syncthreads(); }
+__WL_DEVICE void __wl_wait_for_tile(uint size) {
+  if (size == warpSize) __syncwarp(~(__wl_mask)0);
+  else __syncwarp((((__wl_mask)1 << size) - 1) << (__wl_lane() & -size));
+}
 struct thread_group {
+  void (*__wait)(uint);
   uint __rank, __size;
-  __WL_DEVICE thread_group(uint rank, uint size) : __rank(rank), __size(size) {}
+  __WL_DEVICE thread_group(void (*wait)(uint), uint rank, uint size)
+      : __wait(wait), __rank(rank), __size(size) {}
+  __WL_DEVICE thread_group(const thread_block &block)
+      : thread_group(__wl_wait_for_block, block.thread_rank(), block.size()) {}
+  template <uint Size, class Parent>
+  __WL_DEVICE thread_group(const thread_block_tile<Size, Parent> &tile)
+      : thread_group(__wl_wait_for_tile, tile.thread_rank(), Size) {}
   template <class Group>
-  __WL_DEVICE thread_group(const Group &group) : thread_group(group.thread_rank(), group.size()) {}
+  __WL_DEVICE thread_group(const Group &group)
+      : thread_group(__wl_wait_for_group, group.thread_rank(), group.size()) {}
   __WL_COUNTS(__rank, __size)
-  __WL_DEVICE void sync() const { __wl_wait_for_group(); }
+  __WL_DEVICE void sync() const { __wait(__size); }
 };
 __WL_DEVICE thread_group tiled_partition(const thread_group &parent, uint size) {
   // The last tile may be short.
   uint rank = parent.thread_rank();
-  return {rank % size, min(size, parent.size() - rank / size * size)};
+  return {__wl_wait_for_group, rank % size, min(size, parent.size() - rank / size * size)};
 }
 // A block's size must be a multiple of the tile's.
 __WL_DEVICE thread_group tiled_partition(const thread_block &parent, uint size) {
-  return {parent.thread_rank() % size, size};
+  return {__wl_wait_for_tile, parent.thread_rank() % size, size};
 }
 
 template <class Group> __WL_DEVICE void sync(const Group &group) { group.sync(); }

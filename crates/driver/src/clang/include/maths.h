@@ -66,7 +66,7 @@ __WL_WIDENED(__wl_max, long, __wl_ll) __WL_WIDENED(__wl_max, unsigned long, __wl
 #define __WL_DEVICE_EXTREMES(R, A, B)                                                              \
   __WL_DEVICE_EXTREME(R, A, B, min, __WL_LESS) __WL_DEVICE_EXTREME(R, A, B, max, __WL_GREATER)
 __WL_FOR_EXTREMES(__WL_HOST_EXTREMES) __WL_FOR_EXTREMES(__WL_DEVICE_EXTREMES)
-// The templates return a reference to either argument, so both would escape. These win over them.
+// nvcc lets device code call these, also on mixed types.
 namespace std {
 using ::max;
 using ::min;

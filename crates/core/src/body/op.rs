@@ -1,0 +1,65 @@
+//! What an instruction does, as far as the core sees through it.
+
+use crate::{Access, Arithmetic, Source, Value};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Op {
+    /// It may do anything with its operands.
+    Other,
+    Access(Access),
+    Arithmetic(Arithmetic),
+    /// It gives a thread id, perhaps the one along this axis of the workgroup.
+    ThreadId(Option<usize>),
+    /// Its output is its operand: an argument or a result of an inlined call.
+    Move,
+    /// An inlined call or one of its returns. It keeps its operands only so that those uses get
+    /// verdicts.
+    Jump,
+}
+
+impl Op {
+    /// The same with each value renumbered.
+    pub fn map_values(mut self, map: impl Fn(Value) -> Value) -> Self {
+        let source = |it: &mut Source| *it = map_source(*it, &map);
+        match &mut self {
+            Self::Arithmetic(it) => it.operands.iter_mut().for_each(source),
+            Self::Access(Access::Offset { base: address, .. } | Access::Load { address, .. }) => {
+                *address = map(*address);
+            }
+            Self::Access(
+                Access::Store { address, value, .. }
+                | Access::Fill {
+                    address,
+                    pattern: value,
+                    ..
+                },
+            ) => {
+                *address = map(*address);
+                source(value);
+            }
+            Self::Access(Access::Copy { to, from, .. }) => {
+                (*to, *from) = (to.map(&map), from.map(&map));
+            }
+            _ => {}
+        }
+        self
+    }
+}
+
+pub(super) fn map_source(source: Source, map: impl Fn(Value) -> Value) -> Source {
+    match source {
+        Source::Value(value) => Source::Value(map(value)),
+        constant => constant,
+    }
+}
+
+/// The address that `access` reads, the one that it writes, and how much.
+pub(crate) fn ends(access: Access) -> (Option<Value>, Option<Value>, Option<u32>) {
+    match access {
+        Access::Load { address, size } => (Some(address), None, Some(size)),
+        Access::Store { address, size, .. } => (None, Some(address), Some(size)),
+        Access::Fill { address, size, .. } => (None, Some(address), size),
+        Access::Copy { to, from, size, .. } => (from, to, size),
+        Access::Reserve { .. } | Access::Offset { .. } | Access::Marker => (None, None, None),
+    }
+}

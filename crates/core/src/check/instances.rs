@@ -1,0 +1,306 @@
+//! An *instance* is a function in the context of one call: a frame of a unit. The checks judge each
+//! by its own verdicts and constants, on the control flow of its own function.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::context::Questions;
+use super::outline::Outline;
+use super::{Class, Family, Point};
+use crate::body::{Body, BodyRef, Frame};
+use crate::ipa::Expansion;
+use crate::scopes::Prepared;
+use crate::support::Lists;
+use crate::{Block, Demand, Facts, Func, Inst, Needs, Pairing, Terms, Workers};
+
+/// What an instance or its callees do, besides the [bits of the classes](Class::bit) they demand.
+pub(super) const DISCARDS: u32 = 1 << 31;
+pub(super) const POLLS: u32 = 1 << 30;
+pub(super) const LOOPS: u32 = 1 << 29;
+
+pub(super) struct Instance<'a> {
+    pub unit: &'a Prepared,
+    pub frame: &'a Frame,
+    /// The function as it was lowered. What follows is in its numbers.
+    pub body: &'a Body,
+    /// Without what no thread gets to in this context, as for the calls.
+    pub needs: Needs,
+    /// The terminators that end a thread.
+    pub discards: Vec<Inst>,
+    /// In order, each with the instance that it enters.
+    pub calls: Vec<(Inst, usize)>,
+    /// In order, the other instructions by which a loop can wait for another thread.
+    pub polls: Vec<Inst>,
+    pub does: u32,
+    /// If every thread that enters waits at exactly one operation, how that pairs up.
+    pub only_meeting: Option<(Family, Pairing)>,
+    /// Whether every way to an end has a trap, as in a wrapper of one.
+    always_traps: bool,
+}
+
+pub(super) struct Instances<'a> {
+    pub list: Vec<Instance<'a>>,
+    /// For each unit, where its frames start in the list.
+    pub first: FxHashMap<Func, usize>,
+    pub callers: Lists,
+    /// Those that any demands, in order.
+    pub classes: Vec<Class>,
+}
+
+impl<'a> Instances<'a> {
+    pub fn new(
+        expansion: &'a Expansion,
+        outline: &Outline,
+        questions: &dyn Questions,
+        workers: &impl Workers,
+    ) -> Self {
+        let units = expansion
+            .references
+            .definitions()
+            .filter(|it| expansion.units.contains_key(it));
+        let (units, mut first, mut count) = (Vec::from_iter(units), FxHashMap::default(), 0);
+        for id in &units {
+            first.insert(*id, count);
+            count += expansion.units[id].body.frames.list.len();
+        }
+        let lists = workers.map(&units, |id| {
+            of_unit(expansion, id, &first, outline, questions)
+        });
+        let mut this = Self::link(lists.into_iter().flatten().collect(), first);
+        // An inlined callee comes after its caller.
+        let units = expansion
+            .references
+            .groups
+            .iter()
+            .flatten()
+            .filter_map(|id| Some((*this.first.get(id)?, &expansion.units[id])));
+        for number in
+            units.flat_map(|(first, unit)| (first..first + unit.body.frames.list.len()).rev())
+        {
+            let (list, calls) = (&this.list, this.list[number].calls.iter());
+            let traps: Vec<_> = calls
+                .filter(|it| list[it.1].always_traps)
+                .map(|it| it.0)
+                .collect();
+            this.list[number].only_meeting = list[number].find_only_meeting(list);
+            this.list[number].add_traps(traps);
+        }
+        this
+    }
+
+    fn link(mut list: Vec<Instance<'a>>, first: FxHashMap<Func, usize>) -> Self {
+        let calls = list
+            .iter()
+            .zip(0..)
+            .flat_map(|(it, caller)| it.calls.iter().map(move |it| (it.1 as u32, caller)));
+        let callers = Lists::group(list.len() as u32, calls);
+        let mut pending: Vec<_> = (0..callers.num_keys()).collect();
+        while let Some(callee) = pending.pop() {
+            let does = list[callee as usize].does;
+            for &caller in &callers[callee] {
+                let own = &mut list[caller as usize].does;
+                pending.extend((does & !*own != 0).then_some(caller));
+                *own |= does;
+            }
+        }
+        let demands = list.iter().flat_map(|it| &it.needs.demands);
+        let classes =
+            std::collections::BTreeSet::from_iter(demands.map(|it| Class::of(it.1, &it.2)));
+        Self {
+            classes: classes.into_iter().collect(),
+            list,
+            first,
+            callers,
+        }
+    }
+}
+
+fn of_unit<'a>(
+    expansion: &'a Expansion,
+    id: Func,
+    first: &FxHashMap<Func, usize>,
+    outline: &Outline,
+    questions: &dyn Questions,
+) -> Vec<Instance<'a>> {
+    let unit = &expansion.units[&id];
+    let frames = &unit.body.frames;
+    let instance = |frame| {
+        Instance::new(
+            unit,
+            frame,
+            &expansion.bodies[&frame.function],
+            outline,
+            questions,
+        )
+    };
+    let mut list: Vec<_> = frames.list.iter().map(instance).collect();
+    let inlined = frames
+        .list
+        .iter()
+        .zip(first[&id]..)
+        .filter_map(|(it, number)| Some((it.call?.0, number)));
+    let others = (unit.body.interface.calls.iter())
+        .filter_map(|it| Some((it.inst, *first.get(&it.callee)?)));
+    for (call, callee) in inlined.chain(others).filter(|it| unit.is_live(it.0)) {
+        let caller = &mut list[frames.number_of(call)];
+        caller.calls.push((caller.frame.client_inst(call), callee));
+    }
+    list.iter_mut().for_each(|it| it.calls.sort_unstable());
+    for inst in unit.acquires() {
+        let instance = &mut list[frames.number_of(inst)];
+        let own = instance.frame.client_inst(inst);
+        if instance.callee(own).is_none() {
+            instance
+                .polls
+                .insert(instance.polls.partition_point(|&it| it < own), own);
+            instance.does |= POLLS;
+        }
+    }
+    list
+}
+
+impl<'a> Instance<'a> {
+    fn new(
+        unit: &'a Prepared,
+        frame: &'a Frame,
+        body: &'a Body,
+        outline: &Outline,
+        questions: &dyn Questions,
+    ) -> Self {
+        let (body_of_unit, sketch) = (
+            BodyRef {
+                body: &unit.body,
+                clients: questions.clients(),
+            },
+            &outline.functions[frame.function.index()],
+        );
+        let facts = unit.points_to.within(body_of_unit, frame);
+        let is_live = |inst| unit.is_live(frame.inst(inst));
+        let mut needs = Needs::default();
+        if sketch.has_needs {
+            needs = questions.needs(frame.function, &facts);
+        }
+        needs.demands.retain_mut(|(inst, demand, terms)| {
+            if let Demand::Members(mask) = *demand
+                && facts
+                    .integer(mask)
+                    .is_some_and(|it| !it & terms.full_mask == 0)
+            {
+                *demand = Demand::FullMask;
+            }
+            let is_followed = unit.body.frames.entered_by(frame.inst(*inst)).is_some();
+            is_live(*inst) && !(*demand == Demand::Unknown && is_followed)
+        });
+        needs.discards.retain(|it| is_live(it.0));
+        let discards: Vec<_> = sketch
+            .discards
+            .iter()
+            .copied()
+            .filter(|&it| is_live(it))
+            .collect();
+        let flags = [
+            (DISCARDS, discards.len() + needs.discards.len()),
+            (LOOPS, body.flow.cycles().iter().len()),
+        ];
+        let flags = flags.iter().filter(|it| it.1 > 0).map(|it| it.0);
+        let classes = needs.demands.iter().map(|it| Class::of(it.1, &it.2).bit());
+        Self {
+            does: classes.chain(flags).fold(0, |all, bit| all | bit),
+            unit,
+            frame,
+            body,
+            needs,
+            discards,
+            calls: Vec::new(),
+            polls: Vec::new(),
+            only_meeting: None,
+            always_traps: false,
+        }
+    }
+
+    pub fn point(&self, inst: Inst) -> Point {
+        let function = self.frame.function;
+        Point { function, inst }
+    }
+
+    pub fn demands_at(&self, inst: Inst) -> impl Iterator<Item = (Demand, &Terms)> {
+        let all = &self.needs.demands;
+        let own = all[all.partition_point(|it| it.0 < inst)..].iter();
+        own.take_while(move |it| it.0 == inst)
+            .map(|it| (it.1, &it.2))
+    }
+
+    pub fn callee(&self, call: Inst) -> Option<usize> {
+        let position = self.calls.binary_search_by_key(&call, |it| it.0);
+        Some(self.calls[position.ok()?].1)
+    }
+
+    /// Whether a thread can take this edge in this context. None does after a call that never returns.
+    pub fn has_edge(&self, (from, to): (u32, u32)) -> bool {
+        let from = self.unit.body.frames.tail(self.frame, Block(from)).0;
+        self.unit.body.flow.cfg.is_reachable(from)
+            && self.unit.live.contains(from, self.frame.blocks.start + to)
+    }
+
+    /// Whether it or a callee has a demand of such a family.
+    pub fn has_family(&self, is_wanted: impl Fn(Family) -> bool) -> bool {
+        Family::all().any(|it| self.does & it.bits() != 0 && is_wanted(it))
+    }
+
+    /// The blocks without successors that a thread can get through without passing one that `bars`.
+    fn ends_without(&self, bars: impl Fn(u32) -> bool + Copy) -> impl Iterator<Item = u32> {
+        let cfg = &self.body.flow.cfg;
+        let edges = cfg
+            .successors
+            .pairs()
+            .filter(|&it| !bars(it.0) && self.has_edge(it));
+        let is_reached = Lists::group(cfg.num_blocks(), edges).reached_from([cfg.entry()]);
+        (0..cfg.num_blocks())
+            .filter(move |&it| is_reached[it] && !bars(it) && cfg.successors[it].is_empty())
+    }
+
+    fn add_traps(&mut self, calls: Vec<Inst>) {
+        self.needs.traps.extend(calls);
+        let blocks: FxHashSet<_> = self
+            .needs
+            .traps
+            .iter()
+            .map(|&it| self.body.block_of(it))
+            .collect();
+        self.always_traps = !blocks.is_empty()
+            && self
+                .ends_without(|it| blocks.contains(&it))
+                .next()
+                .is_none();
+    }
+
+    /// A wrapper of an operation pairs up as the operation does.
+    fn find_only_meeting(&self, all: &[Self]) -> Option<(Family, Pairing)> {
+        let demands = self
+            .needs
+            .demands
+            .iter()
+            .filter(|it| Family::of(it.1).waits());
+        let demands = demands.map(|it| (it.0, Some((Family::of(it.1), pairing(it.1, &it.2)))));
+        let calls = self
+            .calls
+            .iter()
+            .filter(|it| all[it.1].has_family(Family::waits));
+        let mut meetings = demands.chain(calls.map(|it| (it.0, all[it.1].only_meeting)));
+        let (inst, meeting) = meetings.next().filter(|_| meetings.next().is_none())?;
+        let block = self.body.block_of(inst);
+        let is_avoidable = self
+            .ends_without(|it| it == block)
+            .any(|end| self.body.returns().any(|it| it.0.0 == end));
+        let is_repeated = self.body.flow.cycles().innermost(Block(block)).is_some();
+        meeting.filter(|_| !is_avoidable && !is_repeated && self.does & DISCARDS == 0)
+    }
+}
+
+/// Only operations with one mask pair up, and only full masks are known to be the same.
+pub(super) fn pairing(demand: Demand, terms: &Terms) -> Pairing {
+    match demand {
+        Demand::Members(_) | Demand::PartialMask | Demand::PartOfWorkgroup => Pairing::Never,
+        _ if terms.conditions.is_empty() => terms.pairing,
+        _ => Pairing::Never,
+    }
+}

@@ -1,0 +1,170 @@
+//! One analysis of the program, and the findings for the classes of demands that it serves.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::chains::Chains;
+use super::instances::DISCARDS;
+use super::local::{CheckSite, SiteChecker};
+use super::paths::{CheckedProgram, Paths, search};
+use super::waterfall::Waterfalls;
+use super::{Class, Family, Outcome, Reason, discards};
+use crate::explain::explain_units;
+use crate::ipa::{Analysis, Expansion, Solver, Unit};
+use crate::scopes::Purpose;
+use crate::{Options, Program, Topic, Uniformity, Workers};
+
+/// For each instance, its sites.
+type Sites = Vec<Vec<CheckSite>>;
+
+/// The classes in groups, of which each takes one analysis.
+pub(super) fn by_analysis(classes: &[Class]) -> impl Iterator<Item = Vec<Class>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for &class in classes {
+        let key = (class.scope(), class.family == Family::ClusterBarrier);
+        groups.entry(key).or_default().push(class);
+    }
+    groups.into_values()
+}
+
+/// Adds to `outcome` what is found for one such group.
+pub(super) fn check_classes<P: Program>(
+    analysis: &Analysis<'_, P>,
+    program: &CheckedProgram<'_>,
+    classes: &[Class],
+    workers: &impl Workers,
+    outcome: &mut Outcome,
+) -> Result<(), P::Error> {
+    let (mut solver, scope) = (
+        solver(&analysis.expansion, program, classes[0]),
+        classes[0].scope(),
+    );
+    let solved = solver.solve(analysis, workers, |_, unit, verdicts| {
+        verdicts
+            .last()
+            .map(|it| sites_of_unit(program, unit, it, classes))
+    });
+    let mut all: Vec<Sites> = classes.iter().map(|_| Vec::new()).collect();
+    for of_unit in solved.into_iter().flatten() {
+        (all.iter_mut().zip(of_unit?.into_iter().flatten())).for_each(|(all, own)| all.extend(own));
+    }
+    for (&class, sites) in classes.iter().zip(&mut all) {
+        discards::mark_survivors(program.instances, sites);
+        let mut paths = search(class, program, sites, &FxHashSet::default());
+        let subjects = subjects(program, sites, &paths);
+        // Recording the reasons takes another analysis, so only a unit with a finding gets one.
+        if !subjects.is_empty() {
+            let unit_of =
+                |it: &(usize, Topic)| program.instances.list[it.0].unit.body.frames.own().function;
+            let units: FxHashSet<_> = subjects.iter().map(unit_of).collect();
+            let chains = Chains {
+                expansion: &analysis.expansion,
+                explanations: explain_units(analysis, &solver, &|id| units.contains(&id), workers)?,
+                scope,
+            };
+            paths = explain(class, program, sites, (paths, subjects), &chains);
+        }
+        outcome.findings.extend(paths.findings);
+        outcome.operations.extend(paths.operations);
+    }
+    Ok(())
+}
+
+fn solver<'a>(expansion: &'a Expansion, program: &CheckedProgram<'_>, class: Class) -> Solver<'a> {
+    let options = Options {
+        scope: class.scope(),
+        ..Options::default()
+    };
+    let mut solver = Solver::new(expansion, Purpose::of(options, true).scopes);
+    for instance in
+        (program.instances.list.iter()).filter(|_| class.family == Family::ClusterBarrier)
+    {
+        let values = instance
+            .needs
+            .cluster_values
+            .iter()
+            .map(|&it| instance.frame.value(it));
+        let unit = instance.unit.body.frames.own().function;
+        solver
+            .uniform_values
+            .entry(unit)
+            .or_default()
+            .extend(values);
+    }
+    solver
+}
+
+/// For each of `classes`.
+fn sites_of_unit(
+    program: &CheckedProgram<'_>,
+    unit: Unit<'_>,
+    verdicts: &Uniformity<'_>,
+    classes: &[Class],
+) -> Vec<Sites> {
+    let (instances, first) = (&program.instances.list, program.instances.first[&unit.id]);
+    let waterfalls = &Waterfalls::new(unit, classes[0].scope(), verdicts);
+    let of_instance = |class: Class, number: usize| {
+        let checker = SiteChecker {
+            instances,
+            number,
+            instance: &instances[number],
+            class,
+            questions: program.questions,
+            verdicts,
+            waterfalls,
+        };
+        match instances[number].does & (class.bit() | DISCARDS) {
+            0 => Vec::new(),
+            _ => checker.run(),
+        }
+    };
+    let numbers = first..first + unit.prepared.body.frames.list.len();
+    let of_class = |&class| numbers.clone().map(|it| of_instance(class, it)).collect();
+    classes.iter().map(of_class).collect()
+}
+
+/// The branches and operands that the findings rest on, in each instance in which they are to blame.
+fn subjects(
+    program: &CheckedProgram<'_>,
+    sites: &Sites,
+    paths: &Paths,
+) -> FxHashSet<(usize, Topic)> {
+    let blamed: FxHashSet<_> = paths
+        .findings
+        .iter()
+        .filter_map(|it| it.reason.divergent(it.at))
+        .collect();
+    let mut subjects = FxHashSet::default();
+    for number in (0..program.instances.list.len()).filter(|_| !blamed.is_empty()) {
+        for site in &sites[number] {
+            let subject = |reason: Reason| {
+                let (_, topic) = reason.divergent(site.at).filter(|it| blamed.contains(it))?;
+                Some((reason.guard().map_or(number, |it| it.instance), topic))
+            };
+            subjects.extend(site.reasons().filter_map(subject));
+        }
+    }
+    subjects
+}
+
+/// A branch that a caller makes divergent is the fault of each call that does so.
+fn explain(
+    class: Class,
+    program: &CheckedProgram<'_>,
+    sites: &Sites,
+    (mut paths, mut subjects): (Paths, FxHashSet<(usize, Topic)>),
+    chains: &Chains<'_>,
+) -> Paths {
+    let instances = &program.instances.list;
+    subjects.retain(|&(number, topic)| chains.comes_from_caller(&instances[number], topic));
+    if !subjects.is_empty() {
+        paths = search(class, program, sites, &subjects);
+    }
+    for finding in &mut paths.findings {
+        if let Some((_, topic)) = finding.reason.divergent(finding.at) {
+            finding.chain = chains.chain(&instances[finding.instance], topic);
+        }
+    }
+    paths
+}

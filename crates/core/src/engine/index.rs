@@ -1,0 +1,75 @@
+//! Where a function's instructions and values are.
+
+use crate::graph::Cfg;
+use crate::support::{NONE, Table};
+use crate::{Block, Function, Inst, InstKind, Rule, Value};
+
+pub(super) struct Index<'f, F> {
+    pub function: &'f F,
+    pub cfg: &'f Cfg,
+    block_of_inst: Table<u32>,
+    inst_of_value: Table<u32>,
+}
+
+impl<'f, F: Function> Index<'f, F> {
+    pub fn new(function: &'f F, cfg: &'f Cfg) -> Self {
+        let mut block_of_inst = Table::filled(function.num_insts() as u32, NONE);
+        let mut inst_of_value = Table::filled(function.num_values() as u32, NONE);
+        for block in 0..cfg.num_blocks() {
+            for inst in function.insts(Block(block)) {
+                block_of_inst[inst.0] = block;
+                function
+                    .outputs(inst)
+                    .for_each(|output| inst_of_value[output.0] = inst.0);
+            }
+        }
+        Self {
+            function,
+            cfg,
+            block_of_inst,
+            inst_of_value,
+        }
+    }
+
+    #[inline]
+    pub fn block_of(&self, inst: Inst) -> u32 {
+        self.block_of_inst[inst.0]
+    }
+
+    /// The instruction that defines `value`, unless it is an input.
+    #[inline]
+    pub fn definition(&self, value: Value) -> Option<Inst> {
+        Some(Inst(self.inst_of_value[value.0])).filter(|inst| inst.0 != NONE)
+    }
+
+    /// The phi that defines `value`, if one does and the target has no rule of its own for it.
+    pub fn defining_phi(&self, value: Value) -> Option<Inst> {
+        let is_plain_phi = |&inst: &Inst| {
+            self.function.kind(inst) == InstKind::Phi && self.function.rule(value) == Rule::Operands
+        };
+        self.definition(value).filter(is_plain_phi)
+    }
+
+    /// The phis of `block`, each with its output.
+    pub fn phis(&self, block: u32) -> impl Iterator<Item = (Inst, Value)> + use<'f, F> {
+        let function = self.function;
+        let phis = function
+            .insts(Block(block))
+            .take_while(move |&inst| function.kind(inst) == InstKind::Phi);
+        phis.filter_map(move |phi| Some((phi, function.outputs(phi).next()?)))
+    }
+
+    /// The entries of `phi` that come from reachable blocks.
+    pub fn live_entries(&self, phi: Inst) -> impl Iterator<Item = (u32, Value)> + use<'f, F> {
+        let cfg = self.cfg;
+        let blocks = self.function.incoming_blocks(phi).map(|block| block.0);
+        blocks
+            .zip(self.function.operands(phi))
+            .filter(move |&(block, _)| cfg.is_reachable(block))
+    }
+
+    #[inline]
+    pub fn is_undefined(&self, value: Value) -> bool {
+        self.function.rule(value) == Rule::Undefined
+    }
+}

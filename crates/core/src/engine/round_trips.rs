@@ -1,0 +1,175 @@
+//! The joins and divergent exits that LLVM 22 sees where a branch's paths leave their iteration.
+//!
+//! In an irreducible cycle, LLVM lets a label pass the header and go round again, where it can meet
+//! the labels of the trip before. That finds joins which no two threads have. At exits it tells
+//! joins from divergent exits by the order in which labels arrive. `Precision::Llvm` keeps both.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::ops::Range;
+
+use super::budget::Budget;
+use super::exits::index_exits;
+use super::flow::Flow;
+use super::min_tree::MinTree;
+use crate::graph::{Cfg, Hierarchy, ROOT};
+use crate::support::{NONE, Table};
+
+/// The blocks that LLVM takes for a branch's joins, and for its divergent exits.
+#[derive(Default)]
+pub(super) struct Findings {
+    pub joins: Vec<u32>,
+    pub exits: Vec<u32>,
+}
+
+pub(super) struct RoundTrips {
+    exits: MinTree,
+    labels: Labels,
+}
+
+struct Labels {
+    of_block: Table<u32>,
+    labelled: Vec<u32>,
+    /// The blocks whose label has changed, each by its last node in the flow graph.
+    waiting: BinaryHeap<Reverse<u32>>,
+    is_waiting: Table<bool>,
+    steps_left: u64,
+}
+
+impl RoundTrips {
+    pub fn new(cfg: &Cfg, flow: &Flow) -> Self {
+        let labels = Labels {
+            of_block: Table::filled(cfg.num_blocks(), NONE),
+            labelled: Vec::new(),
+            waiting: BinaryHeap::new(),
+            is_waiting: Table::filled(cfg.num_blocks(), false),
+            steps_left: 0,
+        };
+        Self {
+            exits: index_exits(flow),
+            labels,
+        }
+    }
+
+    /// Whether an exit from `nodes` leaves `cycle`.
+    pub fn has_exit(&self, flow: &Flow, nodes: Range<u32>, cycle: u32) -> bool {
+        self.exits.first(flow.exits_from(nodes), cycle).is_some()
+    }
+
+    /// `None` if that takes more than the budget allows.
+    pub fn run(
+        &mut self,
+        cfg: &Cfg,
+        hierarchy: &Hierarchy,
+        flow: &Flow,
+        branch: u32,
+        budget: &mut Budget,
+    ) -> Option<Findings> {
+        self.labels.clear(budget.allowance());
+        let findings = self.spread(cfg, hierarchy, flow, branch);
+        budget.spend(budget.allowance() - self.labels.steps_left);
+        findings
+    }
+
+    fn spread(
+        &mut self,
+        cfg: &Cfg,
+        hierarchy: &Hierarchy,
+        flow: &Flow,
+        branch: u32,
+    ) -> Option<Findings> {
+        let Self { exits, labels } = self;
+        let exits_of = |cycle| {
+            exits
+                .all(flow.exits_from(flow.interval(cycle)), cycle)
+                .map(|place| flow.nodes[flow.exit(place).target].block)
+        };
+        let mut irreducible_around = Vec::new();
+        // A lone label goes on only through the irreducible cycles directly around the branch.
+        let (mut region, mut is_unbroken) = (ROOT, true);
+        let mut cycle = hierarchy.cycle_of(branch);
+        while hierarchy.cycles[cycle].within_irreducible {
+            labels.step()?;
+            is_unbroken &= hierarchy.is_irreducible(cycle);
+            region = if is_unbroken { cycle } else { region };
+            irreducible_around.extend(hierarchy.is_irreducible(cycle).then_some(cycle));
+            cycle = hierarchy.tree.parent(cycle);
+        }
+
+        let mut findings = Findings::default();
+        for &successor in &cfg.successors[branch] {
+            labels.offer(flow, successor, successor)?;
+        }
+        while let Some(Reverse(node)) = labels.waiting.pop() {
+            let (block, cycle) = (flow.nodes[node].block, flow.nodes[node].cycle);
+            labels.is_waiting[block] = false;
+            if labels.waiting.is_empty() && (region == ROOT || !hierarchy.contains(region, block)) {
+                break;
+            }
+            let label = labels.of_block[block];
+            if block == branch {
+                continue;
+            } else if flow.is_next(node) && !hierarchy.is_irreducible(cycle) {
+                let list = if hierarchy.contains(cycle, branch) {
+                    &mut findings.exits
+                } else {
+                    &mut findings.joins
+                };
+                for exit in exits_of(cycle) {
+                    list.extend(labels.offer(flow, exit, label)?.then_some(exit));
+                }
+            } else {
+                for &successor in &cfg.successors[block] {
+                    findings
+                        .joins
+                        .extend(labels.offer(flow, successor, label)?.then_some(successor));
+                }
+            }
+        }
+        for cycle in irreducible_around {
+            let stays = labels.of_block[hierarchy.cycles[cycle].header];
+            for exit in exits_of(cycle) {
+                labels.step()?;
+                findings
+                    .exits
+                    .extend((labels.of_block[exit] != stays).then_some(exit));
+            }
+        }
+        Some(findings)
+    }
+}
+
+impl Labels {
+    fn clear(&mut self, allowance: u64) {
+        for block in self.labelled.drain(..) {
+            (self.of_block[block], self.is_waiting[block]) = (NONE, false);
+        }
+        self.waiting.clear();
+        self.steps_left = allowance;
+    }
+
+    fn step(&mut self) -> Option<()> {
+        self.steps_left
+            .checked_sub(1)
+            .map(|left| self.steps_left = left)
+    }
+
+    /// Returns whether `block` already had another label.
+    fn offer(&mut self, flow: &Flow, block: u32, label: u32) -> Option<bool> {
+        self.step()?;
+        let old = self.of_block[block];
+        let conflicts = old != NONE && old != label;
+        self.of_block[block] = if conflicts { block } else { label };
+        if old == NONE {
+            self.labelled.push(block);
+        }
+        if self.of_block[block] != old && !std::mem::replace(&mut self.is_waiting[block], true) {
+            self.waiting.push(Reverse(if flow.meeting(block) == NONE {
+                flow.body(block)
+            } else {
+                flow.meeting(block)
+            }));
+        }
+        Some(conflicts)
+    }
+}

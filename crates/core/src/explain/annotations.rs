@@ -1,0 +1,152 @@
+//! How each value of a refined body is shown in a chain.
+//!
+//! The nodes of the search are the values, and after them the *hops*: the stores, loads and shuffles
+//! that SROA sees through.
+
+use crate::body::Body;
+use crate::memory::sroa::Trail;
+use crate::scopes::Prepared;
+use crate::support::{Lists, NONE, Table};
+use crate::{Cause, Inst, Topic, Value};
+
+/// The step that a node makes.
+#[derive(Clone, Copy)]
+pub(super) struct Shown {
+    pub topic: Option<Topic>,
+    /// One of a client's.
+    pub inst: Option<Inst>,
+    /// What it is called when data flows there.
+    pub cause: Cause,
+    /// Whether it makes a step only if a branch is to blame.
+    pub is_quiet: bool,
+}
+
+impl Shown {
+    pub fn at(topic: Topic, inst: Inst, cause: Cause) -> Self {
+        Self {
+            topic: Some(topic),
+            inst: Some(inst),
+            cause,
+            is_quiet: false,
+        }
+    }
+}
+
+/// They hold within every scope.
+pub(super) struct Annotations {
+    /// For each node.
+    pub shown: Table<Shown>,
+    /// For each node, the hops that it leads to.
+    pub ways: Lists,
+    /// For each operand, the node that it comes from, and its instruction.
+    pub feeds: Table<u32>,
+    pub users: Table<Inst>,
+}
+
+impl Annotations {
+    pub fn new(prepared: &Prepared) -> Self {
+        let (body, additions, no_trail) = (&prepared.body, &prepared.additions, Trail::default());
+        let trail = additions.trail.as_deref().unwrap_or(&no_trail);
+        let input = |value: Value| Shown {
+            topic: body.frames.of_value(value).map(|_| Topic::Value(value)),
+            inst: None,
+            cause: Cause::Operand,
+            is_quiet: false,
+        };
+        let mut shown: Table<_> = (0..body.num_values()).map(Value).map(input).collect();
+        let mut feeds: Table<_> = body.operands.iter().map(|it| it.0).collect();
+        let mut users = Table::filled(feeds.count(), Inst(0));
+        for inst in body.all_insts() {
+            let slots = body.insts[inst.0].operands.clone();
+            slots.clone().for_each(|slot| users[slot] = inst);
+            for &output in body.outputs(inst) {
+                let is_added = additions.is_added(inst);
+                if !is_added || body.frames.of_value(output).is_none() {
+                    shown[output.0] = show(prepared, trail, inst, output);
+                }
+                for slot in slots.clone().filter(|_| is_added) {
+                    let via = trail.routes.get(&(output, body.operands[slot]));
+                    if let Some(&hop) = via.filter(|&&hop| hop != NONE) {
+                        feeds[slot] = body.num_values() + hop;
+                    }
+                }
+            }
+        }
+        let node = |hop| body.num_values() + hop;
+        shown.extend(
+            trail
+                .hops
+                .iter()
+                .map(|it| Shown::at(it.topic, body.original(it.inst), it.cause)),
+        );
+        let ways = trail
+            .hops
+            .iter()
+            .zip(0..)
+            .map(|(hop, number)| match hop.previous {
+                NONE => (hop.carrier.0, node(number)),
+                previous => (node(previous), node(number)),
+            });
+        Self {
+            ways: Lists::group(shown.count(), ways),
+            shown,
+            feeds,
+            users,
+        }
+    }
+}
+
+/// The instruction that passes an argument or a result of an inlined call, if `inst` is that or was
+/// added for it.
+pub(super) fn crossing_behind(prepared: &Prepared, inst: Inst) -> Option<Inst> {
+    let body = &prepared.body;
+    let own = match prepared.additions.is_added(inst) {
+        true => body.insts[inst.0].origin,
+        false => inst,
+    };
+    let passes = !body.operands(own).is_empty() && !body.outputs(own).is_empty();
+    (passes && !body.is_original(own)).then_some(own)
+}
+
+fn show(prepared: &Prepared, trail: &Trail, inst: Inst, output: Value) -> Shown {
+    let (body, origin) = (&prepared.body, prepared.body.insts[inst.0].origin);
+    let in_memory = |topic, inst| Shown {
+        is_quiet: true,
+        ..Shown::at(topic, body.original(inst), Cause::Operand)
+    };
+    if trail.slices.contains(&output) {
+        return Shown {
+            topic: None,
+            ..in_memory(Topic::ForeignContents, inst)
+        };
+    }
+    if let Some(&slot) = trail.slot_phis.get(&output) {
+        let writer = trail.writers.get(&output).copied();
+        return in_memory(Topic::Contents(slot), writer.unwrap_or(origin));
+    }
+    if let Some(&(topic, _)) = trail
+        .stores
+        .get(&origin)
+        .filter(|_| prepared.additions.is_added(inst))
+    {
+        return in_memory(topic, origin);
+    }
+    if let Some((topic, at, cause)) =
+        crossing_behind(prepared, inst).and_then(|it| body.crossing(it).pop())
+    {
+        return Shown::at(topic, body.original(at), cause);
+    }
+    Shown {
+        topic: defined_by(body, inst, output).map(Topic::Value),
+        inst: Some(body.original(inst)),
+        cause: Cause::Operand,
+        is_quiet: false,
+    }
+}
+
+/// The client's value that `output` of `inst` is, or is a part of.
+fn defined_by(body: &Body, inst: Inst, output: Value) -> Option<Value> {
+    let origin = body.insts[inst.0].origin;
+    let mut whole = [Some(output), body.output(origin)].into_iter().flatten();
+    whole.find(|&it| body.frames.of_value(it).is_some())
+}

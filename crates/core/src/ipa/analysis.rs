@@ -1,0 +1,149 @@
+//! A program on its way through the analysis: the functions that are kept, and the way to the rest.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Expansion, References};
+use crate::body::{Clients, Lowering, Single};
+use crate::scopes::{Prepared, Purpose};
+use crate::{Func, Precision, Program, Scope, Storage, Value, Workers};
+
+/// A body that the engine takes as one: that of `id`, with any callees inlined.
+#[derive(Clone, Copy)]
+pub(crate) struct Unit<'a> {
+    pub id: Func,
+    pub prepared: &'a Prepared,
+    pub clients: &'a dyn Clients,
+}
+
+/// See [`Lowering`].
+pub(crate) struct Assumptions {
+    pub uniform: Vec<(Value, Scope)>,
+    pub shared: Vec<Value>,
+    /// Whether what it gets by value counts as passed by the host.
+    pub is_launched: bool,
+}
+
+pub(crate) struct Analysis<'a, P: Program> {
+    program: &'a P,
+    pub purpose: Purpose<'a>,
+    /// Those that the expansion keeps.
+    pub functions: FxHashMap<Func, P::Function>,
+    pub expansion: Expansion,
+}
+
+impl<'a, P: Program> Analysis<'a, P> {
+    /// Keeps what the entry points call. A library has no caller to give it a context, and its
+    /// functions pass through memory one at a time.
+    pub fn new(program: &'a P, purpose: Purpose<'a>, workers: &impl Workers) -> Self {
+        let references = References::new(program, purpose.precision, workers);
+        let is_root = |id: &Func| {
+            references.declarations[id.0].is_entry_point && !references.named[id.0].is_empty()
+        };
+        let roots: FxHashSet<_> = references.definitions().filter(is_root).collect();
+        let is_kept = references.named.reached_from(roots.iter().map(|it| it.0));
+        let kept: Vec<_> = references
+            .definitions()
+            .filter(|it| is_kept[it.0])
+            .collect();
+        // If one cannot be loaded, none is kept, and the first error comes up in its turn.
+        let loaded = workers.map(&kept, |id| Some((id, program.load(id).ok()?)));
+        let functions = loaded
+            .into_iter()
+            .collect::<Option<_>>()
+            .unwrap_or_default();
+        let assumptions = |id, function: &_| Assumptions {
+            uniform: program.assumptions(id, function),
+            shared: Vec::new(),
+            is_launched: false,
+        };
+        Self::of_loaded(
+            (program, purpose),
+            references,
+            (functions, roots),
+            assumptions,
+            workers,
+        )
+    }
+
+    /// `functions` has all that `roots` lead to.
+    pub fn of_loaded(
+        (program, purpose): (&'a P, Purpose<'a>),
+        references: References,
+        (functions, roots): (FxHashMap<Func, P::Function>, FxHashSet<Func>),
+        assumptions: impl Fn(Func, &P::Function) -> Assumptions + Sync,
+        workers: &impl Workers,
+    ) -> Self {
+        let kept: Vec<_> = functions.keys().copied().collect();
+        let bodies = workers.map(&kept, |id| {
+            let function = &functions[&id];
+            purpose.precision.require_rules(function);
+            let assumed = assumptions(id, function);
+            let lowering = Lowering {
+                describes_all: true,
+                assumed: &assumed.uniform,
+                shared: &assumed.shared,
+                ..purpose.lowering()
+            };
+            let mut body = lowering.procedure(id, function, references.declarations[id.0]);
+            for variable in body.variables.iter_mut().filter(|_| assumed.is_launched) {
+                if let Storage::Argument(_) = variable.storage {
+                    variable.storage = Storage::HostArgument;
+                }
+            }
+            (id, body)
+        });
+        let bodies = bodies.into_iter().collect();
+        Self {
+            expansion: Expansion::new(references, bodies, roots, (&functions, purpose), workers),
+            program,
+            purpose,
+            functions,
+        }
+    }
+
+    pub fn has_unit(&self, id: Func) -> bool {
+        self.expansion.units.contains_key(&id) || !self.functions.contains_key(&id)
+    }
+
+    /// Runs `job` on the unit of `id`, which is loaded for that unless it is kept.
+    pub fn with_unit<T>(
+        &self,
+        id: Func,
+        job: impl FnOnce(&P::Function, Unit<'_>) -> T,
+    ) -> Result<T, P::Error> {
+        let (references, purpose) = (&self.expansion.references, self.purpose);
+        if let Some(prepared) = self.expansion.units.get(&id) {
+            let clients = &self.functions;
+            return Ok(job(
+                &clients[&id],
+                Unit {
+                    id,
+                    prepared,
+                    clients,
+                },
+            ));
+        }
+        let function = self.program.load(id)?;
+        purpose.precision.require_rules(&function);
+        let is_full = purpose.precision == Precision::Full;
+        let lowering = Lowering {
+            assumed: &if is_full {
+                self.program.assumptions(id, &function)
+            } else {
+                Vec::new()
+            },
+            ..purpose.lowering()
+        };
+        let body = lowering.procedure(id, &function, references.declarations[id.0]);
+        let clients = &Single(&function);
+        let prepared = &Prepared::alone(body, clients, purpose, references.is_referenced[id.0]);
+        Ok(job(
+            &function,
+            Unit {
+                id,
+                prepared,
+                clients,
+            },
+        ))
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns the functions that threads can reach into *units*: bodies with their callees inlined, which
+//! the engine takes as one. A function whose every call is inlined needs no unit of its own.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::References;
+use super::budget::Budget;
+use super::references::function_in;
+use crate::body::{Body, BodyRef, Call, Clients};
+use crate::memory::PointsTo;
+use crate::scopes::{Prepared, Purpose};
+use crate::{Func, Source, Storage, Workers};
+
+/// A function that is called through a pointer can pass on another, so many times.
+const MAX_POINTER_ROUNDS: usize = 4;
+/// Such calls may double a unit, and add this many instructions.
+const FREE_POINTER_INSTS: usize = 1 << 14;
+
+pub(crate) struct Expansion {
+    pub references: References,
+    /// The functions in which threads start, among those that are kept.
+    pub roots: FxHashSet<Func>,
+    /// The functions that are kept, as they were lowered.
+    pub bodies: FxHashMap<Func, Body>,
+    pub units: FxHashMap<Func, Prepared>,
+    ways_in: FxHashMap<Func, WaysIn>,
+}
+
+/// How threads come into a function that is kept.
+#[derive(Default)]
+struct WaysIn {
+    is_inlined: bool,
+    /// For each parameter, the constant or the regions that all the calls pass which are not inlined.
+    /// `None` if there is no such call.
+    arguments: Option<Vec<Option<Source>>>,
+    /// Its address gets where it is not followed.
+    is_taken: bool,
+}
+
+impl Expansion {
+    /// `bodies` has all that `roots` lead to. Callers come first, since what they leave of their
+    /// calls decides which other units there are.
+    pub fn new(
+        references: References,
+        mut bodies: FxHashMap<Func, Body>,
+        mut roots: FxHashSet<Func>,
+        (clients, purpose): (&(dyn Clients + Sync), Purpose<'_>),
+        workers: &impl Workers,
+    ) -> Self {
+        let has_globals = |body: &Body| {
+            (body.variables.iter()).any(|it| matches!(it.storage, Storage::Global { .. }))
+        };
+        let naming: Vec<_> = bodies
+            .iter()
+            .filter(|it| has_globals(it.1))
+            .map(|it| it.0.0)
+            .collect();
+        let may_name = references.named.reversed().reached_from(naming);
+        for call in bodies.values_mut().flat_map(|it| &mut it.interface.calls) {
+            call.may_name_globals =
+                may_name[call.callee.0] || !references.declarations[call.callee.0].has_body;
+        }
+        let budget = Budget::new(&references, &bodies);
+        roots.retain(|id| bodies.contains_key(id));
+        let mut this = Self::without_units(references, bodies, roots);
+        for level in (0..this.references.groups.len()).rev() {
+            let mut wanted = this.references.groups[level].clone();
+            wanted.retain(|&id| this.roots.contains(&id) || this.needs_unit(id));
+            let units = workers.map(&wanted, |id| this.expand(id, &budget, clients, purpose));
+            wanted
+                .into_iter()
+                .zip(units)
+                .for_each(|(id, unit)| this.add(id, unit));
+        }
+        this
+    }
+
+    fn without_units(
+        references: References,
+        bodies: FxHashMap<Func, Body>,
+        roots: FxHashSet<Func>,
+    ) -> Self {
+        let mut ways_in: FxHashMap<_, WaysIn> =
+            bodies.keys().map(|&it| (it, WaysIn::default())).collect();
+        for (from, to) in references.named.pairs().take_while(|_| !bodies.is_empty()) {
+            if let Some(ways) = ways_in.get_mut(&Func(to))
+                && (references.is_recursive[to] || !bodies.contains_key(&Func(from)))
+            {
+                ways.arguments = Some(Vec::new());
+            }
+        }
+        Self {
+            references,
+            roots,
+            bodies,
+            units: FxHashMap::default(),
+            ways_in,
+        }
+    }
+
+    fn needs_unit(&self, id: Func) -> bool {
+        self.ways_in.get(&id).is_some_and(|ways| {
+            let is_private = self.references.declarations[id.0].is_private;
+            !is_private || !ways.is_inlined || ways.is_taken || ways.arguments.is_some()
+        })
+    }
+
+    /// Whether a call of it may be left that is not inlined.
+    pub fn is_called(&self, id: Func) -> bool {
+        (self.ways_in.get(&id)).map_or(self.references.is_referenced[id.0], |it| {
+            it.arguments.is_some()
+        })
+    }
+
+    /// Whether a unit lets its address go.
+    pub fn is_taken(&self, id: Func) -> bool {
+        self.ways_in.get(&id).is_some_and(|it| it.is_taken)
+    }
+
+    fn expand(
+        &self,
+        id: Func,
+        budget: &Budget,
+        clients: &dyn Clients,
+        purpose: Purpose<'_>,
+    ) -> Prepared {
+        let (references, ways) = (&self.references, &self.ways_in[&id]);
+        let mut body = self.bodies[&id].clone();
+        if references.declarations[id.0].is_private && !ways.is_taken && !self.roots.contains(&id) {
+            for (parameter, &passed) in body
+                .interface
+                .parameters
+                .iter()
+                .zip(ways.arguments.iter().flatten())
+            {
+                if let Some(stated) = parameter.and_then(|it| body.stated.get_mut(it.index())) {
+                    *stated = passed.or(*stated);
+                }
+            }
+        }
+        let size = |callee| budget.inlined_size(references, callee);
+        let (mut room, mut round) = (None, 0);
+        loop {
+            body.inline(|callee| size(callee).map(|_| &self.bodies[&callee]));
+            let points_to = PointsTo::new(BodyRef {
+                body: &body,
+                clients,
+            });
+            let room = room.get_or_insert(FREE_POINTER_INSTS + body.insts.len());
+            let mut calls = calls_through_pointers(
+                BodyRef {
+                    body: &body,
+                    clients,
+                },
+                &points_to,
+            );
+            calls.retain(|call| {
+                let left = size(call.callee).and_then(|it| room.checked_sub(it));
+                left.map(|left| *room = left).is_some()
+            });
+            if calls.is_empty() || round == MAX_POINTER_ROUNDS {
+                return Prepared::new(
+                    (body, points_to),
+                    clients,
+                    purpose,
+                    references.is_referenced[id.0],
+                );
+            }
+            (body.refinable).retain(|inst| calls.binary_search_by_key(inst, |it| it.inst).is_err());
+            body.interface.calls.append(&mut calls);
+            body.interface.calls.sort_by_key(|it| it.inst);
+            round += 1;
+        }
+    }
+
+    fn add(&mut self, id: Func, unit: Prepared) {
+        let mut taken = Vec::new();
+        let functions: FxHashSet<_> = unit.body.frames.list.iter().map(|it| it.function).collect();
+        for function in functions {
+            self.ways_in.entry(function).or_default().is_inlined |= function != id;
+            let mentions = self.references.mentions(&self.bodies[&function]);
+            taken.extend(mentions.hidden);
+            taken.extend(
+                mentions
+                    .followed
+                    .into_iter()
+                    .filter(|&it| unit.points_to.has_escaped(it)),
+            );
+        }
+        for call in &unit.body.interface.calls {
+            taken.extend(call.arguments.iter().copied().filter_map(function_in));
+            let Some(ways) = self.ways_in.get_mut(&call.callee) else {
+                continue;
+            };
+            let known = call.arguments.iter().map(|&it| unit.points_to.known(it));
+            let all = ways
+                .arguments
+                .get_or_insert_with(|| known.clone().collect());
+            (all.iter_mut().zip(known)).for_each(|(all, own)| *all = either(*all, own));
+        }
+        for function in taken {
+            self.ways_in
+                .entry(function)
+                .and_modify(|it| it.is_taken = true);
+        }
+        self.units.insert(id, unit);
+    }
+}
+
+/// What holds of two arguments.
+fn either(a: Option<Source>, b: Option<Source>) -> Option<Source> {
+    match (a?, b?) {
+        (Source::Pointer(a), Source::Pointer(b)) => Some(Source::Pointer(a.union(b))),
+        (it @ Source::Pointer(_), Source::Bits(0)) | (Source::Bits(0), it @ Source::Pointer(_)) => {
+            Some(it)
+        }
+        (a, b) => (a == b).then_some(a),
+    }
+}
+
+/// The indirect calls whose pointers are constants, in order.
+fn calls_through_pointers(body: BodyRef<'_>, points_to: &PointsTo) -> Vec<Call> {
+    let resolve = |&inst| {
+        let (meanings, own, frame) = body.ask(inst)?;
+        let callee = meanings
+            .refine(own, &points_to.within(body, frame))
+            .callee?;
+        let arguments = body
+            .clients
+            .call_arguments(frame.function, own)
+            .into_iter()
+            .enumerate();
+        let arguments = arguments.map(|(position, value)| match value {
+            Some(value) => Source::Value(frame.value(value)),
+            None => meanings.constant_operand(own, position),
+        });
+        Some(Call {
+            inst,
+            callee,
+            arguments: arguments.collect(),
+            may_name_globals: true,
+        })
+    };
+    // Nearly no body has such a constant.
+    let candidates = body
+        .refinable
+        .iter()
+        .take_while(|_| points_to.has_functions);
+    candidates.filter_map(resolve).collect()
+}

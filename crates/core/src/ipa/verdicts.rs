@@ -1,0 +1,143 @@
+//! From the verdicts on units to those on the client's functions. What is inlined in several places
+//! is uniform if it is so in all of them.
+
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::{Analysis, Expansion, References, Solver};
+use crate::body::Body;
+use crate::graph::PartialBlocks;
+use crate::scopes::Run;
+use crate::{Block, Func, Program, Scope, Scopes, Uniformity, Workers};
+
+/// One for each scope of the analysis.
+type Verdicts = Vec<Uniformity<'static>>;
+
+/// Returns what `visit` makes of each definition, in their order, or the error of the first that
+/// cannot be loaded. Only an analysis of several scopes says which blocks are reached together.
+pub(crate) fn visit_all<P: Program, T: Send>(
+    analysis: &Analysis<'_, P>,
+    solver: &mut Solver<'_>,
+    workers: &impl Workers,
+    visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
+) -> Result<Vec<T>, P::Error> {
+    let expansion = &analysis.expansion;
+    let entries = Entries::new(&expansion.references, solver.scopes);
+    let solved = solver.solve(analysis, workers, |function, unit, verdicts| {
+        if expansion.bodies.contains_key(&unit.id) {
+            return Err(verdicts);
+        }
+        let body = &unit.prepared.body;
+        let own = verdicts.into_iter().map(|it| it.of_own_function(body));
+        Ok(visit(unit.id, function, &entries.scopes(body, own)))
+    });
+    let (mut results, mut merged) = (Vec::with_capacity(solved.len()), FxHashMap::default());
+    for (outcome, id) in solved.into_iter().zip(0..) {
+        let outcome = outcome.transpose()?;
+        let merge = |verdicts| merge(expansion, Func(id), verdicts, &mut merged);
+        results.push(outcome.and_then(|it| it.map_err(merge).ok()));
+    }
+    for level in expansion.references.groups.iter().rev() {
+        let kept: Vec<_> = level
+            .iter()
+            .copied()
+            .filter(|it| merged.contains_key(it))
+            .collect();
+        let visited = workers.map(&kept, |id| {
+            let scopes = entries.scopes(&expansion.bodies[&id], merged[&id].iter().cloned());
+            visit(id, &analysis.functions[&id], &scopes)
+        });
+        (kept.iter().zip(visited)).for_each(|(id, result)| results[id.index()] = Some(result));
+    }
+    Ok(results.into_iter().flatten().collect())
+}
+
+fn merge(
+    expansion: &Expansion,
+    unit: Func,
+    verdicts: Verdicts,
+    merged: &mut FxHashMap<Func, Verdicts>,
+) {
+    let body = &expansion.units[&unit].body;
+    for frame in &body.frames.list {
+        let blank = || vec![Uniformity::blank(&expansion.bodies[&frame.function]); verdicts.len()];
+        let all = merged.entry(frame.function).or_insert_with(blank);
+        (all.iter_mut().zip(&verdicts)).for_each(|(all, own)| all.absorb(own, body, frame));
+    }
+}
+
+/// Which functions the threads of each scope enter together.
+struct Entries<'a> {
+    references: &'a References,
+    scopes: &'a [Scope],
+    /// For each function, a bit for each scope whose threads may come apart. Its callers, which all
+    /// have their turn before it, set those.
+    apart: Vec<AtomicU8>,
+}
+
+impl<'a> Entries<'a> {
+    fn new(references: &'a References, scopes: &'a [Scope]) -> Self {
+        let apart = references
+            .declarations
+            .iter()
+            .zip(0..)
+            .map(|(declaration, id)| {
+                let has_known_callers = declaration.is_private && references.is_referenced[id];
+                let is_known = (declaration.is_entry_point || has_known_callers)
+                    && !references.is_recursive[id];
+                AtomicU8::new(if is_known { 0 } else { u8::MAX })
+            });
+        Self {
+            references,
+            scopes,
+            apart: apart.collect(),
+        }
+    }
+
+    /// Nothing is inlined in `body`.
+    fn scopes(
+        &self,
+        body: &Body,
+        verdicts: impl Iterator<Item = Uniformity<'static>>,
+    ) -> Scopes<'static> {
+        let wants_blocks = self.scopes.len() == Scope::ALL.len();
+        let part = |id: Func, scopes| self.apart[id.index()].fetch_or(scopes, Ordering::Relaxed);
+        let apart = part(body.frames.own().function, 0);
+        let run = |(&scope, verdicts): (&Scope, Uniformity<'static>)| {
+            let mut run = Run {
+                scope,
+                is_entered_together: apart >> scope as u8 & 1 == 0,
+                partial: PartialBlocks::default(),
+                verdicts,
+            };
+            if wants_blocks {
+                run.partial = PartialBlocks::new(&body.flow, &run.verdicts.marks.branches);
+                for call in &body.interface.calls {
+                    if !run.is_entered_together
+                        || run.partial.contains(Block(body.block_of(call.inst)))
+                    {
+                        part(call.callee, 1 << scope as u8);
+                    }
+                }
+            }
+            run
+        };
+        let runs = self.scopes.iter().zip(verdicts).map(run).collect();
+        if wants_blocks {
+            // The host launches a kernel by its address.
+            let mentions = self.references.mentions(body);
+            for id in mentions.hidden.into_iter().chain(mentions.followed) {
+                part(
+                    id,
+                    if self.references.declarations[id.0].is_entry_point {
+                        0
+                    } else {
+                        u8::MAX
+                    },
+                );
+            }
+        }
+        Scopes { runs }
+    }
+}

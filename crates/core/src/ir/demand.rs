@@ -1,0 +1,115 @@
+//! What instructions ask of the threads that run them.
+
+use crate::{Inst, Scope, Value};
+
+/// What an instruction needs of the threads that run it, or else the program is wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Demand {
+    /// A barrier: all the threads of the scope must reach it together.
+    Barrier(Scope),
+    /// An operation that names every lane of the subgroup, so all must reach it together.
+    FullMask,
+    /// An operation among the lanes that this operand names, with a bit for each. Where that is a
+    /// constant with every bit set, even one that a caller passes, it is a [`Self::FullMask`].
+    Members(Value),
+    /// An operation among some of the lanes, which a constant names. It is counted, and not checked.
+    PartialMask,
+    /// A derivative, or a sample that takes one: all the threads of a quad must reach it together.
+    Derivative,
+    /// It picks a descriptor from an array by this operand, which must be uniform.
+    UniformIndex(Value),
+    /// A call of code that the program does not show, and that may hold a barrier: a function that
+    /// is only declared, or one behind a pointer.
+    Unknown,
+    /// A barrier of all the workgroups of a cluster.
+    ClusterBarrier,
+    /// An operation among some subgroups of the workgroup. It is right if all the threads reach it
+    /// together, and otherwise counted as not checked.
+    PartOfWorkgroup,
+    /// The threads of the scope that run it together must agree on this operand.
+    UniformArgument(Value, Scope),
+}
+
+/// The details of a [`Demand`], as the language's specification gives them.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Terms {
+    /// See [`Exited`].
+    pub exited: Exited,
+    /// See [`Pairing`].
+    pub pairing: Pairing,
+    /// The values that decide whether a thread at the instruction takes part, as a predicate in
+    /// inline asm does. Each is an operand of the instruction, or else its output.
+    pub conditions: Vec<Value>,
+    /// The bits that a mask must have to name every lane.
+    pub full_mask: u64,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            exited: Exited::default(),
+            pairing: Pairing::default(),
+            conditions: Vec::new(),
+            full_mask: u32::MAX.into(),
+        }
+    }
+}
+
+/// What it means for an operation that some of its threads have ended, from the mildest on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Exited {
+    /// It is defined among the rest. So a thread may also skip it, if it ends without waiting for
+    /// any other, and without a part in the work that follows.
+    Excused,
+    /// Nobody waits for them, but the operation may not do what its author meant.
+    #[default]
+    Tolerated,
+    /// The behaviour is undefined.
+    Forbidden,
+}
+
+/// Whether the threads of an operation may meet at different instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pairing {
+    /// All must run the same one.
+    #[default]
+    Never,
+    /// At any with this key. Each waits, so all threads must pass the same keys in the same order.
+    InOrder(u64),
+    /// At any with this key, of which some may only signal and go on.
+    Counted(u64),
+}
+
+/// All that the checks ask of one function, each list in the order of its instructions.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Needs {
+    /// The instructions that need something of the threads that run them.
+    pub demands: Vec<(Inst, Demand, Terms)>,
+    /// The instructions that may end a thread in the middle of a block. Each comes once for each
+    /// value that decides it, as in [`Terms::conditions`], or with `None` if no value does.
+    pub discards: Vec<(Inst, Option<Value>)>,
+    /// The instructions that abort the dispatch, though their block goes on as if they did not.
+    pub traps: Vec<Inst>,
+    /// The values that are uniform within a cluster of workgroups, and no wider.
+    pub cluster_values: Vec<Value>,
+    /// The parameters of a [parallel region](crate::Declaration::is_parallel_region) that point to
+    /// variables which all its threads share.
+    pub captures: Vec<Value>,
+}
+
+impl Needs {
+    pub(crate) fn is_empty(&self) -> bool {
+        let lengths = [
+            self.demands.len(),
+            self.discards.len(),
+            self.traps.len(),
+            self.cluster_values.len(),
+        ];
+        lengths == [0; 4]
+    }
+}
