@@ -46,11 +46,8 @@ impl<'m> Attributes<'m> {
                     .into_iter()
                     .flatten()
                     .flat_map(move |&span| entries(text, span));
-                number
-                    .is_none()
-                    .then_some((key, value))
-                    .into_iter()
-                    .chain(members)
+                let own = number.is_none().then_some((key, value)).into_iter();
+                own.chain(members)
             })
             .map(move |(key, value)| Attribute {
                 key: unquote(&text[key.range()]),

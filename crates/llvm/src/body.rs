@@ -181,10 +181,8 @@ impl<'m> Body<'m> {
     /// The instructions of `block`.
     #[inline]
     pub fn instructions(&self, block: Block) -> impl ExactSizeIterator<Item = Instruction<'_>> {
-        self.blocks[block.index()]
-            .insts
-            .clone()
-            .map(|index| self.instruction(Inst::new(index as usize)))
+        let indices = self.blocks[block.index()].insts.clone();
+        indices.map(|index| self.instruction(Inst::new(index as usize)))
     }
 
     pub(crate) fn first_instruction(&self, block: Block) -> Instruction<'_> {
@@ -235,10 +233,8 @@ impl<'m> Body<'m> {
 
     #[inline]
     pub(crate) fn operand_range(&self, inst: usize) -> Range<usize> {
-        let end = self
-            .insts
-            .get(inst + 1)
-            .map_or(self.operands.len(), |next| next.first_operand as usize);
+        let next = self.insts.get(inst + 1);
+        let end = next.map_or(self.operands.len(), |next| next.first_operand as usize);
         self.insts[inst].first_operand as usize..end
     }
 }
@@ -337,9 +333,8 @@ impl<'b> Instruction<'b> {
 
     /// The arguments of a call.
     pub fn arguments(self) -> impl ExactSizeIterator<Item = Operand<'b>> {
-        self.operands()
-            .skip(1)
-            .take(self.data.num_arguments as usize)
+        let after_callee = self.operands().skip(1);
+        after_callee.take(self.data.num_arguments as usize)
     }
 
     /// The name of the function that a call names, unless the module defines it.

@@ -17,8 +17,8 @@ pub(crate) fn awaited_events<'b>(
     body: &'b Body<'b>,
     call: Instruction<'_>,
 ) -> Option<(Value, u32, Type<'b>)> {
-    call.operand(0)?
-        .text()
+    let callee = call.operand(0)?.text();
+    callee
         .starts_with(b"@_Z17wait_group_events")
         .then_some(())?;
     call.library_callee()?;
@@ -31,9 +31,8 @@ pub(crate) fn awaited_events<'b>(
         }
         _ => None,
     };
-    let root = std::iter::successors(definition(address), base)
-        .take(MAX_STEPS)
-        .last()?;
+    let bases = std::iter::successors(definition(address), base).take(MAX_STEPS);
+    let root = bases.last()?;
     (root.opcode() == Opcode::Alloca).then_some(())?;
     let element = |ty: &Type<'b>| match ty.shape() {
         Shape::Array(_, element) => Some(element),

@@ -23,11 +23,8 @@ use crate::subject::Subject;
 pub(crate) fn needs(subject: &Subject<'_>, facts: &dyn Facts) -> Needs {
     let (body, mut needs) = (&subject.body, Needs::default());
     // The calls of such a function are checked, and its parts would be judged without their masks.
-    let Some(setting) = subject
-        .setting
-        .as_ref()
-        .filter(|_| !body.function().is_checked_by_name())
-    else {
+    let setting = subject.setting.as_ref();
+    let Some(setting) = setting.filter(|_| !body.function().is_checked_by_name()) else {
         return needs;
     };
     needs.captures.extend(body.function().captures());

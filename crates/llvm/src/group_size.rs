@@ -13,9 +13,8 @@ const AXES: [&str; 3] = ["x", "y", "z"];
 #[inline]
 pub(crate) fn size_axis(inst: Instruction<'_>) -> Option<usize> {
     let callee = inst.operand(0).filter(|_| inst.opcode() == Opcode::Call)?;
-    let axis = callee
-        .text()
-        .strip_prefix(b"@llvm.nvvm.read.ptx.sreg.ntid.")?;
+    let spelling = callee.text();
+    let axis = spelling.strip_prefix(b"@llvm.nvvm.read.ptx.sreg.ntid.")?;
     AXES.iter().position(|it| it.as_bytes() == axis)
 }
 
@@ -35,7 +34,6 @@ pub(crate) fn is_whole_group(subject: &Subject<'_>, axes: [bool; 3]) -> bool {
         function.module.text[function.bytes()].contains_str(format!("tid.{axis}"))
             || (!is_all_code && (is_declared("tid") || is_declared("ntid")))
     };
-    AXES.into_iter()
-        .zip(axes)
-        .all(|(axis, is_factor)| is_factor || !is_used(axis))
+    let mut factors = AXES.into_iter().zip(axes);
+    factors.all(|(axis, is_factor)| is_factor || !is_used(axis))
 }

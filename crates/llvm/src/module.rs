@@ -302,9 +302,8 @@ impl<'m> Function<'m> {
 
     /// Whether only this module can name it.
     pub fn has_local_linkage(self) -> bool {
-        ["internal", "private"]
-            .iter()
-            .any(|word| crate::body::has_keyword(self.module.text, self.data.linkage, word))
+        let mut linkages = ["internal", "private"].iter();
+        linkages.any(|word| crate::body::has_keyword(self.module.text, self.data.linkage, word))
     }
 
     /// The calling convention as written, such as `amdgpu_kernel` or `cc 91`. Empty by default.
@@ -319,15 +318,14 @@ impl<'m> Function<'m> {
 
     /// Its parameters. Parameter `i` is value `i` of the body.
     pub fn parameters(self) -> impl ExactSizeIterator<Item = Parameter<'m>> {
-        self.parameter_data()
-            .iter()
-            .map(move |parameter| Parameter {
-                ty: Type::new(&self.module.text[parameter.ty.range()]),
-                attributes: Attributes {
-                    module: self.module,
-                    span: parameter.attributes,
-                },
-            })
+        let parameters = self.parameter_data().iter();
+        parameters.map(move |parameter| Parameter {
+            ty: Type::new(&self.module.text[parameter.ty.range()]),
+            attributes: Attributes {
+                module: self.module,
+                span: parameter.attributes,
+            },
+        })
     }
 
     pub(crate) fn parameter_data(self) -> &'m [ParameterData] {
@@ -347,9 +345,8 @@ impl<'m> Function<'m> {
     pub fn attachment(self, kind: &str) -> Option<&'m BStr> {
         let text = self.module.text;
         let mut attachments = self.attachments();
-        attachments
-            .find(|(name, _)| name.of(text)[1..] == *kind.as_bytes())
-            .map(|(_, node)| node.of(text).as_bstr())
+        let found = attachments.find(|(name, _)| name.of(text)[1..] == *kind.as_bytes());
+        found.map(|(_, node)| node.of(text).as_bstr())
     }
 
     pub(crate) fn attachments(self) -> impl Iterator<Item = (Span, Span)> {

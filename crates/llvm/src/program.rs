@@ -109,9 +109,8 @@ impl Outside {
                 .for_each(|it| is_named[it.index()] = true);
             start = skipped.end;
         }
-        let flags = module
-            .metadata_tuple(b"!llvm.module.flags")
-            .unwrap_or_default();
+        let flags = module.metadata_tuple(b"!llvm.module.flags");
+        let flags = flags.unwrap_or_default();
         let mut elements = flags
             .into_iter()
             .filter_map(|it| module.metadata_tuple(it))

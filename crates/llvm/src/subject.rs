@@ -67,10 +67,8 @@ impl<'m> Subject<'m> {
         let inst = self.body.defining_inst(value);
         extras.refinable.retain(|&it| Some(it) != inst);
         let first = extras.exchanges.partition_point(|it| Some(it.0) < inst);
-        for (_, exchange) in extras.exchanges[first..]
-            .iter_mut()
-            .take_while(|it| Some(it.0) == inst)
-        {
+        let later = extras.exchanges[first..].iter_mut();
+        for (_, exchange) in later.take_while(|it| Some(it.0) == inst) {
             *exchange = Exchange::default();
         }
     }
@@ -98,10 +96,8 @@ impl wavelens_core::Function for Subject<'_> {
 
     #[inline]
     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
-        self.body.blocks[block.index()]
-            .insts
-            .clone()
-            .map(|index| Inst::new(index as usize))
+        let indices = self.body.blocks[block.index()].insts.clone();
+        indices.map(|index| Inst::new(index as usize))
     }
 
     #[inline]
@@ -111,11 +107,8 @@ impl wavelens_core::Function for Subject<'_> {
 
     #[inline]
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        self.body
-            .instruction(inst)
-            .operand_data()
-            .iter()
-            .filter_map(|operand| operand.value())
+        let operands = self.body.instruction(inst).operand_data().iter();
+        operands.filter_map(|operand| operand.value())
     }
 
     #[inline]

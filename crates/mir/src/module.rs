@@ -70,14 +70,10 @@ impl<'t> Module<'t> {
                 document,
             }
             .body()?;
-            let insts = body
-                .blocks
-                .last()
-                .map_or(&[][..], |it| it.insts.of(&body.insts));
-            if insts
-                .last()
-                .is_some_and(|it| it.opcode.role == Role::Barrier)
-            {
+            let last = body.blocks.last();
+            let insts = last.map_or(&[][..], |it| it.insts.of(&body.insts));
+            let last = insts.last();
+            if last.is_some_and(|it| it.opcode.role == Role::Barrier) {
                 return Ok(());
             }
         }

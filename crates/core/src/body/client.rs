@@ -66,6 +66,13 @@ pub(crate) struct BodyRef<'a> {
     pub clients: &'a dyn Clients,
 }
 
+impl Body {
+    pub fn with_clients<'a>(&'a self, clients: &'a dyn Clients) -> BodyRef<'a> {
+        let body = self;
+        BodyRef { body, clients }
+    }
+}
+
 impl Deref for BodyRef<'_> {
     type Target = Body;
 

@@ -52,25 +52,20 @@ impl Body {
             return vec![(Topic::Return(at), at, Cause::Operand)];
         };
         let (caller, callee) = (self.frames.of_inst(at).function, frame.function);
-        match frame.values.contains(&output.0) {
-            true => vec![
-                (
-                    Topic::Use(at, self.operands(inst)[0]),
-                    at,
-                    Cause::Argument { callee },
-                ),
-                (Topic::Value(output), at, Cause::Parameter { caller }),
-            ],
-            false => vec![(Topic::Value(output), at, Cause::Result { callee })],
+        if !frame.values.contains(&output.0) {
+            return vec![(Topic::Value(output), at, Cause::Result { callee })];
         }
+        let argument = Topic::Use(at, self.operands(inst)[0]);
+        vec![
+            (argument, at, Cause::Argument { callee }),
+            (Topic::Value(output), at, Cause::Parameter { caller }),
+        ]
     }
 
     fn can_inline(&self, call: Inst, callee: &Body) -> bool {
         let (interface, outputs) = (&callee.interface, self.outputs(call));
-        let mut results = interface
-            .returns
-            .iter()
-            .map(|it| callee.operands(it.0).len());
+        let returns = interface.returns.iter();
+        let mut results = returns.map(|it| callee.operands(it.0).len());
         let have_one_source_each = match interface.num_results {
             0 => true,
             1 => outputs.len() == 1 && results.all(|count| count <= 1),
@@ -192,15 +187,12 @@ impl<'a> Inliner<'a> {
         let returns: Vec<_> = returns.collect();
         // The returns meet in a block of the callee's, so that its branches have their joins there.
         let exit = self.add_block(Some(returns[returns.len() - 1].0), vec![next]);
-        if callee.interface.num_results == 0 {
+        let num_results = callee.interface.num_results;
+        if num_results == 0 {
             self.emit(next, inst, Op::Other, &[], &outputs);
         }
 
-        for (position, &output) in outputs
-            .iter()
-            .enumerate()
-            .take(callee.interface.num_results)
-        {
+        for (position, &output) in outputs.iter().enumerate().take(num_results) {
             let result = self.collect_result(exit, (inst, position), callee, &frame);
             self.body.rules[output.0] = self.body.rules[output.0].or_operands();
             self.emit(next, inst, Op::Move, &[result], &[output]);
@@ -262,20 +254,11 @@ impl<'a> Inliner<'a> {
             } else if let Some(parameter) = parameter {
                 // The target may make a parameter uniform, as a scalar register does, and then it
                 // is no copy of its argument.
-                let own = callee.rules[parameter.0];
-                let rules = own.map(|_, it| {
-                    if it == Rule::Operands {
-                        Rule::AlwaysUniform
-                    } else {
-                        it
-                    }
-                });
+                let rules = callee.rules[parameter.0].replace_operands(Rule::AlwaysUniform);
                 let is_copy = rules.within(Scope::Subgroup) != Rule::AlwaysUniform
                     || callee.assumed.contains(&parameter);
-                let (op, output) = (
-                    if is_copy { Op::Move } else { Op::Other },
-                    frame.value(parameter),
-                );
+                let op = if is_copy { Op::Move } else { Op::Other };
+                let output = frame.value(parameter);
                 self.body.rules[output.0] = rules.or_operands();
                 self.emit(block, call.inst, op, &[argument], &[output]);
             } else {

@@ -35,6 +35,11 @@ impl Rules {
         self.0[scope as usize]
     }
 
+    /// These, with `new` wherever they follow the operands.
+    pub fn replace_operands(self, new: Rule) -> Self {
+        self.map(|_, it| if it == Rule::Operands { new } else { it })
+    }
+
     pub fn map(self, change: impl Fn(Scope, Rule) -> Rule) -> Self {
         Self(std::array::from_fn(|it| change(Scope::ALL[it], self.0[it])))
     }
@@ -137,6 +142,15 @@ pub(crate) struct Body {
 }
 
 impl Body {
+    /// The function whose body this is, whatever is inlined in it.
+    pub fn function(&self) -> Func {
+        self.frames.own().function
+    }
+
+    pub fn is_in_cycle(&self, block: u32) -> bool {
+        self.flow.cycles().innermost(Block(block)).is_some()
+    }
+
     pub fn num_blocks(&self) -> u32 {
         self.order.num_keys()
     }

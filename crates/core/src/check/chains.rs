@@ -17,9 +17,8 @@ pub(super) struct Chains<'a> {
 impl Chains<'_> {
     fn steps_back(&self, instance: &Instance<'_>, topic: Topic) -> impl Iterator<Item = Step> {
         let frames = &instance.unit.body.frames;
-        let topic = frames
-            .body_topic(instance.frame, topic)
-            .unwrap_or(Topic::ForeignContents);
+        let topic = frames.body_topic(instance.frame, topic);
+        let topic = topic.unwrap_or(Topic::ForeignContents);
         (self.explanations).steps_back(self.scope, frames.own().function, topic)
     }
 
@@ -28,9 +27,8 @@ impl Chains<'_> {
     pub fn comes_from_caller(&self, instance: &Instance<'_>, topic: Topic) -> bool {
         let frames = &instance.unit.body.frames;
         let steps = self.steps_back(instance, topic);
-        let mut insts = steps
-            .take_while(|it| it.function == frames.own().function)
-            .filter_map(|it| it.inst);
+        let own = steps.take_while(|it| it.function == frames.own().function);
+        let mut insts = own.filter_map(|it| it.inst);
         instance.frame.call.is_some()
             && insts.any(|it| frames.lift_inst(instance.frame, it).is_none())
     }
@@ -54,17 +52,15 @@ impl Chains<'_> {
             steps.truncate(shortest);
         }
         let mut chain: Vec<Step> = Vec::with_capacity(steps.len());
-        for mut step in steps
-            .iter()
+        let backwards = steps.iter();
+        for mut step in backwards
             .rev()
             .filter_map(|it| self.explanations.get(it.id))
         {
             if let Some(last) = chain.last() {
-                step.cause = if step.previous.is_none() {
-                    Cause::Operand
-                } else {
-                    step.cause
-                };
+                if step.previous.is_none() {
+                    step.cause = Cause::Operand;
+                }
                 (step.previous, step.length) = (Some(last.id), last.length + 1);
             }
             chain.push(step);
@@ -89,8 +85,6 @@ impl Chains<'_> {
 }
 
 fn is_id(step: &Step) -> bool {
-    matches!(
-        step.cause,
-        Cause::Source(Origin::ThreadId | Origin::ThreadInput)
-    )
+    use Origin::{ThreadId, ThreadInput};
+    matches!(step.cause, Cause::Source(ThreadId | ThreadInput))
 }

@@ -39,18 +39,12 @@ impl Family {
     }
 
     pub fn all() -> impl Iterator<Item = Self> {
-        let scoped = Scope::ALL
-            .iter()
-            .flat_map(|&it| [Self::Barrier(it), Self::Operand(it)]);
-        scoped.chain([
-            Self::ClusterBarrier,
-            Self::WarpSync,
-            Self::Derivative,
-            Self::Unknown,
-        ])
+        use Family::*;
+        let scoped = Scope::ALL.iter().flat_map(|&it| [Barrier(it), Operand(it)]);
+        scoped.chain([ClusterBarrier, WarpSync, Derivative, Unknown])
     }
 
-    /// Those of its two classes.
+    /// The [bits](Class::bit) of its two classes.
     pub fn bits(self) -> u32 {
         3 << (2 * match self {
             Self::Barrier(scope) => scope as u32,

@@ -97,9 +97,8 @@ impl<F: Procedure + Sync, C: Context<F>> Questions for (&FxHashMap<Func, F>, &C)
     }
 
     fn users_place(&self, at: Point) -> Option<Place> {
-        self.places(at)
-            .into_iter()
-            .find(|it| !self.1.is_built_in(it))
+        let mut places = self.places(at).into_iter();
+        places.find(|it| !self.1.is_built_in(it))
     }
 
     fn is_in_selected(&self, at: Point) -> bool {

@@ -14,9 +14,8 @@ const MAX_CALLS: usize = 32;
 pub(super) fn mark_survivors(instances: &Instances<'_>, sites: &mut [Vec<CheckSite>]) {
     // For each instance, some discard that it can reach.
     let discards = settle(&instances.callers, |number, known: &[Option<Point>]| {
-        let own = sites[number]
-            .iter()
-            .find(|it| matches!(it.kind, SiteKind::Discard));
+        let mut own = sites[number].iter();
+        let own = own.find(|it| matches!(it.kind, SiteKind::Discard));
         (own.map(|it| it.at)).or_else(|| sites[number].iter().find_map(|it| known[callee(it)?]))
     });
     if discards.iter().all(Option::is_none) {
@@ -27,10 +26,8 @@ pub(super) fn mark_survivors(instances: &Instances<'_>, sites: &mut [Vec<CheckSi
         (sites[number].iter()).find_map(|site| parting(site, &discards, known))
     });
     for (instance, sites) in instances.list.iter().zip(sites) {
-        let reasons: Vec<_> = sites
-            .iter()
-            .map(|it| parting(it, &discards, &partings))
-            .collect();
+        let all = sites.iter();
+        let reasons: Vec<_> = all.map(|it| parting(it, &discards, &partings)).collect();
         if reasons.iter().any(Option::is_some) {
             mark_after(sites, &instance.body.flow.cfg.successors, &reasons);
         }
@@ -72,17 +69,12 @@ fn parting(
         SiteKind::Discard => site.at,
         _ => discards[callee(site)?]?,
     };
-    if let Some(guard) = site
-        .fault
-        .as_ref()
-        .and_then(Reason::guard)
-        .or(site.condition)
-    {
-        let calls = Vec::new();
+    let guard = site.fault.as_ref().and_then(Reason::guard);
+    if let Some(guard) = guard.or(site.condition) {
         return Some(Reason::Discard {
             guard,
             discard,
-            calls,
+            calls: Vec::new(),
         });
     }
     let mut reason = partings[callee(site)?].clone()?;

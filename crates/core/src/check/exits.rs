@@ -12,7 +12,7 @@ use super::context::Questions;
 use super::instances::Instance;
 use crate::body::{Body, Op};
 use crate::support::{Lists, NONE, Table};
-use crate::{Access, Block, Inst, InstKind, Place};
+use crate::{Access, Inst, InstKind, Place};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Exit {
@@ -45,11 +45,10 @@ pub(super) fn spread(edges: &Lists, seeds: impl Iterator<Item = (u32, u32)>) -> 
 
 /// Whether a thread does anything at `inst` that outlasts it.
 pub(super) fn is_work(body: &Body, inst: Inst) -> bool {
-    body.kind(inst) == InstKind::Opaque
-        && !matches!(
-            body.op(inst),
-            Op::Access(Access::Marker | Access::Load { .. })
-        )
+    match body.op(inst) {
+        Op::Access(Access::Marker | Access::Load { .. }) => false,
+        _ => body.kind(inst) == InstKind::Opaque,
+    }
 }
 
 pub(super) struct Finder<'a> {
@@ -70,11 +69,8 @@ impl Finder<'_> {
         };
         let ends = blocks().filter(|&block| cfg.successors[block].is_empty());
         let ends: Vec<_> = ends.filter_map(|it| Some((it, self.last(it)?))).collect();
-        let discards = self
-            .instance
-            .discards
-            .iter()
-            .map(|&it| (body.block_of(it), it));
+        let discards = self.instance.discards.iter();
+        let discards = discards.map(|&it| (body.block_of(it), it));
         let next_demand = before(demands.to_vec());
         let discards: Vec<_> = discards.collect();
         let next_discard = before(discards.clone());
@@ -88,20 +84,12 @@ impl Finder<'_> {
 
         // The edges after which no demand can be reached, each with a sibling after which one can.
         let is_busy = |block: u32| next_demand[block] != NONE;
-        let onward = |block: u32| {
-            cfg.successors[block]
-                .iter()
-                .copied()
-                .find(|&it| is_busy(it))
-        };
         let mut leaving = Vec::new();
         for from in blocks().filter(|&block| is_busy(block)) {
-            let onward = onward(from);
+            let onward = cfg.successors[from].iter().copied().find(|&it| is_busy(it));
             let encloses = LazyCell::new(|| {
-                self.questions.encloses(
-                    self.instance.point(self.last(from)?),
-                    Inst(next_demand[onward?]),
-                )
+                let branch = self.instance.point(self.last(from)?);
+                self.questions.encloses(branch, Inst(next_demand[onward?]))
             });
             let targets = cfg.successors[from].iter().filter(|&&to| !is_busy(to));
             leaving.extend(targets.map(|&to| (from, to, onward, *encloses)));
@@ -109,13 +97,13 @@ impl Finder<'_> {
         // The usual way is that of the threads which pass the demands. Early returns come first in
         // the text, so a loop's own end leads to the last return.
         let to_last_return = before(last_return.into_iter().collect());
-        let ends_loop = |from, to| self.is_in_cycle(from) && to_last_return[to] != NONE;
+        let ends_loop = |from, to| body.is_in_cycle(from) && to_last_return[to] != NONE;
         let usual = leaving
             .iter()
             .filter(|&&(from, to, onward, encloses)| match encloses {
                 _ if onward.is_none() => true,
                 // An `else` is the way of those that skip the demands, and not of those that pass them.
-                Some(true) if self.takes_any_way_out => self.is_in_cycle(from),
+                Some(true) if self.takes_any_way_out => body.is_in_cycle(from),
                 Some(encloses) => encloses,
                 None => ends_loop(from, to),
             });
@@ -172,21 +160,12 @@ impl Finder<'_> {
         self.instance.body.terminator(block)
     }
 
-    fn is_in_cycle(&self, block: u32) -> bool {
-        self.instance
-            .body
-            .flow
-            .cycles()
-            .innermost(Block(block))
-            .is_some()
-    }
-
     /// Unoptimised code has an empty block for a `return`, which jumps to the common exit. One for
     /// a `break` looks the same, and so can the end of a loop.
     fn is_jump_to_exit(&self, from: u32, to: u32, is_busy: impl Fn(u32) -> bool) -> bool {
         let (body, cfg) = (self.instance.body, &self.instance.body.flow.cfg);
         let is_fork = |&block: &u32| {
-            !self.is_in_cycle(block) && cfg.successors[block].iter().any(|&it| is_busy(it))
+            !body.is_in_cycle(block) && cfg.successors[block].iter().any(|&it| is_busy(it))
         };
         let [exit] = cfg.successors[to] else {
             return false;
@@ -200,15 +179,11 @@ impl Finder<'_> {
 
     /// The place of the jump or the return that ends `block`, if only returning threads run it.
     fn statement(&self, block: u32, usual_way: &Table<u32>) -> Option<Place> {
-        let leaves = self.instance.body.flow.cfg.successors[block]
-            .iter()
-            .all(|&it| usual_way[it] != NONE);
-        let last = self
-            .last(block)
-            .filter(|_| leaves && usual_way[block] == NONE)?;
-        self.questions
-            .places(self.instance.point(last))
-            .into_iter()
-            .next()
+        let mut successors = self.instance.body.flow.cfg.successors[block].iter();
+        let leaves = successors.all(|&it| usual_way[it] != NONE);
+        let last = self.last(block);
+        let last = last.filter(|_| leaves && usual_way[block] == NONE)?;
+        let mut places = self.questions.places(self.instance.point(last)).into_iter();
+        places.next()
     }
 }

@@ -146,6 +146,11 @@ impl Reason {
         }
     }
 
+    /// The instance that has its guard, or else `own`.
+    pub(super) fn instance_or(&self, own: usize) -> usize {
+        self.guard().map_or(own, |it| it.instance)
+    }
+
     /// The divergent thing that it rests on, as the reason for the instruction `at`.
     pub(super) fn divergent(&self, at: Point) -> Option<Divergent> {
         match (self, self.guard()) {

@@ -6,13 +6,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context::Questions;
 use super::outline::Outline;
 use super::{Class, Family, Point};
-use crate::body::{Body, BodyRef, Frame};
+use crate::body::{Body, Frame};
 use crate::ipa::Expansion;
 use crate::scopes::Prepared;
 use crate::support::Lists;
 use crate::{Block, Demand, Facts, Func, Inst, Needs, Pairing, Terms, Workers};
 
-/// What an instance or its callees do, besides the [bits of the classes](Class::bit) they demand.
+/// The flags of [`Instance::does`]: it may end a thread, it may wait for another thread by reading
+/// memory, and it has a cycle. The low bits are those of the [classes](Class::bit).
 pub(super) const DISCARDS: u32 = 1 << 31;
 pub(super) const POLLS: u32 = 1 << 30;
 pub(super) const LOOPS: u32 = 1 << 29;
@@ -20,9 +21,9 @@ pub(super) const LOOPS: u32 = 1 << 29;
 pub(super) struct Instance<'a> {
     pub unit: &'a Prepared,
     pub frame: &'a Frame,
-    /// The function as it was lowered. What follows is in its numbers.
+    /// The function before inlining. The fields below use its numbers, and not the unit's.
     pub body: &'a Body,
-    /// Without what no thread gets to in this context, as for the calls.
+    /// This and the lists below leave out the code that is dead in this context.
     pub needs: Needs,
     /// The terminators that end a thread.
     pub discards: Vec<Inst>,
@@ -30,6 +31,7 @@ pub(super) struct Instance<'a> {
     pub calls: Vec<(Inst, usize)>,
     /// In order, the other instructions by which a loop can wait for another thread.
     pub polls: Vec<Inst>,
+    /// A bit set of the flags above and the classes demanded, for it and all its callees.
     pub does: u32,
     /// If every thread that enters waits at exactly one operation, how that pairs up.
     pub only_meeting: Option<(Family, Pairing)>,
@@ -42,7 +44,7 @@ pub(super) struct Instances<'a> {
     /// For each unit, where its frames start in the list.
     pub first: FxHashMap<Func, usize>,
     pub callers: Lists,
-    /// Those that any demands, in order.
+    /// The classes that some instance demands, in order.
     pub classes: Vec<Class>,
 }
 
@@ -53,10 +55,9 @@ impl<'a> Instances<'a> {
         questions: &dyn Questions,
         workers: &impl Workers,
     ) -> Self {
-        let units = expansion
-            .references
-            .definitions()
-            .filter(|it| expansion.units.contains_key(it));
+        let references = &expansion.references;
+        let defined = references.definitions();
+        let units = defined.filter(|it| expansion.units.contains_key(it));
         let (units, mut first, mut count) = (Vec::from_iter(units), FxHashMap::default(), 0);
         for id in &units {
             first.insert(*id, count);
@@ -67,20 +68,15 @@ impl<'a> Instances<'a> {
         });
         let mut this = Self::link(lists.into_iter().flatten().collect(), first);
         // An inlined callee comes after its caller.
-        let units = expansion
-            .references
-            .groups
-            .iter()
-            .flatten()
-            .filter_map(|id| Some((*this.first.get(id)?, &expansion.units[id])));
+        let callees_first = references.groups.iter().flatten();
+        let units =
+            callees_first.filter_map(|id| Some((*this.first.get(id)?, &expansion.units[id])));
         for number in
             units.flat_map(|(first, unit)| (first..first + unit.body.frames.list.len()).rev())
         {
             let (list, calls) = (&this.list, this.list[number].calls.iter());
-            let traps: Vec<_> = calls
-                .filter(|it| list[it.1].always_traps)
-                .map(|it| it.0)
-                .collect();
+            let trapping = calls.filter(|it| list[it.1].always_traps);
+            let traps: Vec<_> = trapping.map(|it| it.0).collect();
             this.list[number].only_meeting = list[number].find_only_meeting(list);
             this.list[number].add_traps(traps);
         }
@@ -123,21 +119,13 @@ fn of_unit<'a>(
 ) -> Vec<Instance<'a>> {
     let unit = &expansion.units[&id];
     let frames = &unit.body.frames;
-    let instance = |frame| {
-        Instance::new(
-            unit,
-            frame,
-            &expansion.bodies[&frame.function],
-            outline,
-            questions,
-        )
+    let instance = |frame: &'a Frame| {
+        let body = &expansion.bodies[&frame.function];
+        Instance::new(unit, frame, body, outline, questions)
     };
     let mut list: Vec<_> = frames.list.iter().map(instance).collect();
-    let inlined = frames
-        .list
-        .iter()
-        .zip(first[&id]..)
-        .filter_map(|(it, number)| Some((it.call?.0, number)));
+    let numbered = frames.list.iter().zip(first[&id]..);
+    let inlined = numbered.filter_map(|(it, number)| Some((it.call?.0, number)));
     let others = (unit.body.interface.calls.iter())
         .filter_map(|it| Some((it.inst, *first.get(&it.callee)?)));
     for (call, callee) in inlined.chain(others).filter(|it| unit.is_live(it.0)) {
@@ -149,9 +137,8 @@ fn of_unit<'a>(
         let instance = &mut list[frames.number_of(inst)];
         let own = instance.frame.client_inst(inst);
         if instance.callee(own).is_none() {
-            instance
-                .polls
-                .insert(instance.polls.partition_point(|&it| it < own), own);
+            let position = instance.polls.partition_point(|&it| it < own);
+            instance.polls.insert(position, own);
             instance.does |= POLLS;
         }
     }
@@ -166,13 +153,8 @@ impl<'a> Instance<'a> {
         outline: &Outline,
         questions: &dyn Questions,
     ) -> Self {
-        let (body_of_unit, sketch) = (
-            BodyRef {
-                body: &unit.body,
-                clients: questions.clients(),
-            },
-            &outline.functions[frame.function.index()],
-        );
+        let body_of_unit = unit.body.with_clients(questions.clients());
+        let sketch = &outline.functions[frame.function.index()];
         let facts = unit.points_to.within(body_of_unit, frame);
         let is_live = |inst| unit.is_live(frame.inst(inst));
         let mut needs = Needs::default();
@@ -191,12 +173,8 @@ impl<'a> Instance<'a> {
             is_live(*inst) && !(*demand == Demand::Unknown && is_followed)
         });
         needs.discards.retain(|it| is_live(it.0));
-        let discards: Vec<_> = sketch
-            .discards
-            .iter()
-            .copied()
-            .filter(|&it| is_live(it))
-            .collect();
+        let mut discards = sketch.discards.clone();
+        discards.retain(|&it| is_live(it));
         let flags = [
             (DISCARDS, discards.len() + needs.discards.len()),
             (LOOPS, body.flow.cycles().iter().len()),
@@ -249,10 +227,8 @@ impl<'a> Instance<'a> {
     /// The blocks without successors that a thread can get through without passing one that `bars`.
     fn ends_without(&self, bars: impl Fn(u32) -> bool + Copy) -> impl Iterator<Item = u32> {
         let cfg = &self.body.flow.cfg;
-        let edges = cfg
-            .successors
-            .pairs()
-            .filter(|&it| !bars(it.0) && self.has_edge(it));
+        let edges = cfg.successors.pairs();
+        let edges = edges.filter(|&it| !bars(it.0) && self.has_edge(it));
         let is_reached = Lists::group(cfg.num_blocks(), edges).reached_from([cfg.entry()]);
         (0..cfg.num_blocks())
             .filter(move |&it| is_reached[it] && !bars(it) && cfg.successors[it].is_empty())
@@ -260,38 +236,25 @@ impl<'a> Instance<'a> {
 
     fn add_traps(&mut self, calls: Vec<Inst>) {
         self.needs.traps.extend(calls);
-        let blocks: FxHashSet<_> = self
-            .needs
-            .traps
-            .iter()
-            .map(|&it| self.body.block_of(it))
-            .collect();
-        self.always_traps = !blocks.is_empty()
-            && self
-                .ends_without(|it| blocks.contains(&it))
-                .next()
-                .is_none();
+        let traps = self.needs.traps.iter();
+        let blocks: FxHashSet<_> = traps.map(|&it| self.body.block_of(it)).collect();
+        let has_trap = |block| blocks.contains(&block);
+        self.always_traps = !blocks.is_empty() && self.ends_without(has_trap).next().is_none();
     }
 
     /// A wrapper of an operation pairs up as the operation does.
     fn find_only_meeting(&self, all: &[Self]) -> Option<(Family, Pairing)> {
-        let demands = self
-            .needs
-            .demands
-            .iter()
-            .filter(|it| Family::of(it.1).waits());
+        let demands = self.needs.demands.iter();
+        let demands = demands.filter(|it| Family::of(it.1).waits());
         let demands = demands.map(|it| (it.0, Some((Family::of(it.1), pairing(it.1, &it.2)))));
-        let calls = self
-            .calls
-            .iter()
-            .filter(|it| all[it.1].has_family(Family::waits));
+        let calls = self.calls.iter();
+        let calls = calls.filter(|it| all[it.1].has_family(Family::waits));
         let mut meetings = demands.chain(calls.map(|it| (it.0, all[it.1].only_meeting)));
         let (inst, meeting) = meetings.next().filter(|_| meetings.next().is_none())?;
         let block = self.body.block_of(inst);
-        let is_avoidable = self
-            .ends_without(|it| it == block)
-            .any(|end| self.body.returns().any(|it| it.0.0 == end));
-        let is_repeated = self.body.flow.cycles().innermost(Block(block)).is_some();
+        let mut ends_around = self.ends_without(|it| it == block);
+        let is_avoidable = ends_around.any(|end| self.body.returns().any(|it| it.0.0 == end));
+        let is_repeated = self.body.is_in_cycle(block);
         meeting.filter(|_| !is_avoidable && !is_repeated && self.does & DISCARDS == 0)
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::context::Questions;
 use super::exits::{Exit, Exits, Finder, spread};
 use super::instances::{DISCARDS, Instance};
-use super::pairs::Regions;
+use super::pairs::PairingGraph;
 use super::pruned::pruned;
 use super::waterfall::Waterfalls;
 use super::{Class, Family, Guard, Point, Reason};
@@ -91,18 +91,15 @@ pub(super) struct SiteChecker<'a> {
 impl SiteChecker<'_> {
     /// The sites block by block, in the order in which they run.
     pub fn run(&self) -> Vec<CheckSite> {
-        let Instance {
-            body, unit, frame, ..
-        } = self.instance;
-        let mut sites = self.sites();
+        let Instance { body, unit, .. } = self.instance;
+        let (frame, mut sites) = (self.instance.frame, self.sites());
         if self.class.is_about_operands() {
             self.blame_operands(&mut sites);
             return sites;
         }
         let tails = (0..body.num_blocks()).map(|it| unit.body.frames.tail(frame, Block(it)));
-        let is_divergent: Vec<_> = tails
-            .map(|it| self.verdicts.is_divergent_branch(it))
-            .collect();
+        let is_divergent = tails.map(|it| self.verdicts.is_divergent_branch(it));
+        let is_divergent: Vec<_> = is_divergent.collect();
         // Most demands are met, and then there is no need to look at the exits.
         let can_part = |block| is_divergent[block as usize] && body.flow.cfg.can_split(block);
         if !(0..body.num_blocks()).any(can_part) {
@@ -115,11 +112,8 @@ impl SiteChecker<'_> {
                 SiteKind::Demand(_) => false,
                 SiteKind::Discard => true,
             };
-            let enders: Vec<_> = sites
-                .iter()
-                .filter(ends)
-                .map(|it| (it.block, it.at.inst))
-                .collect();
+            let enders = sites.iter().filter(ends);
+            let enders: Vec<_> = enders.map(|it| (it.block, it.at.inst)).collect();
             let finder = Finder {
                 instance: self.instance,
                 questions: self.questions,
@@ -133,21 +127,14 @@ impl SiteChecker<'_> {
                 }
             };
             let mut exits = finder.exits(&demands, &enders);
-            let dead = body
-                .flow
-                .cfg
-                .successors
-                .pairs()
-                .filter(|&it| !self.instance.has_edge(it));
-            // A dead entry still bears on which threads converge in an irreducible cycle.
+            let edges = body.flow.cfg.successors.pairs();
+            let dead = edges.filter(|&it| !self.instance.has_edge(it)); // A dead entry still bears on which threads converge in an irreducible cycle.
             let cycles = body.flow.cycles();
             let is_reducible = cycles.iter().all(|it| cycles.is_reducible(it));
             let dead = dead.take_while(|_| is_reducible);
             let is_ender = |block| enders.iter().any(|it| it.0 == block);
-            exits.extend(
-                dead.filter(|it| !is_ender(it.0))
-                    .map(|edge| (edge, Exit::Trap)),
-            );
+            let dead = dead.filter(|it| !is_ender(it.0));
+            exits.extend(dead.map(|edge| (edge, Exit::Trap)));
             self.blame(&mut sites, &exits, &is_divergent);
         }
         sites
@@ -176,10 +163,8 @@ impl SiteChecker<'_> {
         let for_a_while = branches_in(&pruned(flow, |edge| !exits.contains_key(&edge)));
         // Here a thread is missing unless it is excused.
         let needed = pruned(flow, |edge| match exits.get(&edge) {
-            None
-            | Some(Exit::Return {
-                shares_work: true, ..
-            }) => true,
+            None => true,
+            Some(Exit::Return { shares_work, .. }) => *shares_work || !self.class.excuses_exits,
             Some(exit) => *exit != Exit::Trap && !self.class.excuses_exits,
         });
         let unexcused = branches_in(&needed);
@@ -233,16 +218,16 @@ impl SiteChecker<'_> {
             }
             family => self.meetings(&[family]),
         };
-        let regions = Regions {
+        let pairs = PairingGraph {
             graph: &needed,
             num_blocks: cfg.num_blocks(),
             controlling_branches: &unexcused,
             meetings: &meetings,
         };
-        let unpaired = LazyCell::new(|| regions.unpaired());
+        let unpaired = LazyCell::new(|| pairs.unpaired());
         // Warp operations that pair up by chance mix the data of both ways, so those need a proof.
         let mut undecided = match self.class.family {
-            Family::Barrier(_) | Family::ClusterBarrier => regions.undecided(flow),
+            Family::Barrier(_) | Family::ClusterBarrier => pairs.undecided(flow),
             _ => Vec::new(),
         };
         undecided.sort_unstable();
@@ -258,9 +243,8 @@ impl SiteChecker<'_> {
                 && unpaired[site.block] == NONE
             {
                 let branch = Some(at_all[site.block]).filter(|&it| it != NONE);
-                site.fault = branch
-                    .filter(|_| self.class.excuses_exits)
-                    .and_then(|it| exit_after(it, false));
+                let excused = branch.filter(|_| self.class.excuses_exits);
+                site.fault = excused.and_then(|it| exit_after(it, false));
                 continue;
             }
             site.may_pair_up = undecided.binary_search(&site.at.inst).is_ok();

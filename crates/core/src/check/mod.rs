@@ -69,16 +69,11 @@ pub fn check<P: Program>(
     let definitions: Vec<_> = references.definitions().collect();
     let loaded = workers.map(&definitions, |id| {
         let function = program.load(id)?;
-        Ok((
-            Sketch::new(&function, references.declarations[id.0], context),
-            function,
-        ))
+        let sketch = Sketch::new(&function, references.declarations[id.0], context);
+        Ok((sketch, function))
     });
-    let mut sketches: Vec<_> = references
-        .declarations
-        .iter()
-        .map(|_| Sketch::default())
-        .collect();
+    let mut sketches = Vec::new();
+    sketches.resize_with(references.declarations.len(), Sketch::default);
     let mut functions = FxHashMap::default();
     for (id, loaded) in definitions.into_iter().zip(loaded) {
         let (sketch, function) = loaded?;
@@ -96,15 +91,12 @@ pub fn check<P: Program>(
         let is_exempt = is_launched(declaration) || outline.functions[id.index()].is_in_header;
         !is_exempt && (declaration.is_named_elsewhere || expansion.is_taken(id))
     };
+    let address_taken = expansion.references.definitions().filter(is_taken);
     let checked = CheckedProgram {
         instances: &Instances::new(expansion, &outline, questions, workers),
         outline: &outline,
         questions,
-        address_taken: expansion
-            .references
-            .definitions()
-            .filter(is_taken)
-            .collect(),
+        address_taken: address_taken.collect(),
     };
     let mut outcome = Outcome {
         has_entry_point: outline.has_entry_point,
@@ -135,17 +127,11 @@ fn analyze_reached<'a, P: Program>(
         let declaration = references.declarations[id.0];
         declaration.is_parallel_region || declaration.is_private && !references.is_referenced[id.0]
     };
-    let kernel_like: FxHashSet<_> = outline
-        .starts
-        .iter()
-        .copied()
-        .filter(is_kernel_like)
-        .collect();
+    let starts = outline.starts.iter();
+    let kernel_like: FxHashSet<_> = starts.copied().filter(is_kernel_like).collect();
     let assumptions = |id, function: &P::Function| {
-        let parameters = function
-            .parameters()
-            .flatten()
-            .filter(|_| kernel_like.contains(&id));
+        let parameters = function.parameters();
+        let parameters = parameters.flatten().filter(|_| kernel_like.contains(&id));
         let mut uniform = program.assumptions(id, function);
         uniform.extend(parameters.map(|it| (it, Scope::Dispatch)));
         let shared = outline.functions[id.index()].captures.clone();
@@ -155,16 +141,7 @@ fn analyze_reached<'a, P: Program>(
             is_launched: kernel_like.contains(&id),
         }
     };
-    let purpose = Purpose {
-        explains: true,
-        ..Purpose::EVERY_SCOPE
-    };
     let roots = outline.starts.iter().copied().collect();
-    Analysis::of_loaded(
-        (program, purpose),
-        references,
-        (functions, roots),
-        assumptions,
-        workers,
-    )
+    let input = (program, Purpose::EXPLAIN_EVERY_SCOPE);
+    Analysis::of_loaded(input, references, (functions, roots), assumptions, workers)
 }

@@ -79,10 +79,8 @@ impl Outline {
         if functions.iter().any(|it| it.has_place) {
             (functions.iter_mut()).for_each(|it| it.is_built_in |= !it.has_place);
         }
-        let (declaration, callers) = (
-            |id: &Func| references.declarations[id.0],
-            references.named.reversed(),
-        );
+        let declaration = |id: &Func| references.declarations[id.0];
+        let callers = references.named.reversed();
         let such =
             |holds: &dyn Fn(&Func) -> bool| Vec::from_iter(references.definitions().filter(holds));
         let leading_to = |seeds: Vec<Func>| callers.reached_from(seeds.iter().map(|it| it.0));

@@ -62,7 +62,7 @@ impl Tail {
     }
 }
 
-pub(super) struct Regions<'a> {
+pub(super) struct PairingGraph<'a> {
     pub graph: &'a Cfg,
     /// How many of its blocks are the function's own.
     pub num_blocks: u32,
@@ -72,7 +72,7 @@ pub(super) struct Regions<'a> {
     pub meetings: &'a [Meeting],
 }
 
-impl Regions<'_> {
+impl PairingGraph<'_> {
     fn is_partial(&self, block: u32) -> bool {
         self.controlling_branches[block] != NONE
     }
@@ -84,12 +84,11 @@ impl Regions<'_> {
         let predecessors = successors.reversed();
         let mut tails = Table::filled(count, Tail::Unvisited);
         let after = |tails: &Table<Tail>, block: u32| {
-            let each = successors[block]
-                .iter()
-                .map(|&next| match self.is_partial(next) {
-                    true => tails[next],
-                    false => Tail::Same(0, next),
-                });
+            let targets = successors[block].iter();
+            let each = targets.map(|&next| match self.is_partial(next) {
+                true => tails[next],
+                false => Tail::Same(0, next),
+            });
             // All the ends of the function are one, but the next iterations of two loops are not.
             let end = if block < self.num_blocks { NONE } else { block };
             each.reduce(Tail::meet).unwrap_or(Tail::Same(0, end))
@@ -139,23 +138,17 @@ impl Regions<'_> {
                 && !flow.dominators().dominates(b.block, a.block)
         };
         let candidates = self.meetings.iter();
-        let candidates: Vec<_> = candidates
-            .filter(|it| it.may_pair() && self.is_partial(it.block))
-            .collect();
+        let candidates = candidates.filter(|it| it.may_pair() && self.is_partial(it.block));
+        let candidates: Vec<_> = candidates.collect();
         let has_partner = |a: &&Meeting| {
             let mut others = candidates.iter().take(MAX_PARTNERS);
             others.any(|b| are_partners(a, b))
         };
         let partnered: Vec<_> = candidates.iter().copied().filter(has_partner).collect();
         // The arms of one branch belong to one region, though all threads reach the branch.
-        let edges = self
-            .graph
-            .successors
-            .pairs()
-            .filter(|it| self.is_partial(it.1));
-        let edges: Vec<_> = edges
-            .flat_map(|(from, to)| [(from, to), (to, from)])
-            .collect();
+        let edges = self.graph.successors.pairs();
+        let inward = edges.filter(|it| self.is_partial(it.1));
+        let edges = Vec::from_iter(inward.flat_map(|(from, to)| [(from, to), (to, from)]));
         let neighbours = Lists::group(self.graph.successors.num_keys(), edges.into_iter());
         let hard = partnered.iter().filter(|it| is_hard(it));
         let regions = spread(&neighbours, hard.map(|it| (it.block, 0)));

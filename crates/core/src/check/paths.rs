@@ -129,15 +129,12 @@ pub(super) fn search(
     };
     let mut next = 0;
     // A path from a kernel says more, so those come first.
-    for (roots, is_address_taken) in [
-        (&program.outline.starts, false),
-        (&program.address_taken, true),
-    ] {
+    let (starts, taken) = (&program.outline.starts, &program.address_taken);
+    for (roots, is_address_taken) in [(starts, false), (taken, true)] {
         (roots.iter()).for_each(|&function| search.start(function, is_address_taken));
         while let Some(visit) = search.visits.get(next) {
-            sites[visit.state.instance]
-                .iter()
-                .for_each(|site| search.pass(next, site));
+            let own = sites[visit.state.instance].iter();
+            own.for_each(|site| search.pass(next, site));
             next += 1;
         }
     }
@@ -206,10 +203,8 @@ impl<'a> Search<'a> {
         let reasons = site.reasons();
         let own = reasons.filter_map(|reason| self.own_fault(visit, site, reason));
         // An operand has to be uniform only among the threads that come.
-        let inherited = visit
-            .fault
-            .clone()
-            .filter(|_| !self.class.is_about_operands());
+        let inherited = visit.fault.clone();
+        let inherited = inherited.filter(|_| !self.class.is_about_operands());
         own.chain(inherited).collect()
     }
 
@@ -220,9 +215,7 @@ impl<'a> Search<'a> {
             argument: None,
             ..visit.state.route
         };
-        let instance = reason
-            .guard()
-            .map_or(visit.state.instance, |it| it.instance);
+        let instance = reason.instance_or(visit.state.instance);
         let is_passed = divergent.is_some_and(|it| self.from_callers.contains(&(instance, it.1)));
         if is_passed && instance == visit.state.instance && !route.is_merged {
             route.argument = visit.caller.map(|it| it.1.at);
@@ -277,9 +270,7 @@ impl<'a> Search<'a> {
     fn judge(&mut self, number: usize, site: &'a CheckSite, asked: Asked, mut faults: Vec<Fault>) {
         let demand = asked.demand;
         let is_full = !matches!(demand, Demand::Members(_) | Demand::PartialMask);
-        let Visit {
-            state, user_call, ..
-        } = self.visits[number];
+        let (state, user_call) = (self.visits[number].state, self.visits[number].user_call);
         let is_unknown = self.class.family == Family::Unknown;
         if !(state.is_selected || site.is_selected) || is_unknown && faults.is_empty() {
             return;
@@ -315,10 +306,7 @@ impl<'a> Search<'a> {
                 depth: fault.depth,
                 is_due_to_argument: route.argument.is_some(),
                 is_merged: route.is_merged,
-                instance: fault
-                    .reason
-                    .guard()
-                    .map_or(state.instance, |it| it.instance),
+                instance: fault.reason.instance_or(state.instance),
                 reason: fault.reason,
                 chain: Vec::new(),
             };
@@ -330,12 +318,8 @@ impl<'a> Search<'a> {
         let SiteKind::Call { callee, after } = site.kind else {
             return;
         };
-        let Visit {
-            state,
-            depth,
-            user_call,
-            ..
-        } = self.visits[number];
+        let visit = &self.visits[number];
+        let (state, depth, user_call) = (visit.state, visit.depth, visit.user_call);
         let mut route = fault.as_ref().map_or(state.route, |it| it.route);
         let ask = || self.program.questions.is_annotated(site.at);
         if *self.is_annotated.entry(site.at).or_insert_with(ask)

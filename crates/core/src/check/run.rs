@@ -11,7 +11,7 @@ use super::paths::{CheckedProgram, Paths, search};
 use super::waterfall::Waterfalls;
 use super::{Class, Family, Outcome, Reason, discards};
 use crate::explain::explain_units;
-use crate::ipa::{Analysis, Expansion, Solver, Unit};
+use crate::ipa::{Analysis, Expansion, Solver, UnitRef};
 use crate::scopes::Purpose;
 use crate::{Options, Program, Topic, Uniformity, Workers};
 
@@ -36,14 +36,11 @@ pub(super) fn check_classes<P: Program>(
     workers: &impl Workers,
     outcome: &mut Outcome,
 ) -> Result<(), P::Error> {
-    let (mut solver, scope) = (
-        solver(&analysis.expansion, program, classes[0]),
-        classes[0].scope(),
-    );
+    let scope = classes[0].scope();
+    let mut solver = solver(&analysis.expansion, program, classes[0]);
     let solved = solver.solve(analysis, workers, |_, unit, verdicts| {
-        verdicts
-            .last()
-            .map(|it| sites_of_unit(program, unit, it, classes))
+        let verdicts = verdicts.last();
+        verdicts.map(|it| sites_of_unit(program, unit, it, classes))
     });
     let mut all: Vec<Sites> = classes.iter().map(|_| Vec::new()).collect();
     for of_unit in solved.into_iter().flatten() {
@@ -55,8 +52,7 @@ pub(super) fn check_classes<P: Program>(
         let subjects = subjects(program, sites, &paths);
         // Recording the reasons takes another analysis, so only a unit with a finding gets one.
         if !subjects.is_empty() {
-            let unit_of =
-                |it: &(usize, Topic)| program.instances.list[it.0].unit.body.frames.own().function;
+            let unit_of = |it: &(usize, Topic)| program.instances.list[it.0].unit.body.function();
             let units: FxHashSet<_> = subjects.iter().map(unit_of).collect();
             let chains = Chains {
                 expansion: &analysis.expansion,
@@ -77,20 +73,15 @@ fn solver<'a>(expansion: &'a Expansion, program: &CheckedProgram<'_>, class: Cla
         ..Options::default()
     };
     let mut solver = Solver::new(expansion, Purpose::of(options, true).scopes);
-    for instance in
-        (program.instances.list.iter()).filter(|_| class.family == Family::ClusterBarrier)
-    {
-        let values = instance
-            .needs
-            .cluster_values
-            .iter()
-            .map(|&it| instance.frame.value(it));
-        let unit = instance.unit.body.frames.own().function;
-        solver
-            .uniform_values
-            .entry(unit)
-            .or_default()
-            .extend(values);
+    if class.family == Family::ClusterBarrier {
+        for instance in &program.instances.list {
+            let (values, unit) = (
+                &instance.needs.cluster_values,
+                instance.unit.body.function(),
+            );
+            let uniform = solver.uniform_values.entry(unit).or_default();
+            uniform.extend(values.iter().map(|&it| instance.frame.value(it)));
+        }
     }
     solver
 }
@@ -98,7 +89,7 @@ fn solver<'a>(expansion: &'a Expansion, program: &CheckedProgram<'_>, class: Cla
 /// For each of `classes`.
 fn sites_of_unit(
     program: &CheckedProgram<'_>,
-    unit: Unit<'_>,
+    unit: UnitRef<'_>,
     verdicts: &Uniformity<'_>,
     classes: &[Class],
 ) -> Vec<Sites> {
@@ -130,9 +121,8 @@ fn subjects(
     sites: &Sites,
     paths: &Paths,
 ) -> FxHashSet<(usize, Topic)> {
-    let blamed: FxHashSet<_> = paths
-        .findings
-        .iter()
+    let findings = paths.findings.iter();
+    let blamed: FxHashSet<_> = findings
         .filter_map(|it| it.reason.divergent(it.at))
         .collect();
     let mut subjects = FxHashSet::default();
@@ -140,7 +130,7 @@ fn subjects(
         for site in &sites[number] {
             let subject = |reason: Reason| {
                 let (_, topic) = reason.divergent(site.at).filter(|it| blamed.contains(it))?;
-                Some((reason.guard().map_or(number, |it| it.instance), topic))
+                Some((reason.instance_or(number), topic))
             };
             subjects.extend(site.reasons().filter_map(subject));
         }

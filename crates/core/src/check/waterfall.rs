@@ -8,7 +8,7 @@ use std::cell::OnceCell;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ipa::Unit;
+use crate::ipa::UnitRef;
 use crate::scopes::View;
 use crate::{Block, Cycle, Function, Inst, InstKind, Rule, Scope, Uniformity, Value};
 
@@ -17,7 +17,7 @@ const MAX_USES: usize = 256;
 
 /// For one unit, within one scope.
 pub(super) struct Waterfalls<'a> {
-    unit: Unit<'a>,
+    unit: UnitRef<'a>,
     scope: Scope,
     verdicts: &'a Uniformity<'a>,
     /// Blocks in ascending order, each with a header.
@@ -27,7 +27,7 @@ pub(super) struct Waterfalls<'a> {
 }
 
 impl<'a> Waterfalls<'a> {
-    pub fn new(unit: Unit<'a>, scope: Scope, verdicts: &'a Uniformity<'a>) -> Self {
+    pub fn new(unit: UnitRef<'a>, scope: Scope, verdicts: &'a Uniformity<'a>) -> Self {
         Self {
             unit,
             scope,
@@ -73,9 +73,8 @@ impl<'a> Waterfalls<'a> {
             if !seen.insert((user, value)) || !self.verdicts.is_divergent_use(user, value) {
                 continue;
             }
-            let cycle = self
-                .left_loop(self.block_of(start))
-                .filter(|_| seen.len() < MAX_USES);
+            let cycle = self.left_loop(self.block_of(start));
+            let cycle = cycle.filter(|_| seen.len() < MAX_USES);
             let Some((cycle, inst)) = cycle.and_then(|it| Some((it, self.definition(value)?)))
             else {
                 return false;
@@ -87,10 +86,8 @@ impl<'a> Waterfalls<'a> {
                 continue;
             }
             let follows = body.rules[value.0].within(self.scope) == Rule::Operands;
-            if !follows
-                || body.kind(inst) == InstKind::Phi
-                || !self.is_on_the_way(cycle, self.block_of(inst))
-            {
+            let is_phi = body.kind(inst) == InstKind::Phi;
+            if !follows || is_phi || !self.is_on_the_way(cycle, self.block_of(inst)) {
                 return false;
             }
             pending.extend(body.operands(inst).iter().map(|&operand| (inst, operand)));

@@ -47,36 +47,16 @@ impl UndefinedValues {
     }
 
     fn of_body(mut body: Body, clients: &dyn Clients) -> Self {
-        let points_to = PointsTo::new(BodyRef {
-            body: &body,
-            clients,
-        });
-        let split = sroa::split(
-            &Input::new(
-                BodyRef {
-                    body: &body,
-                    clients,
-                },
-                &points_to,
-            ),
-            false,
-        );
+        let points_to = PointsTo::new(body.with_clients(clients));
+        let split = sroa::split(&Input::new(body.with_clients(clients), &points_to), false);
         let additions = split.map(|it| it.0.apply(&mut body)).unwrap_or_default();
-        let mut flow = Flow::new(
-            BodyRef {
-                body: &body,
-                clients,
-            },
-            &additions,
-        );
+        let mut flow = Flow::new(body.with_clients(clients), &additions);
         // With its callers or callees in view, such a load may turn out uniform where it is defined.
-        let loads = body
-            .all_insts()
-            .filter(|&it| matches!(body.op(it), Op::Access(Access::Load { .. })));
+        let insts = body.all_insts();
+        let loads = insts.filter(|&it| matches!(body.op(it), Op::Access(Access::Load { .. })));
         let loaded = loads.filter_map(|it| body.output(it));
-        flow.sources.extend(
-            loaded.filter(|it| body.rules[it.0].within(Scope::Subgroup) == Rule::NeverUniform),
-        );
+        let is_source = |it: &Value| body.rules[it.0].within(Scope::Subgroup) == Rule::NeverUniform;
+        flow.sources.extend(loaded.filter(is_source));
         let mut undefined = flow.propagate();
         (flow.frozen.iter()).for_each(|it| undefined[it.0] = false);
         Self(undefined)
@@ -94,17 +74,10 @@ pub(crate) fn mark_freezes(body: &mut Body, clients: &dyn Clients, additions: &m
     if body.freezes.is_empty() {
         return;
     }
-    let flow = Flow::new(BodyRef { body, clients }, additions);
+    let flow = Flow::new(body.with_clients(clients), additions);
     let undefined = flow.propagate();
     for value in flow.frozen.into_iter().filter(|it| undefined[it.0]) {
-        let never = |_, rule| {
-            if rule == Rule::Operands {
-                Rule::NeverUniform
-            } else {
-                rule
-            }
-        };
-        body.rules[value.0] = body.rules[value.0].map(never);
+        body.rules[value.0] = body.rules[value.0].replace_operands(Rule::NeverUniform);
         additions.sources.push((value, Origin::Freeze));
     }
 }
@@ -137,20 +110,15 @@ impl Flow {
         let mut passed = Vec::new();
         for inst in body.all_insts() {
             let (is_added, origin) = (additions.is_added(inst), body.insts[inst.0].origin);
-            for &output in body
-                .outputs(inst)
-                .iter()
-                .filter(|it| is_added || !is_replaced(it))
-            {
+            let outputs = body.outputs(inst).iter();
+            for &output in outputs.filter(|it| is_added || !is_replaced(it)) {
                 (flow.edges).extend(body.operands(inst).iter().map(|it| (it.0, output.0)));
-                (flow.sources)
-                    .extend((is_added && has_undefined_constant(origin)).then_some(output));
-                (flow.frozen).extend(
-                    body.freezes
-                        .binary_search(&origin)
-                        .is_ok()
-                        .then_some(output),
-                );
+                if is_added && has_undefined_constant(origin) {
+                    flow.sources.push(output);
+                }
+                if body.freezes.binary_search(&origin).is_ok() {
+                    flow.frozen.push(output);
+                }
                 passed.extend(matches!(body.op(inst), Op::Move).then_some(output));
             }
         }
@@ -168,18 +136,15 @@ impl Flow {
         let values = 0..self.num_values;
         let sources =
             values.filter(|&it| body.rules[it].within(Scope::Subgroup) == Rule::NeverUniform);
-        let ids = body
-            .all_insts()
-            .filter(|&it| matches!(body.op(it), Op::ThreadId(_)));
+        let insts = body.all_insts();
+        let ids = insts.filter(|&it| matches!(body.op(it), Op::ThreadId(_)));
         let ids = ids.filter_map(|it| Some(body.output(it)?.0));
         let is_from_id = Lists::group(self.num_values, self.edges.iter().copied())
             .reached_from(sources.chain(ids));
         for inst in body.all_insts().filter(|&it| body.is_original(it)) {
             let is_flagged = || body.ask(inst).is_some_and(|it| it.0.may_make_poison(it.1));
-            (self.sources).extend(
-                body.output(inst)
-                    .filter(|it| is_from_id[it.0] && is_flagged()),
-            );
+            let output = body.output(inst).filter(|it| is_from_id[it.0]);
+            self.sources.extend(output.filter(|_| is_flagged()));
         }
     }
 
@@ -203,11 +168,9 @@ impl Flow {
 /// For each value, whether it may be undefined though its operands are not.
 fn own_sources(body: BodyRef<'_>) -> Table<bool> {
     let is_undefined = |value: u32| {
+        let stated = body.stated(Value(value));
         body.rules[value].0.contains(&Rule::Undefined)
-            || matches!(
-                body.stated(Value(value)),
-                Some(Source::Undefined | Source::PartlyUndefined)
-            )
+            || matches!(stated, Some(Source::Undefined | Source::PartlyUndefined))
     };
     let mut is_source: Table<_> = (0..body.num_values()).map(is_undefined).collect();
     let mut stated = FxHashMap::default();

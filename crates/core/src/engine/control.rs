@@ -102,10 +102,8 @@ pub(super) fn propagate<F: Function>(
         }
     }
     let headers = |cycles: &[u32]| {
-        cycles
-            .iter()
-            .map(|&cycle| hierarchy.cycles[cycle].header)
-            .collect()
+        let headers = cycles.iter().map(|&cycle| hierarchy.cycles[cycle].header);
+        headers.collect()
     };
     let with_exit = if control.is_llvm() {
         control.llvm_cycles_with_exit()
@@ -267,10 +265,8 @@ impl<'a, F: Function> Control<'a, F> {
     /// Records that `user` can see `value` from different iterations of `cycle`.
     pub fn mark_use(&mut self, user: Inst, value: Value, cycle: u32) {
         let header = self.hierarchy.cycles[cycle].header;
-        self.marks
-            .temporal_uses
-            .entry((user, value))
-            .or_insert(header);
+        let entry = self.marks.temporal_uses.entry((user, value));
+        entry.or_insert(header);
         if let Some(record) = self.shared.record {
             return self.record_use(&mut record.borrow_mut(), user, value);
         }

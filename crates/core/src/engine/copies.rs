@@ -28,9 +28,8 @@ impl Copies {
                 continue;
             }
             let entries = || index.live_entries(phi).map(|(_, value)| value);
-            let mut not_phis = entries()
-                .filter(|&value| index.defining_phi(value).is_none())
-                .peekable();
+            let not_phis = entries().filter(|&value| index.defining_phi(value).is_none());
+            let mut not_phis = not_phis.peekable();
             if index.defining_phi(output).is_none()
                 || (not_phis.peek().is_some() && only_item(not_phis).is_none())
             {
@@ -49,11 +48,8 @@ impl Copies {
             is_candidate[target] = true;
         }
         if !edges.is_empty() {
-            edges.extend(
-                (1..values.count())
-                    .filter(|&node| !is_candidate[node])
-                    .map(|node| (0, node)),
-            );
+            let others = (1..values.count()).filter(|&node| !is_candidate[node]);
+            edges.extend(others.map(|node| (0, node)));
             let graph =
                 Cfg::from_successors(Lists::group(values.count(), edges.iter().copied()), 0);
             let dominators = DominatorTree::new(&graph);

@@ -50,10 +50,8 @@ impl<F: Function> Control<'_, F> {
     pub fn blocks_of(&mut self, cycle: u32) -> Vec<u32> {
         let nodes = self.flow.interval(cycle);
         self.budget.spend(nodes.len() as u64);
-        nodes
-            .filter(|&node| self.flow.is_body(node))
-            .map(|node| self.flow.nodes[node].block)
-            .collect()
+        let bodies = nodes.filter(|&node| self.flow.is_body(node));
+        bodies.map(|node| self.flow.nodes[node].block).collect()
     }
 
     /// Some hierarchy may have a cycle around a definition but not around its use, unless both

@@ -135,11 +135,8 @@ impl Flow {
     }
 
     fn edges_by_source(&self, include: impl Fn(&Edge) -> bool + Copy) -> Lists {
-        let edges = self
-            .edges
-            .iter()
-            .zip(0..)
-            .filter(move |(edge, _)| include(edge));
+        let edges = self.edges.iter();
+        let edges = edges.zip(0..).filter(move |(edge, _)| include(edge));
         Lists::group(
             self.nodes.count(),
             edges.map(|(edge, index)| (edge.source, index)),
@@ -153,11 +150,8 @@ impl Flow {
         }
         let targets = self.edges.iter().map(|edge| edge.target).zip(0..);
         let incoming = Lists::group(count, targets);
-        self.edges = incoming
-            .pool()
-            .iter()
-            .map(|&edge| self.edges[edge])
-            .collect();
+        let in_order = incoming.pool().iter();
+        self.edges = in_order.map(|&edge| self.edges[edge]).collect();
         for node in 0..count {
             let Range { start, end } = incoming.range(node);
             if end - start > 1 {
@@ -175,10 +169,8 @@ impl Flow {
             };
         }
         for table in [&mut self.body, &mut self.meeting, &mut self.next] {
-            table
-                .iter_mut()
-                .filter(|node| **node != NONE)
-                .for_each(|node| *node = layout.number[*node]);
+            let used = table.iter_mut().filter(|node| **node != NONE);
+            used.for_each(|node| *node = layout.number[*node]);
         }
         for cycle in 1..self.next.count() {
             self.start[cycle] = self.next[cycle] + 1 - layout.cycle_size[cycle];
@@ -237,10 +229,8 @@ impl Flow {
 
     #[inline]
     pub fn incoming(&self, node: u32) -> Range<u32> {
-        let end = self
-            .nodes
-            .get(node as usize + 1)
-            .map_or(self.edges.count(), |after| after.first_edge);
+        let next = self.nodes.get(node as usize + 1);
+        let end = next.map_or(self.edges.count(), |after| after.first_edge);
         self.nodes[node].first_edge..end
     }
 

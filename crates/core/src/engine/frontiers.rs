@@ -67,11 +67,8 @@ impl Frontiers {
             let end = flow.nodes[node].end;
             let mut farthest_dropped = 0;
             bundles.clear();
-            bundles.extend(
-                flow.outgoing[node]
-                    .iter()
-                    .map(|&edge| Bundle::of_edge(flow, edge)),
-            );
+            let leaving = flow.outgoing[node].iter();
+            bundles.extend(leaving.map(|&edge| Bundle::of_edge(flow, edge)));
             let mut child = node + 1;
             while child < end {
                 let frontier = this.frontiers[child];
@@ -107,16 +104,12 @@ impl Frontiers {
     pub fn advance(&self, flow: &Flow, node: u32, mut follow: impl FnMut(Bundle)) -> u32 {
         let (frontier, end) = (self.frontiers[node], flow.nodes[node].end);
         if frontier.farthest_dropped < end {
-            self.pool
-                .slice(frontier.start..frontier.end)
-                .iter()
-                .copied()
-                .for_each(follow);
+            let bundles = self.pool.slice(frontier.start..frontier.end).iter();
+            bundles.copied().for_each(follow);
             return end;
         }
-        flow.outgoing[node]
-            .iter()
-            .for_each(|&edge| follow(Bundle::of_edge(flow, edge)));
+        let leaving = flow.outgoing[node].iter();
+        leaving.for_each(|&edge| follow(Bundle::of_edge(flow, edge)));
         node + 1
     }
 }

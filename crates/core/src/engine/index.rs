@@ -18,9 +18,8 @@ impl<'f, F: Function> Index<'f, F> {
         for block in 0..cfg.num_blocks() {
             for inst in function.insts(Block(block)) {
                 block_of_inst[inst.0] = block;
-                function
-                    .outputs(inst)
-                    .for_each(|output| inst_of_value[output.0] = inst.0);
+                let outputs = function.outputs(inst);
+                outputs.for_each(|output| inst_of_value[output.0] = inst.0);
             }
         }
         Self {
@@ -53,9 +52,8 @@ impl<'f, F: Function> Index<'f, F> {
     /// The phis of `block`, each with its output.
     pub fn phis(&self, block: u32) -> impl Iterator<Item = (Inst, Value)> + use<'f, F> {
         let function = self.function;
-        let phis = function
-            .insts(Block(block))
-            .take_while(move |&inst| function.kind(inst) == InstKind::Phi);
+        let insts = function.insts(Block(block));
+        let phis = insts.take_while(move |&inst| function.kind(inst) == InstKind::Phi);
         phis.filter_map(move |phi| Some((phi, function.outputs(phi).next()?)))
     }
 
@@ -63,9 +61,8 @@ impl<'f, F: Function> Index<'f, F> {
     pub fn live_entries(&self, phi: Inst) -> impl Iterator<Item = (u32, Value)> + use<'f, F> {
         let cfg = self.cfg;
         let blocks = self.function.incoming_blocks(phi).map(|block| block.0);
-        blocks
-            .zip(self.function.operands(phi))
-            .filter(move |&(block, _)| cfg.is_reachable(block))
+        let entries = blocks.zip(self.function.operands(phi));
+        entries.filter(move |&(block, _)| cfg.is_reachable(block))
     }
 
     #[inline]

@@ -178,9 +178,8 @@ impl JoinSearch {
 
     /// The label with which the search passed `node`, unless it ended first.
     pub fn label_at(&self, node: u32) -> Option<u32> {
-        let place = self
-            .stretches
-            .partition_point(|stretch| stretch.nodes.end <= node);
+        let stretches = &self.stretches;
+        let place = stretches.partition_point(|stretch| stretch.nodes.end <= node);
         self.stretches
             .get(place)
             .filter(|stretch| stretch.nodes.contains(&node))
@@ -189,15 +188,10 @@ impl JoinSearch {
 
     /// For an unfinished search, a node before which all joins are found and have all their edges.
     pub fn first_undecided(&self) -> u32 {
-        let front = self
-            .waiting
-            .peek()
-            .map(|&Reverse(node)| self.visits[node].label);
-        let others = self
-            .waiting
-            .iter()
-            .map(|&Reverse(node)| node)
-            .filter(|&node| Some(self.visits[node].label) != front);
+        let front = self.waiting.peek();
+        let front = front.map(|&Reverse(node)| self.visits[node].label);
+        let waiting = self.waiting.iter().map(|&Reverse(node)| node);
+        let others = waiting.filter(|&node| Some(self.visits[node].label) != front);
         others.min().unwrap_or(NONE)
     }
 }

@@ -78,11 +78,8 @@ impl<F: Function> Control<'_, F> {
             return self.mark_found_joins();
         }
         let cfg = self.shared.index.cfg;
-        let mut round_trips = self
-            .llvm
-            .round_trips
-            .take()
-            .unwrap_or_else(|| RoundTrips::new(cfg, &self.flow));
+        let kept = self.llvm.round_trips.take();
+        let mut round_trips = kept.unwrap_or_else(|| RoundTrips::new(cfg, &self.flow));
         let is_local = is_complete && self.stays_in_its_iteration(block, &round_trips);
         let findings = (!is_local).then(|| {
             round_trips.run(
@@ -103,10 +100,8 @@ impl<F: Function> Control<'_, F> {
             None => self.mark_found_joins(),
             Some(Some(mut findings)) => {
                 self.give_up_on_cycles(block, &mut findings.joins);
-                findings
-                    .joins
-                    .iter()
-                    .for_each(|&join| self.mark_phis_as_llvm_does(join));
+                let joins = findings.joins.iter();
+                joins.for_each(|&join| self.mark_phis_as_llvm_does(join));
                 exits.extend(findings.exits);
             }
             Some(None) => self.estimate(block),
@@ -135,14 +130,10 @@ impl<F: Function> Control<'_, F> {
     /// another. Then it finds the same joins.
     fn stays_in_its_iteration(&self, block: u32, round_trips: &RoundTrips) -> bool {
         let (origin, cycle) = (self.search.origin, self.hierarchy.cycle_of(block));
-        let stretches = self
-            .search
-            .stretches
-            .iter()
-            .map(|stretch| self.with_cycles_gone_round(stretch.nodes.clone()));
-        let takes_an_exit = stretches
-            .chain(std::iter::once(origin..origin + 1))
-            .any(|nodes| round_trips.has_exit(&self.flow, nodes, cycle));
+        let stretches = self.search.stretches.iter();
+        let stretches = stretches.map(|stretch| self.with_cycles_gone_round(stretch.nodes.clone()));
+        let mut all = stretches.chain(std::iter::once(origin..origin + 1));
+        let takes_an_exit = all.any(|nodes| round_trips.has_exit(&self.flow, nodes, cycle));
         let is_closed = |node| {
             let dominators = self.shared.dominators.as_ref();
             let is_dominated = dominators
@@ -162,10 +153,8 @@ impl<F: Function> Control<'_, F> {
     }
 
     fn irreducible_cycles_met(&self, block: u32) -> impl Iterator<Item = u32> {
-        let reached = self
-            .search
-            .reached_nodes()
-            .map(|node| self.flow.nodes[node].cycle);
+        let reached = self.search.reached_nodes();
+        let reached = reached.map(|node| self.flow.nodes[node].cycle);
         let cycles = std::iter::once(self.hierarchy.cycle_of(block)).chain(reached);
         cycles.filter(|&cycle| self.hierarchy.cycles[cycle].within_irreducible)
     }
@@ -229,10 +218,8 @@ impl<F: Function> Control<'_, F> {
     fn llvm_would_mark(&self, phi: Inst, output: Value) -> bool {
         let index = &self.shared.index;
         let values = || {
-            index
-                .function
-                .operands(phi)
-                .filter(|&value| value != output && !index.is_undefined(value))
+            let operands = index.function.operands(phi);
+            operands.filter(|&value| value != output && !index.is_undefined(value))
         };
         self.can_mark(output) && values().next().is_some() && only_item(values()).is_none()
     }
@@ -251,15 +238,11 @@ impl<F: Function> Control<'_, F> {
         }
         let index = &self.shared.index;
         let home = |value| {
-            index
-                .definition(value)
-                .map_or(ROOT, |inst| self.hierarchy.cycle_of(index.block_of(inst)))
+            let definition = index.definition(value);
+            definition.map_or(ROOT, |inst| self.hierarchy.cycle_of(index.block_of(inst)))
         };
-        let mut escapes = self
-            .llvm
-            .escapes
-            .take()
-            .unwrap_or_else(|| self.find_escapes(home));
+        let kept = self.llvm.escapes.take();
+        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(home));
         self.blame(Marker::LlvmUses(cycle));
         for place in escapes.from(self.hierarchy, cycle) {
             escapes.unmarked.remove(place);
@@ -305,9 +288,8 @@ impl<F: Function> Control<'_, F> {
         }
         self.blame(Marker::LlvmEntanglement(cycle));
         for block in self.blocks_of(cycle) {
-            let insts = function
-                .insts(Block(block))
-                .filter(|&inst| function.kind(inst) != InstKind::Terminator);
+            let insts = function.insts(Block(block));
+            let insts = insts.filter(|&inst| function.kind(inst) != InstKind::Terminator);
             for output in insts.flat_map(|inst| function.outputs(inst)) {
                 if self.can_mark(output) {
                     self.marks.mark(output);
@@ -334,8 +316,7 @@ impl<F: Function> Control<'_, F> {
             }
             return Some(around_both);
         }
-        hierarchy
-            .outermost_without(of_join, of_branch)
-            .filter(|&entered| hierarchy.is_irreducible(entered))
+        let entered = hierarchy.outermost_without(of_join, of_branch);
+        entered.filter(|&entered| hierarchy.is_irreducible(entered))
     }
 }

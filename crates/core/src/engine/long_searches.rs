@@ -29,9 +29,8 @@ impl Prospects {
         // Node `n` is `count - n` in the tree, under a root that follows every dead end.
         let mut tree = Tree::new();
         for node in (0..count).rev() {
-            let successors = flow.outgoing[node]
-                .iter()
-                .map(|&edge| count - flow.edges[edge].target);
+            let leaving = flow.outgoing[node].iter();
+            let successors = leaving.map(|&edge| count - flow.edges[edge].target);
             tree.add_leaf(successors.reduce(|a, b| tree.common(a, b)).unwrap_or(0));
         }
         let mut dominator = Table::filled(count, 0);
@@ -39,9 +38,8 @@ impl Prospects {
             let children = std::iter::successors(Some(node + 1), |&child| {
                 flow.nodes.get(child as usize).map(|child| child.end)
             });
-            children
-                .take_while(|&child| child < flow.nodes[node].end)
-                .for_each(|child| dominator[child] = node);
+            let within = children.take_while(|&child| child < flow.nodes[node].end);
+            within.for_each(|child| dominator[child] = node);
         }
         let is_merge = |node| flow.incoming(node).len() > 1;
         let leaves_irreducible = |place| hierarchy.is_irreducible(flow.exit(place).leaves);

@@ -18,9 +18,8 @@ impl MinTree {
         let mut nodes = Table::filled(2 * num_leaves, NONE);
         keys.zip(num_leaves..)
             .for_each(|(key, leaf)| nodes[leaf] = key);
-        (1..num_leaves)
-            .rev()
-            .for_each(|node| nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]));
+        let inner = (1..num_leaves).rev();
+        inner.for_each(|node| nodes[node] = nodes[2 * node].min(nodes[2 * node + 1]));
         Self { nodes, num_leaves }
     }
 

@@ -96,10 +96,8 @@ fn propagate_under_all<F: Function>(
         return affected;
     }
     let mut is_open = Table::filled(common.count(), false);
-    affected
-        .entangled
-        .iter()
-        .for_each(|&header| is_open[common.cycle_of(header)] = true);
+    let headers = affected.entangled.iter();
+    headers.for_each(|&header| is_open[common.cycle_of(header)] = true);
     (1..common.count()).for_each(|cycle| is_open[cycle] |= is_open[common.tree.parent(cycle)]);
     let Index { function, cfg, .. } = shared.index;
     let limit = MAX_HIERARCHIES
@@ -111,9 +109,8 @@ fn propagate_under_all<F: Function>(
             let mut own = start.clone();
             propagate(shared, hierarchy, &mut own);
             // Such a cycle may be unknown to the hierarchy that is reported.
-            own.temporal_uses
-                .values_mut()
-                .for_each(|header| *header = common.cycles[common.cycle_of(*header)].header);
+            let headers = own.temporal_uses.values_mut();
+            headers.for_each(|header| *header = common.cycles[common.cycle_of(*header)].header);
             marks.absorb(own);
         }
     }

@@ -80,11 +80,8 @@ impl<F: Function> Control<'_, F> {
     pub fn mark_open_phis(&mut self, block: u32) {
         let start = self.list_open_phis(block);
         let end = std::mem::replace(&mut self.open_phis.ends[block], start);
-        self.open_phis
-            .pool
-            .slice(start..end)
-            .iter()
-            .for_each(|&(_, output)| self.marks.mark(output));
+        let phis = self.open_phis.pool.slice(start..end).iter();
+        phis.for_each(|&(_, output)| self.marks.mark(output));
     }
 
     /// Whether a join at `node` could mark nothing new.
@@ -126,13 +123,11 @@ impl<F: Function> Control<'_, F> {
     fn holds_one_value(&self, phi: Inst, output: Value) -> bool {
         let Shared { index, copies, .. } = self.shared;
         let values = || {
-            index
-                .live_entries(phi)
-                .map(|(_, value)| copies.original(value))
+            let entries = index.live_entries(phi);
+            entries.map(|(_, value)| copies.original(value))
         };
-        let mut others = values()
-            .filter(|&value| value != output && !index.is_undefined(value))
-            .peekable();
+        let others = values().filter(|&value| value != output && !index.is_undefined(value));
+        let mut others = others.peekable();
         others.peek().is_none()
             || only_item(others).is_some_and(|only| {
                 let cycle = self.hierarchy.cycle_of(index.block_of(phi));

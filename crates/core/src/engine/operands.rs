@@ -42,9 +42,8 @@ impl Marks {
             (&mut self.values, other.values),
             (&mut self.branches, other.branches),
         ] {
-            own.iter_mut()
-                .zip(others.iter())
-                .for_each(|(own, other)| *own |= other);
+            let pairs = own.iter_mut().zip(others.iter());
+            pairs.for_each(|(own, other)| *own |= other);
         }
         self.temporal_uses.extend(other.temporal_uses);
     }
@@ -146,9 +145,8 @@ impl<'f, F: Function> Operands<'f, F> {
         let Self { function, cfg, .. } = *self;
         if self.skips_dead_entries() && function.kind(inst) == InstKind::Phi {
             let entries = function.incoming_blocks(inst).zip(function.operands(inst));
-            entries
-                .filter(|(block, _)| cfg.is_reachable(block.0))
-                .for_each(|(_, value)| visit(value));
+            let live = entries.filter(|(block, _)| cfg.is_reachable(block.0));
+            live.for_each(|(_, value)| visit(value));
         } else {
             function.operands(inst).for_each(visit);
         }

@@ -86,10 +86,8 @@ impl PhiComparison {
             }
             let before = self.pending.len();
             self.push_values(scene, phi, node, arrival.bundle.edges());
-            if self.pending[before..]
-                .iter()
-                .any(|&value| !scene.index.is_undefined(value))
-            {
+            let mut added = self.pending[before..].iter();
+            if added.any(|&value| !scene.index.is_undefined(value)) {
                 has_two_labels |= *first_label.get_or_insert(arrival.label) != arrival.label;
             }
         }

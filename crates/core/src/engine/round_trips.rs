@@ -80,9 +80,8 @@ impl RoundTrips {
     ) -> Option<Findings> {
         let Self { exits, labels } = self;
         let exits_of = |cycle| {
-            exits
-                .all(flow.exits_from(flow.interval(cycle)), cycle)
-                .map(|place| flow.nodes[flow.exit(place).target].block)
+            let leaving = exits.all(flow.exits_from(flow.interval(cycle)), cycle);
+            leaving.map(|place| flow.nodes[flow.exit(place).target].block)
         };
         let mut irreducible_around = Vec::new();
         // A lone label goes on only through the irreducible cycles directly around the branch.
@@ -149,9 +148,8 @@ impl Labels {
     }
 
     fn step(&mut self) -> Option<()> {
-        self.steps_left
-            .checked_sub(1)
-            .map(|left| self.steps_left = left)
+        let left = self.steps_left.checked_sub(1);
+        left.map(|left| self.steps_left = left)
     }
 
     /// Returns whether `block` already had another label.

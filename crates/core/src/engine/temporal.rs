@@ -75,12 +75,9 @@ impl<F: Function> Control<'_, F> {
             hierarchy.count(),
             found.iter().map(|&(home, ..)| home).zip(0..),
         );
+        let in_order = by_cycle.pool().iter();
         Escapes {
-            escapes: by_cycle
-                .pool()
-                .iter()
-                .map(|&index| found[index].2)
-                .collect(),
+            escapes: in_order.map(|&index| found[index].2).collect(),
             unmarked: MinTree::new(by_cycle.pool().iter().map(|&index| found[index].1)),
             by_cycle,
         }

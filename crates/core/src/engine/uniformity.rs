@@ -62,10 +62,8 @@ impl<'f> Uniformity<'f> {
     /// Adds what `verdicts` on `body` say of one of its frames, which has this function.
     pub(crate) fn absorb(&mut self, verdicts: &Uniformity<'_>, body: &Body, frame: &Frame) {
         let (own, marks) = (&mut self.marks, &verdicts.marks);
-        let values = own
-            .values
-            .iter_mut()
-            .zip(marks.values.slice(frame.values.clone()));
+        let values = own.values.iter_mut();
+        let values = values.zip(marks.values.slice(frame.values.clone()));
         values.for_each(|(own, other)| *own |= other);
         for (own, block) in own.branches.iter_mut().zip(0..) {
             *own |= marks.branches[body.frames.tail(frame, Block(block)).0];
@@ -145,21 +143,18 @@ impl<'f> Uniformity<'f> {
 
     /// The uses that are divergent in time, ordered by user.
     pub fn temporal_uses(&self) -> impl Iterator<Item = TemporalUse> {
-        self.marks
-            .temporal_uses
-            .iter()
-            .filter_map(|(&(user, value), &header)| {
-                Some(TemporalUse {
-                    value,
-                    user,
-                    cycle: self.cycles.innermost(Block(header))?,
-                })
+        let uses = self.marks.temporal_uses.iter();
+        uses.filter_map(|(&(user, value), &header)| {
+            Some(TemporalUse {
+                value,
+                user,
+                cycle: self.cycles.innermost(Block(header))?,
             })
+        })
     }
 
     fn headed_by(&self, headers: &[u32]) -> impl Iterator<Item = Cycle> {
-        headers
-            .iter()
-            .filter_map(|&header| self.cycles.innermost(Block(header)))
+        let headers = headers.iter();
+        headers.filter_map(|&header| self.cycles.innermost(Block(header)))
     }
 }

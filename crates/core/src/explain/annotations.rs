@@ -73,20 +73,12 @@ impl Annotations {
             }
         }
         let node = |hop| body.num_values() + hop;
-        shown.extend(
-            trail
-                .hops
-                .iter()
-                .map(|it| Shown::at(it.topic, body.original(it.inst), it.cause)),
-        );
-        let ways = trail
-            .hops
-            .iter()
-            .zip(0..)
-            .map(|(hop, number)| match hop.previous {
-                NONE => (hop.carrier.0, node(number)),
-                previous => (node(previous), node(number)),
-            });
+        let hops = || trail.hops.iter();
+        shown.extend(hops().map(|it| Shown::at(it.topic, body.original(it.inst), it.cause)));
+        let ways = hops().zip(0..).map(|(hop, number)| match hop.previous {
+            NONE => (hop.carrier.0, node(number)),
+            previous => (node(previous), node(number)),
+        });
         Self {
             ways: Lists::group(shown.count(), ways),
             shown,
@@ -124,10 +116,8 @@ fn show(prepared: &Prepared, trail: &Trail, inst: Inst, output: Value) -> Shown 
         let writer = trail.writers.get(&output).copied();
         return in_memory(Topic::Contents(slot), writer.unwrap_or(origin));
     }
-    if let Some(&(topic, _)) = trail
-        .stores
-        .get(&origin)
-        .filter(|_| prepared.additions.is_added(inst))
+    if let Some(&(topic, _)) = trail.stores.get(&origin)
+        && prepared.additions.is_added(inst)
     {
         return in_memory(topic, origin);
     }

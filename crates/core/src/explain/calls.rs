@@ -13,13 +13,13 @@ use super::search::{Link, Outside, find_chains};
 use super::trace::{End, Trace, TraceId};
 use crate::body::Body;
 use crate::graph::PartialBlocks;
-use crate::ipa::{Solver, Unit};
+use crate::ipa::{Solver, UnitRef};
 use crate::scopes::View;
 use crate::{
     Access, Basis, Block, Cause, Func, Inst, Origin, Precision, Role, Rule, Scope, Topic, Value,
 };
 
-/// What is known of the units that are done.
+/// The traces of the units that are done, with the chains that leave them through calls.
 pub(super) struct TraceStore<'a> {
     pub solver: &'a Solver<'a>,
     pub explanations: Explanations,
@@ -28,7 +28,7 @@ pub(super) struct TraceStore<'a> {
     arguments: BTreeMap<Parameter, (End, Func)>,
 }
 
-/// The one at this position, within a scope.
+/// A function's parameter by its position, within one scope.
 type Parameter = (Func, Scope, usize);
 
 /// The nearest return of each result that is divergent whatever the arguments.
@@ -42,9 +42,10 @@ pub(super) struct Traced {
     arguments: Vec<(Parameter, (End, Func))>,
 }
 
+/// Where the chain of a source comes from, and the cause of its step if that crosses a call.
 type Start = (Link, Option<Cause>);
 
-/// What the program says of one unit's values.
+/// What the callers and callees of one unit contribute to its chains.
 #[derive(Default)]
 pub(super) struct Surroundings {
     /// Why each parameter and each result is divergent, in case it is so whatever the operands.
@@ -72,7 +73,7 @@ impl<'a> TraceStore<'a> {
         }
     }
 
-    fn surroundings(&self, unit: Unit<'_>, scope: Scope) -> Surroundings {
+    fn surroundings(&self, unit: UnitRef<'_>, scope: Scope) -> Surroundings {
         let (body, references) = (&unit.prepared.body, &self.solver.expansion.references);
         let mut surroundings = Surroundings::default();
         for call in &body.interface.calls {
@@ -100,7 +101,7 @@ impl<'a> TraceStore<'a> {
     }
 
     /// Traces the unit's own verdicts.
-    pub fn trace_own(&self, unit: Unit<'_>) -> Traced {
+    pub fn trace_own(&self, unit: UnitRef<'_>) -> Traced {
         let (annotations, mut traced) = (Annotations::new(unit.prepared), Traced::default());
         let (body, references) = (&unit.prepared.body, &self.solver.expansion.references);
         self.solver.run(unit, |view| {
@@ -142,7 +143,7 @@ impl<'a> TraceStore<'a> {
     }
 
     /// Traces what the unit returns when all its arguments are uniform.
-    pub fn trace_results(&self, unit: Unit<'_>) -> Traced {
+    pub fn trace_results(&self, unit: UnitRef<'_>) -> Traced {
         let (annotations, mut traced) = (Annotations::new(unit.prepared), Traced::default());
         let (body, mut wider) = (&unit.prepared.body, None);
         for &scope in self.solver.scopes {
@@ -197,7 +198,7 @@ fn start(view: &View<'_>, topic: Topic, inst: Option<Inst>, around: &Surrounding
         (_, Some(terminator)) => (body.insts[terminator.0].branch_rules, None, None),
         _ => return (Link::Source(Origin::Target), None),
     };
-    // Where known bits make an id uniform, it is still an id.
+    // A narrower scope in which only known bits make an id uniform is not named as its origin.
     let redefined = match topic {
         Topic::Value(value) => view.prepared.additions.redefined.get(value.index()),
         _ => None,
@@ -210,17 +211,14 @@ fn start(view: &View<'_>, topic: Topic, inst: Option<Inst>, around: &Surrounding
     // A recursive kernel's parameters are sources in spite of their rule, and in every scope.
     let narrower = Scope::ALL.iter().copied().rfind(can_be_uniform);
     let narrower = narrower.filter(|_| rules.within(scope) != Rule::Operands);
-    let meaning = inst
-        .and_then(|it| body.ask(it))
-        .and_then(
-            |(meanings, inst, _)| match (meanings.role(inst), meanings.access(inst)) {
-                (Role::ThreadId, _) => Some(Origin::ThreadId),
-                (_, Some(Access::Load { .. })) => Some(Origin::Load),
-                _ => None,
-            },
-        );
+    let asked = inst.and_then(|it| body.ask(it));
+    let meaning = match asked.map(|(it, inst, _)| (it.role(inst), it.access(inst))) {
+        Some((Role::ThreadId, _)) => Some(Origin::ThreadId),
+        Some((_, Some(Access::Load { .. }))) => Some(Origin::Load),
+        _ => None,
+    };
     match (known, narrower.map(Origin::Scope).or(stated).or(meaning)) {
-        // The front end sees only that a call is not followed, and the program also why.
+        // A front end can only say that a call is not followed. `known` also says why, so it wins.
         (Some(start @ (Link::Step(_), _)), _)
         | (Some(start), None | Some(Origin::UnfollowedCallee)) => start,
         (_, origin) => (Link::Source(origin.unwrap_or(Origin::Target)), None),
@@ -245,9 +243,8 @@ fn trace_returns(body: &Body, trace: &mut Trace) -> Results {
 
 /// The chain to the nearest branch that keeps some threads from one of several returns.
 fn trace_choice(body: &Body, trace: &mut Trace) -> Option<End> {
-    let blocks = (0..body.num_blocks())
-        .map(Block)
-        .filter(|_| body.interface.returns.len() > 1);
+    let blocks = (0..body.num_blocks()).map(Block);
+    let blocks = blocks.filter(|_| body.interface.returns.len() > 1);
     let branches =
         blocks.filter_map(|block| Some((trace.find(Topic::Branch(block))?.end(), block)));
     let mut branches: Vec<_> = branches.collect();
@@ -257,9 +254,8 @@ fn trace_choice(body: &Body, trace: &mut Trace) -> Option<End> {
     let mut missed_up_to = |last: &(End, Block)| {
         (branches.iter()).for_each(|it| is_divergent[it.1.index()] = it <= last);
         let partial = PartialBlocks::new(&body.flow, &is_divergent);
-        body.returns()
-            .find(|it| partial.contains(it.0))
-            .map(|it| it.1)
+        let missed = body.returns().find(|it| partial.contains(it.0));
+        missed.map(|it| it.1)
     };
     let first = branches.get(branches.partition_point(|it| missed_up_to(it).is_none()))?;
     let (inst, (end, branch)) = (missed_up_to(first)?, *first);

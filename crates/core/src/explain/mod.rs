@@ -48,19 +48,13 @@ impl Explanations {
     ///
     /// If `scope` was not analysed.
     pub fn step(&self, scope: Scope, function: Func, topic: Topic) -> Option<Step> {
-        assert!(
-            self.scopes.contains(&scope),
-            "the {} was not analysed",
-            scope.name()
-        );
-        let steps = self
-            .frames
-            .get(&(function, scope))?
-            .iter()
-            .filter_map(|&(number, frame)| {
-                let trace = &self.traces[&number];
-                trace.find(trace.frames.body_topic(&trace.frames.list[frame], topic)?)
-            });
+        let name = scope.name();
+        assert!(self.scopes.contains(&scope), "the {name} was not analysed");
+        let frames = self.frames.get(&(function, scope))?;
+        let steps = frames.iter().filter_map(|&(number, frame)| {
+            let trace = &self.traces[&number];
+            trace.find(trace.frames.body_topic(&trace.frames.list[frame], topic)?)
+        });
         self.get(steps.min_by_key(|it| it.length)?.id)
     }
 
@@ -109,15 +103,11 @@ impl Explanations {
     }
 
     fn add(&mut self, id: TraceId, trace: Trace) {
-        for (number, frame) in trace
-            .frames
-            .list
-            .iter()
-            .enumerate()
-            .filter(|_| !id.is_for_callers)
-        {
-            (self.frames.entry((frame.function, id.scope)).or_default())
-                .push((id.number(), number));
+        if !id.is_for_callers {
+            for (number, frame) in trace.frames.list.iter().enumerate() {
+                let holders = self.frames.entry((frame.function, id.scope)).or_default();
+                holders.push((id.number(), number));
+            }
         }
         self.traces.insert(id.number(), trace);
     }
@@ -142,16 +132,12 @@ impl Explanation {
 /// arguments. The crate's documentation has an example.
 pub fn explain<F: Function>(function: &F, options: impl Into<Options>) -> Explanation {
     let options = options.into();
-    let (prepared, clients) = (
-        prepare(function, Purpose::of(options, true)),
-        Single(function),
-    );
+    let prepared = prepare(function, Purpose::of(options, true));
+    let clients = Single(function);
     let (scope, id) = (options.scope, TraceId::own(Func(0), options.scope));
     let (view, _) = run_alone(&prepared, &clients, scope);
     let mut all = Explanations::within(&[scope]);
-    all.add(
-        id,
-        calls::trace(&view, &Annotations::new(&prepared), id, &Default::default()),
-    );
+    let trace = calls::trace(&view, &Annotations::new(&prepared), id, &Default::default());
+    all.add(id, trace);
     Explanation { all, scope }
 }

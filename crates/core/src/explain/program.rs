@@ -1,7 +1,7 @@
 //! The analysis across calls, with the reasons for its verdicts.
 
 use super::calls::TraceStore;
-use crate::ipa::{Analysis, Solver, visit_all};
+use crate::ipa::{Analysis, Solver, UnitRef, visit_all};
 use crate::scopes::Purpose;
 use crate::{Explanations, Func, Options, Program, Scopes, Uniformity, Workers};
 
@@ -37,11 +37,7 @@ pub fn explain_program_scopes<P: Program, T: Send>(
     workers: &impl Workers,
     visit: impl Fn(Func, &P::Function, &Scopes<'_>) -> T + Sync,
 ) -> Result<(Vec<T>, Explanations), P::Error> {
-    let purpose = Purpose {
-        explains: true,
-        ..Purpose::EVERY_SCOPE
-    };
-    explain_for(program, purpose, workers, visit)
+    explain_for(program, Purpose::EXPLAIN_EVERY_SCOPE, workers, visit)
 }
 
 /// Like [`analyze_program`](crate::analyze_program), and also says why each thing is divergent
@@ -93,10 +89,8 @@ fn explain_for<P: Program, T: Send>(
     let analysis = Analysis::new(program, purpose, workers);
     let mut solver = Solver::new(&analysis.expansion, purpose.scopes);
     let results = visit_all(&analysis, &mut solver, workers, visit)?;
-    Ok((
-        results,
-        explain_units(&analysis, &solver, &|_| true, workers)?,
-    ))
+    let explanations = explain_units(&analysis, &solver, &|_| true, workers)?;
+    Ok((results, explanations))
 }
 
 /// Traces the runs that `solver` has made, on the units that are wanted and on all that may pass them
@@ -109,24 +103,19 @@ pub(crate) fn explain_units<P: Program>(
 ) -> Result<Explanations, P::Error> {
     let (expansion, mut store) = (&analysis.expansion, TraceStore::new(solver));
     let makes_calls = |id| {
-        expansion
-            .units
-            .get(&id)
-            .is_some_and(|it| !it.body.interface.calls.is_empty())
+        let unit = expansion.units.get(&id);
+        unit.is_some_and(|it| !it.body.interface.calls.is_empty())
     };
     for (mut level, is_upward) in expansion.references.up_and_down() {
         level.retain(|&id| match is_upward {
             true => solver.has_followed_result(id),
             false => analysis.has_unit(id) && (is_wanted(id) || makes_calls(id)),
         });
-        let trace = if is_upward {
-            TraceStore::trace_results
-        } else {
-            TraceStore::trace_own
+        let trace = |_: &_, unit: UnitRef<'_>| match is_upward {
+            true => store.trace_results(unit),
+            false => store.trace_own(unit),
         };
-        for traced in workers.map(&level, |id| {
-            analysis.with_unit(id, |_, unit| trace(&store, unit))
-        }) {
+        for traced in workers.map(&level, |id| analysis.with_unit(id, trace)) {
             store.add(traced?);
         }
     }

@@ -43,28 +43,26 @@ pub(super) fn find_chains(
 ) {
     let flow = &view.body.body.flow;
     let recording = Recording::new(view, flow, view.prepared.precision);
-    let map = Map::new(view, annotations, &recording.marks, outside);
+    let map = SearchGraph::new(view, annotations, &recording.marks, outside);
     if map.marks.branches.contains(&true) {
         recording.replay(view, flow, |replay| {
-            Search::new(&map, trace).run(Rules::Replayed(replay));
+            Search::new(&map, trace).run(EffectSource::Replayed(replay));
         });
     }
     // What the budget and LLVM's rules mark depends on the order of the branches.
     if !is_complete(&map, trace) {
         let effects = recording.effects.iter().map(|it| it.branch.0).zip(0..);
         let by_branch = Lists::group(flow.cfg.num_blocks(), effects);
-        Search::new(&map, trace).run(Rules::Recorded(&recording.effects, &by_branch));
+        Search::new(&map, trace).run(EffectSource::Recorded(&recording.effects, &by_branch));
     }
 }
 
-fn is_complete(map: &Map<'_>, trace: &Trace) -> bool {
+fn is_complete(map: &SearchGraph<'_>, trace: &Trace) -> bool {
     let (body, marks) = (map.view.body, map.marks);
     let values = map.client_values().filter(|it| marks.values[it.0]);
     let branches = (0..marks.branches.count()).filter(|&it| marks.branches[it]);
-    let uses = marks
-        .temporal_uses
-        .keys()
-        .filter(|it| body.is_original(it.0));
+    let uses = marks.temporal_uses.keys();
+    let uses = uses.filter(|it| body.is_original(it.0));
     (values.map(Topic::Value))
         .chain(branches.map(|it| Topic::Branch(Block(it))))
         .chain(uses.map(|&(user, value)| Topic::Use(user, value)))
@@ -72,7 +70,7 @@ fn is_complete(map: &Map<'_>, trace: &Trace) -> bool {
 }
 
 /// What all the searches in one body share.
-struct Map<'a> {
+struct SearchGraph<'a> {
     view: &'a View<'a>,
     annotations: &'a Annotations,
     /// The verdicts. Nothing else gets a chain.
@@ -82,7 +80,7 @@ struct Map<'a> {
     slots: Lists,
 }
 
-impl<'a> Map<'a> {
+impl<'a> SearchGraph<'a> {
     fn new(
         view: &'a View<'a>,
         annotations: &'a Annotations,
@@ -96,15 +94,10 @@ impl<'a> Map<'a> {
                 || body.flow.cfg.is_reachable(body.incoming[slot])
                 || has_custom_rule(view, inst)
         };
-        let slots = body.order.pool().iter().flat_map(|&it| {
-            body.insts[it]
-                .operands
-                .clone()
-                .map(move |slot| (Inst(it), slot))
-        });
-        let slots = slots
-            .filter(is_live)
-            .map(|(_, slot)| (annotations.feeds[slot], slot));
+        let slots_of = |inst: Inst| (body.insts[inst.0].operands.clone()).map(move |it| (inst, it));
+        let slots = body.order.pool().iter().flat_map(|&it| slots_of(Inst(it)));
+        let live = slots.filter(is_live);
+        let slots = live.map(|(_, it)| (annotations.feeds[it], it));
         Self {
             view,
             annotations,
@@ -137,10 +130,10 @@ fn has_custom_rule(view: &View<'_>, inst: Inst) -> bool {
         || view.outputs(inst).any(|it| view.rule(it) == Rule::Custom)
 }
 
-/// Who says what a divergent branch marks.
-enum Rules<'a, 'r, 'f> {
+/// Where the effects of a divergent branch come from: the engine run anew, or its recording.
+enum EffectSource<'a, 'r, 'f> {
     Replayed(&'a mut Replay<'r, View<'f>>),
-    /// With the places of each branch's effects.
+    /// All the effects, and for each branch the indices of its own.
     Recorded(&'a [Effect], &'a Lists),
 }
 
@@ -152,7 +145,7 @@ enum Goal {
     Use(Inst, Value),
 }
 
-/// A way to a goal.
+/// A candidate for the last link of the chain to a goal.
 #[derive(Clone, Copy)]
 struct Offer {
     goal: Goal,
@@ -162,22 +155,22 @@ struct Offer {
 }
 
 struct Search<'a> {
-    map: &'a Map<'a>,
+    map: &'a SearchGraph<'a>,
     trace: &'a mut Trace,
     offers: Vec<Offer>,
-    /// The length of each offer that waits, with its place. So the earlier of two equals wins.
+    /// Each waiting offer's chain length and index, so that the earlier of two equals wins.
     queue: BinaryHeap<Reverse<(u32, u32)>>,
     has_node: Table<bool>,
     has_branch: Table<bool>,
     uses: FxHashSet<(Inst, Value)>,
-    /// For each slot, whether it is known to be divergent.
+    /// For each entry of the body's operand table, whether it is known to be divergent.
     has_slot: Table<bool>,
     /// For each instruction, whether a further divergent operand would change nothing.
     is_done: Table<bool>,
 }
 
 impl<'a> Search<'a> {
-    fn new(map: &'a Map<'a>, trace: &'a mut Trace) -> Self {
+    fn new(map: &'a SearchGraph<'a>, trace: &'a mut Trace) -> Self {
         Self {
             map,
             trace,
@@ -191,7 +184,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn run(mut self, mut rules: Rules<'_, '_, '_>) {
+    fn run(mut self, mut effects_from: EffectSource<'_, '_, '_>) {
         let body = self.map.view.body;
         self.offer_sources();
         while let Some(Reverse((_, place))) = self.queue.pop() {
@@ -209,7 +202,7 @@ impl<'a> Search<'a> {
             let link = self.accept(offer);
             match offer.goal {
                 Goal::Node(node) => {
-                    if let Rules::Replayed(replay) = &mut rules
+                    if let EffectSource::Replayed(replay) = &mut effects_from
                         && node < body.num_values()
                     {
                         replay.skip(Value(node));
@@ -217,12 +210,14 @@ impl<'a> Search<'a> {
                     self.leave_node(node, link);
                 }
                 Goal::Use(user, value) => self.leave_use(user, value, link),
-                Goal::Branch(inst) => match &mut rules {
-                    Rules::Replayed(replay) => match replay.follow(Block(body.block_of(inst))) {
+                Goal::Branch(inst) => match &mut effects_from {
+                    EffectSource::Replayed(replay) => match replay
+                        .follow(Block(body.block_of(inst)))
+                    {
                         Some(effects) => effects.iter().for_each(|it| self.offer_effect(it, link)),
                         None => return,
                     },
-                    Rules::Recorded(effects, by_branch) => {
+                    EffectSource::Recorded(effects, by_branch) => {
                         for &place in &by_branch[body.block_of(inst)] {
                             self.offer_effect(&effects[place as usize], link);
                         }
@@ -258,54 +253,40 @@ impl<'a> Search<'a> {
     }
 
     fn offer_sources(&mut self) {
-        let Map {
-            view,
-            annotations,
-            outside,
-            ..
-        } = *self.map;
+        let view = self.map.view;
         for &(value, origin) in view.narrowed.iter().chain(&view.prepared.additions.sources) {
             if view.rule(value) == Rule::NeverUniform {
                 self.offer(Goal::Node(value.0), Link::Source(origin), None, None);
             }
         }
-        for value in self
-            .map
-            .client_values()
-            .filter(|&it| view.rule(it) == Rule::NeverUniform)
-        {
-            let (from, cause) =
-                (outside.start)(Topic::Value(value), annotations.shown[value.0].inst);
-            self.offer(
-                Goal::Node(value.0),
-                from,
-                cause.map(|it| (it, Basis::Exact)),
-                None,
-            );
+        let sources = self.map.client_values();
+        for value in sources.filter(|&it| view.rule(it) == Rule::NeverUniform) {
+            let inst = self.map.annotations.shown[value.0].inst;
+            self.offer_start(Goal::Node(value.0), Topic::Value(value), inst);
         }
         for inst in view.body.body.all_insts() {
             let operands = self.has_slot.slice(self.map.slots_of(inst));
             let is_custom_source = |rule, output| {
                 rule == Rule::Custom && view.is_custom_divergent(inst, output, operands)
             };
-            let outputs = view
-                .outputs(inst)
-                .filter(|&it| is_custom_source(view.rule(it), Some(it)));
-            let mut sources: Vec<_> = outputs
-                .map(|it| (Goal::Node(it.0), Topic::Value(it)))
-                .collect();
+            let outputs = view.outputs(inst);
+            let outputs = outputs.filter(|&it| is_custom_source(view.rule(it), Some(it)));
+            let sources = outputs.map(|it| (Goal::Node(it.0), Topic::Value(it)));
+            let mut sources: Vec<_> = sources.collect();
             let rule = view.branch_rule(inst);
             if rule == Rule::NeverUniform || is_custom_source(rule, None) {
-                sources.push((
-                    Goal::Branch(inst),
-                    Topic::Branch(Block(view.body.block_of(inst))),
-                ));
+                let block = Block(view.body.block_of(inst));
+                sources.push((Goal::Branch(inst), Topic::Branch(block)));
             }
             for (goal, topic) in sources {
-                let (from, cause) = (outside.start)(topic, Some(inst));
-                self.offer(goal, from, cause.map(|it| (it, Basis::Exact)), None);
+                self.offer_start(goal, topic, Some(inst));
             }
         }
+    }
+
+    fn offer_start(&mut self, goal: Goal, topic: Topic, inst: Option<Inst>) {
+        let (from, cause) = (self.map.outside.start)(topic, inst);
+        self.offer(goal, from, cause.map(|it| (it, Basis::Exact)), None);
     }
 
     fn leave_node(&mut self, node: u32, link: Link) {
@@ -322,10 +303,8 @@ impl<'a> Search<'a> {
     fn leave_use(&mut self, user: Inst, value: Value, link: Link) {
         let view = self.map.view;
         if !self.is_done[user.0] && has_custom_rule(view, user) {
-            let slots = self
-                .map
-                .slots_of(user)
-                .filter(|&slot| view.body.operands[slot] == value);
+            let slots = self.map.slots_of(user);
+            let slots = slots.filter(|&slot| view.body.operands[slot] == value);
             slots.for_each(|slot| self.has_slot[slot] = true);
         }
         self.pass_operand(user, None, link);
@@ -333,7 +312,7 @@ impl<'a> Search<'a> {
 
     /// Draws the consequences for `inst` of one more divergent operand.
     fn pass_operand(&mut self, inst: Inst, slot: Option<u32>, mut link: Link) {
-        let Map { view, outside, .. } = *self.map;
+        let SearchGraph { view, outside, .. } = *self.map;
         if std::mem::replace(&mut self.is_done[inst.0], true) {
             return;
         }
@@ -354,9 +333,8 @@ impl<'a> Search<'a> {
             link = self.add_step(link, (topic, Some(call)), (cause, Basis::Exact));
         }
         let why = (outside.callee)(inst).map(|callee| (Cause::Call { callee }, Basis::Exact));
-        let from = slot
-            .filter(|_| view.kind(inst) == InstKind::Phi)
-            .map(|it| view.body.incoming[it]);
+        let entry = slot.filter(|_| view.kind(inst) == InstKind::Phi);
+        let from = entry.map(|it| view.body.incoming[it]);
         for output in view.outputs(inst) {
             if follows(self, view.rule(output), Some(output)) {
                 self.offer(Goal::Node(output.0), link, why, from);
@@ -376,25 +354,17 @@ impl<'a> Search<'a> {
                 offer(Goal::Use(user, effect.value));
             }
             // No client has such a use, so the step is the output's.
-            Some(user) => map
-                .view
-                .outputs(user)
-                .for_each(|it| offer(Goal::Node(it.0))),
+            Some(user) => (map.view.outputs(user)).for_each(|it| offer(Goal::Node(it.0))),
         }
     }
 
     /// How `goal` is shown, unless it is uniform or has been reached.
     fn shown(&self, goal: Goal) -> Option<Shown> {
-        let Map {
-            view,
-            annotations,
-            marks,
-            ..
-        } = *self.map;
+        let SearchGraph { view, marks, .. } = *self.map;
         match goal {
             Goal::Node(node) => (!self.has_node[node]
                 && marks.values.get(node as usize) != Some(&false))
-            .then(|| annotations.shown[node]),
+            .then(|| self.map.annotations.shown[node]),
             Goal::Branch(inst) => {
                 let block = view.body.block_of(inst);
                 marks.branches[block]
@@ -418,10 +388,8 @@ impl<'a> Search<'a> {
         };
         // The phi of an inlined call's results stands for all its returns.
         if let Some(Topic::Return(_)) = shown.topic {
-            if let Some(inst) = by
-                .and_then(|it| body.terminator(it))
-                .map(|it| body.original(it))
-            {
+            let terminator = by.and_then(|it| body.terminator(it));
+            if let Some(inst) = terminator.map(|it| body.original(it)) {
                 shown = Shown::at(Topic::Return(inst), inst, shown.cause);
             }
             if let Some((cause @ (Cause::Join { .. } | Cause::ExitJoin { .. }), _)) = &mut why
@@ -442,10 +410,8 @@ impl<'a> Search<'a> {
                     && (shown.cause != Cause::Store || matches!(it.cause, Cause::Temporal { .. }))
             });
             let is_uniform = matches!(topic, Topic::Value(value) if !marks.values[value.0]);
-            let is_read = matches!(
-                (previous.map(|it| it.topic), topic),
-                (Some(Topic::Contents(_)), Topic::Value(_))
-            );
+            let is_read = matches!(topic, Topic::Value(_))
+                && previous.is_some_and(|it| matches!(it.topic, Topic::Contents(_)));
             let why = match why {
                 Some(why) => why,
                 None if shown.is_quiet || is_repeated || is_uniform => return None,

@@ -173,10 +173,8 @@ impl Trace {
             Topic::Value(value) => step(self.values.get(value.index())),
             Topic::Branch(block) => step(self.branches.get(block.index())),
             Topic::Use(user, value) => {
-                let found = [
-                    self.values.get(value.index()),
-                    self.uses.get(&(user, value)),
-                ];
+                let of_use = self.uses.get(&(user, value));
+                let found = [self.values.get(value.index()), of_use];
                 let steps = found.into_iter().filter_map(step);
                 steps.min_by_key(|step| step.length)
             }

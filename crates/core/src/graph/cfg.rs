@@ -19,9 +19,8 @@ impl Cfg {
 
     pub fn from_successors(successors: Lists, entry: u32) -> Self {
         let search = Search::new(&successors, entry);
-        let edges = successors
-            .pairs()
-            .filter(|&(source, _)| search.reached(source));
+        let edges = successors.pairs();
+        let edges = edges.filter(|&(source, _)| search.reached(source));
         let predecessors = Lists::group(
             successors.num_keys(),
             edges.map(|(source, target)| (target, source)),

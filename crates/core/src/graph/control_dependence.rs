@@ -79,9 +79,8 @@ pub(crate) fn controlling_branches(
 /// cycle some hierarchy may make any block a header.
 fn followers(flow: &ControlFlow, count: u32) -> Lists {
     let (cycles, left_loops) = (flow.cycles(), flow.left_loops().into_iter());
-    let mut pairs: Vec<_> = left_loops
-        .map(|(block, header)| (header.0, block.0))
-        .collect();
+    let pairs = left_loops.map(|(block, header)| (header.0, block.0));
+    let mut pairs: Vec<_> = pairs.collect();
     let mut irreducible_header = Vec::new();
     for cycle in cycles.iter() {
         let header = cycles.header(cycle).0;

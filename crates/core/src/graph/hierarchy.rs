@@ -142,9 +142,8 @@ impl Hierarchy {
             let BlockData {
                 innermost, is_head, ..
             } = self.blocks[block];
-            let sources = cfg.predecessors[block]
-                .iter()
-                .map(|&source| self.common(innermost, self.cycle_of(source)));
+            let predecessors = cfg.predecessors[block].iter();
+            let sources = predecessors.map(|&source| self.common(innermost, self.cycle_of(source)));
             let from = if block == cfg.entry() {
                 ROOT
             } else {

@@ -36,9 +36,8 @@ impl ControlFlow {
                 innermost[at] = Some(block);
             }
             left[at] = around[at].and_then(|header| {
-                let cycle = cycles
-                    .innermost(header)
-                    .filter(|&it| cycles.header(it) == header);
+                let cycle = cycles.innermost(header);
+                let cycle = cycle.filter(|&it| cycles.header(it) == header);
                 match cycle.is_some_and(|cycle| !cycles.contains(cycle, block)) {
                     true => Some(header),
                     false => left[header.index()],

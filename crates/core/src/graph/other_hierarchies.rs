@@ -161,11 +161,8 @@ impl Splitter<'_> {
             } else if self.marks[block] == unseen {
                 self.marks[block] = seen;
                 stack.push((block, true));
-                stack.extend(
-                    self.cfg.successors[block]
-                        .iter()
-                        .map(|&successor| (successor, false)),
-                );
+                let successors = self.cfg.successors[block].iter();
+                stack.extend(successors.map(|&successor| (successor, false)));
             }
         }
         let mut components = Vec::new();

@@ -67,9 +67,8 @@ impl<'g> PostDominators<'g> {
 
 fn find_roots(successors: &Lists, predecessors: &Lists) -> Vec<Block> {
     let count = successors.num_keys();
-    let mut roots: Vec<u32> = (0..count)
-        .filter(|&block| successors[block].is_empty())
-        .collect();
+    let ends = (0..count).filter(|&block| successors[block].is_empty());
+    let mut roots: Vec<u32> = ends.collect();
     let mut ends = Table::filled(count, false);
     for &root in &roots {
         flood(predecessors, root, &mut ends, |_| ());

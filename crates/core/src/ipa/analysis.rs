@@ -9,10 +9,20 @@ use crate::{Func, Precision, Program, Scope, Storage, Value, Workers};
 
 /// A body that the engine takes as one: that of `id`, with any callees inlined.
 #[derive(Clone, Copy)]
-pub(crate) struct Unit<'a> {
+pub(crate) struct UnitRef<'a> {
     pub id: Func,
     pub prepared: &'a Prepared,
     pub clients: &'a dyn Clients,
+}
+
+impl<'a> UnitRef<'a> {
+    fn new(id: Func, prepared: &'a Prepared, clients: &'a dyn Clients) -> Self {
+        Self {
+            id,
+            prepared,
+            clients,
+        }
+    }
 }
 
 /// See [`Lowering`].
@@ -41,10 +51,8 @@ impl<'a, P: Program> Analysis<'a, P> {
         };
         let roots: FxHashSet<_> = references.definitions().filter(is_root).collect();
         let is_kept = references.named.reached_from(roots.iter().map(|it| it.0));
-        let kept: Vec<_> = references
-            .definitions()
-            .filter(|it| is_kept[it.0])
-            .collect();
+        let defined = references.definitions();
+        let kept: Vec<_> = defined.filter(|it| is_kept[it.0]).collect();
         // If one cannot be loaded, none is kept, and the first error comes up in its turn.
         let loaded = workers.map(&kept, |id| Some((id, program.load(id).ok()?)));
         let functions = loaded
@@ -56,13 +64,8 @@ impl<'a, P: Program> Analysis<'a, P> {
             shared: Vec::new(),
             is_launched: false,
         };
-        Self::of_loaded(
-            (program, purpose),
-            references,
-            (functions, roots),
-            assumptions,
-            workers,
-        )
+        let loaded = (functions, roots);
+        Self::of_loaded((program, purpose), references, loaded, assumptions, workers)
     }
 
     /// `functions` has all that `roots` lead to.
@@ -109,41 +112,24 @@ impl<'a, P: Program> Analysis<'a, P> {
     pub fn with_unit<T>(
         &self,
         id: Func,
-        job: impl FnOnce(&P::Function, Unit<'_>) -> T,
+        job: impl FnOnce(&P::Function, UnitRef<'_>) -> T,
     ) -> Result<T, P::Error> {
         let (references, purpose) = (&self.expansion.references, self.purpose);
         if let Some(prepared) = self.expansion.units.get(&id) {
-            let clients = &self.functions;
-            return Ok(job(
-                &clients[&id],
-                Unit {
-                    id,
-                    prepared,
-                    clients,
-                },
-            ));
+            let unit = UnitRef::new(id, prepared, &self.functions);
+            return Ok(job(&self.functions[&id], unit));
         }
         let function = self.program.load(id)?;
         purpose.precision.require_rules(&function);
-        let is_full = purpose.precision == Precision::Full;
+        let assumed =
+            (purpose.precision == Precision::Full).then(|| self.program.assumptions(id, &function));
         let lowering = Lowering {
-            assumed: &if is_full {
-                self.program.assumptions(id, &function)
-            } else {
-                Vec::new()
-            },
+            assumed: &assumed.unwrap_or_default(),
             ..purpose.lowering()
         };
         let body = lowering.procedure(id, &function, references.declarations[id.0]);
         let clients = &Single(&function);
         let prepared = &Prepared::alone(body, clients, purpose, references.is_referenced[id.0]);
-        Ok(job(
-            &function,
-            Unit {
-                id,
-                prepared,
-                clients,
-            },
-        ))
+        Ok(job(&function, UnitRef::new(id, prepared, clients)))
     }
 }

@@ -26,9 +26,8 @@ pub(super) struct Budget {
 impl Budget {
     pub fn new(references: &References, bodies: &FxHashMap<Func, Body>) -> Self {
         let order = references.groups.iter().flatten();
-        let order: Vec<_> = order
-            .filter_map(|id| Some((*id, bodies.get(id)?)))
-            .collect();
+        let order = order.filter_map(|id| Some((*id, bodies.get(id)?)));
+        let order: Vec<_> = order.collect();
         let limit = FREE_INSTS + GROWTH * order.iter().map(|it| it.1.insts.len()).sum::<usize>();
         let mut other_mentions = vec![0; references.declarations.len()];
         (references.named.pairs()).for_each(|it| other_mentions[it.1 as usize] += 1);
@@ -42,10 +41,8 @@ impl Budget {
         while budget.measure(references, &order) > limit {
             budget.threshold /= 2;
         }
-        log::debug!(
-            "inlining functions of fewer than {} instructions",
-            budget.threshold
-        );
+        let threshold = budget.threshold;
+        log::debug!("inlining functions of fewer than {threshold} instructions");
         budget
     }
 

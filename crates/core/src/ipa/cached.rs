@@ -15,9 +15,8 @@ pub struct Cached<'a, P: Program> {
 impl<'a, P: Program> Cached<'a, P> {
     /// Nothing is loaded yet.
     pub fn new(program: &'a P) -> Self {
-        let bodies = (0..program.num_functions())
-            .map(|_| OnceLock::new())
-            .collect();
+        let bodies = (0..program.num_functions()).map(|_| OnceLock::new());
+        let bodies = bodies.collect();
         Self { program, bodies }
     }
 }

@@ -50,11 +50,8 @@ impl Expansion {
         let has_globals = |body: &Body| {
             (body.variables.iter()).any(|it| matches!(it.storage, Storage::Global { .. }))
         };
-        let naming: Vec<_> = bodies
-            .iter()
-            .filter(|it| has_globals(it.1))
-            .map(|it| it.0.0)
-            .collect();
+        let naming = bodies.iter().filter(|it| has_globals(it.1));
+        let naming: Vec<_> = naming.map(|it| it.0.0).collect();
         let may_name = references.named.reversed().reached_from(naming);
         for call in bodies.values_mut().flat_map(|it| &mut it.interface.calls) {
             call.may_name_globals =
@@ -127,12 +124,8 @@ impl Expansion {
         let (references, ways) = (&self.references, &self.ways_in[&id]);
         let mut body = self.bodies[&id].clone();
         if references.declarations[id.0].is_private && !ways.is_taken && !self.roots.contains(&id) {
-            for (parameter, &passed) in body
-                .interface
-                .parameters
-                .iter()
-                .zip(ways.arguments.iter().flatten())
-            {
+            let parameters = body.interface.parameters.iter();
+            for (parameter, &passed) in parameters.zip(ways.arguments.iter().flatten()) {
                 if let Some(stated) = parameter.and_then(|it| body.stated.get_mut(it.index())) {
                     *stated = passed.or(*stated);
                 }
@@ -142,29 +135,16 @@ impl Expansion {
         let (mut room, mut round) = (None, 0);
         loop {
             body.inline(|callee| size(callee).map(|_| &self.bodies[&callee]));
-            let points_to = PointsTo::new(BodyRef {
-                body: &body,
-                clients,
-            });
+            let points_to = PointsTo::new(body.with_clients(clients));
             let room = room.get_or_insert(FREE_POINTER_INSTS + body.insts.len());
-            let mut calls = calls_through_pointers(
-                BodyRef {
-                    body: &body,
-                    clients,
-                },
-                &points_to,
-            );
+            let mut calls = calls_through_pointers(body.with_clients(clients), &points_to);
             calls.retain(|call| {
                 let left = size(call.callee).and_then(|it| room.checked_sub(it));
                 left.map(|left| *room = left).is_some()
             });
             if calls.is_empty() || round == MAX_POINTER_ROUNDS {
-                return Prepared::new(
-                    (body, points_to),
-                    clients,
-                    purpose,
-                    references.is_referenced[id.0],
-                );
+                let is_called = references.is_referenced[id.0];
+                return Prepared::new((body, points_to), clients, purpose, is_called);
             }
             (body.refinable).retain(|inst| calls.binary_search_by_key(inst, |it| it.inst).is_err());
             body.interface.calls.append(&mut calls);
@@ -180,12 +160,8 @@ impl Expansion {
             self.ways_in.entry(function).or_default().is_inlined |= function != id;
             let mentions = self.references.mentions(&self.bodies[&function]);
             taken.extend(mentions.hidden);
-            taken.extend(
-                mentions
-                    .followed
-                    .into_iter()
-                    .filter(|&it| unit.points_to.has_escaped(it)),
-            );
+            let followed = mentions.followed.into_iter();
+            taken.extend(followed.filter(|&it| unit.points_to.has_escaped(it)));
         }
         for call in &unit.body.interface.calls {
             taken.extend(call.arguments.iter().copied().filter_map(function_in));
@@ -199,9 +175,8 @@ impl Expansion {
             (all.iter_mut().zip(known)).for_each(|(all, own)| *all = either(*all, own));
         }
         for function in taken {
-            self.ways_in
-                .entry(function)
-                .and_modify(|it| it.is_taken = true);
+            let ways = self.ways_in.entry(function);
+            ways.and_modify(|it| it.is_taken = true);
         }
         self.units.insert(id, unit);
     }
@@ -222,14 +197,10 @@ fn either(a: Option<Source>, b: Option<Source>) -> Option<Source> {
 fn calls_through_pointers(body: BodyRef<'_>, points_to: &PointsTo) -> Vec<Call> {
     let resolve = |&inst| {
         let (meanings, own, frame) = body.ask(inst)?;
-        let callee = meanings
-            .refine(own, &points_to.within(body, frame))
-            .callee?;
-        let arguments = body
-            .clients
-            .call_arguments(frame.function, own)
-            .into_iter()
-            .enumerate();
+        let refined = meanings.refine(own, &points_to.within(body, frame));
+        let callee = refined.callee?;
+        let arguments = body.clients.call_arguments(frame.function, own).into_iter();
+        let arguments = arguments.enumerate();
         let arguments = arguments.map(|(position, value)| match value {
             Some(value) => Source::Value(frame.value(value)),
             None => meanings.constant_operand(own, position),
@@ -242,9 +213,7 @@ fn calls_through_pointers(body: BodyRef<'_>, points_to: &PointsTo) -> Vec<Call> 
         })
     };
     // Nearly no body has such a constant.
-    let candidates = body
-        .refinable
-        .iter()
-        .take_while(|_| points_to.has_functions);
+    let candidates = body.refinable.iter();
+    let candidates = candidates.take_while(|_| points_to.has_functions);
     candidates.filter_map(resolve).collect()
 }

@@ -9,7 +9,7 @@ mod solver;
 mod summary;
 mod verdicts;
 
-pub(crate) use analysis::{Analysis, Assumptions, Unit};
+pub(crate) use analysis::{Analysis, Assumptions, UnitRef};
 pub use cached::Cached;
 pub(crate) use expansion::Expansion;
 pub(crate) use references::References;

@@ -93,7 +93,7 @@ impl References {
 
     /// `body` is as it was lowered, or has only been refined.
     pub fn mentions(&self, body: &Body) -> Mentions {
-        let named = &self.named[body.frames.own().function.0];
+        let named = &self.named[body.function().0];
         let is_defined = |it: &Func| self.declarations[it.0].has_body;
         let calls = || body.interface.calls.iter();
         let callees = || calls().map(|it| it.callee).filter(is_defined);
@@ -105,9 +105,8 @@ impl References {
             Op::Access(Access::Store { value, .. }) => Some(value),
             _ => None,
         });
-        let sources = calls()
-            .flat_map(|it| it.arguments.iter().copied())
-            .chain(stored);
+        let arguments = calls().flat_map(|it| it.arguments.iter().copied());
+        let sources = arguments.chain(stored);
         mentions
             .followed
             .extend(sources.filter_map(function_in).filter(is_defined));
@@ -115,9 +114,8 @@ impl References {
         seen.sort_unstable();
         let count =
             |id| seen.partition_point(|it| it.0 <= id) - seen.partition_point(|it| it.0 < id);
-        let hidden = named
-            .chunk_by(|a, b| a == b)
-            .filter(|same| same.len() != count(same[0]));
+        let groups = named.chunk_by(|a, b| a == b);
+        let hidden = groups.filter(|same| same.len() != count(same[0]));
         mentions.hidden.extend(hidden.map(|same| Func(same[0])));
         mentions
     }

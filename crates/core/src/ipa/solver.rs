@@ -4,11 +4,11 @@
 use rustc_hash::FxHashMap;
 
 use super::summary::{Summary, summarize};
-use super::{Analysis, Expansion, Unit};
+use super::{Analysis, Expansion, UnitRef};
 use crate::body::Call;
 use crate::scopes::{LockState, LockSummary, Locks, View};
 use crate::support::Table;
-use crate::{Declaration, Func, Function, Inst, Program, Rule, Scope, Uniformity, Value, Workers};
+use crate::{Func, Function, Inst, Program, Rule, Scope, Uniformity, Value, Workers};
 
 /// What the jobs of one level read. It changes only between levels.
 pub(crate) struct Solver<'a> {
@@ -25,11 +25,11 @@ pub(crate) struct Solver<'a> {
 /// What is known so far of the calls of a function.
 #[derive(Clone)]
 enum Callers {
-    /// It is taken for one that a later caller may call in any way.
-    None,
-    /// One for each scope.
+    /// No call has been recorded. If none is, the parameters keep their own rules.
+    NotYetSeen,
+    /// All the calls so far are seen. This is what they pass, within each scope.
     Known(Vec<Passed>),
-    /// Someone may call it whom we do not see.
+    /// It is recursive or has its address taken, so any argument may be divergent.
     Unknown,
 }
 
@@ -54,10 +54,9 @@ impl<'a> Solver<'a> {
         // What a recursive call passes is not known until its callee has been analysed.
         let callers = |id| {
             let is_taken = expansion.is_taken(Func(id)) && references.declarations[id].is_private;
-            if references.is_recursive[id] || is_taken {
-                Callers::Unknown
-            } else {
-                Callers::None
+            match references.is_recursive[id] || is_taken {
+                true => Callers::Unknown,
+                false => Callers::NotYetSeen,
             }
         };
         let all = 0..references.declarations.count();
@@ -75,7 +74,7 @@ impl<'a> Solver<'a> {
         &mut self,
         analysis: &Analysis<'_, P>,
         workers: &impl Workers,
-        visit: impl Fn(&P::Function, Unit<'_>, Vec<Uniformity<'static>>) -> T + Sync,
+        visit: impl Fn(&P::Function, UnitRef<'_>, Vec<Uniformity<'static>>) -> T + Sync,
     ) -> Vec<Option<Result<T, P::Error>>> {
         let references = &self.expansion.references;
         let mut results: Vec<_> = references.declarations.iter().map(|_| None).collect();
@@ -125,10 +124,8 @@ impl<'a> Solver<'a> {
                 (Callers::Known(all), Callers::Known(own)) => {
                     for (all, own) in all.iter_mut().zip(own) {
                         all.locks = all.locks.meet(own.locks);
-                        let pairs = all
-                            .divergent_arguments
-                            .iter_mut()
-                            .zip(own.divergent_arguments);
+                        let known = all.divergent_arguments.iter_mut();
+                        let pairs = known.zip(own.divergent_arguments);
                         pairs.for_each(|(all, own)| *all |= own);
                     }
                 }
@@ -137,7 +134,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn job(&self, unit: Unit<'_>, is_upward: bool) -> (Found, Option<Vec<Uniformity<'static>>>) {
+    fn job(&self, unit: UnitRef<'_>, is_upward: bool) -> (Found, Option<Vec<Uniformity<'static>>>) {
         let mut found = Found::default();
         if is_upward && self.is_followed(unit.id) {
             let summary = |&scope| {
@@ -162,35 +159,28 @@ impl<'a> Solver<'a> {
     /// The calls of `unit` that are followed, each with the summaries of its callee.
     fn summaries<'u>(
         &self,
-        unit: Unit<'u>,
+        unit: UnitRef<'u>,
         scope: Scope,
     ) -> impl Iterator<Item = (&'u Call, &(Summary, LockSummary))> {
         let number = self.scopes.iter().position(|&it| it == scope);
         let number = number.expect("the scope was asked for");
         // A recursive callee's summary was not there when this function's own was made. Using it
         // now would let that summary rest on values which the verdicts call uniform.
-        let (levels, calls) = (
-            &self.expansion.references.levels,
-            unit.prepared.body.interface.calls.iter(),
-        );
+        let levels = &self.expansion.references.levels;
+        let calls = unit.prepared.body.interface.calls.iter();
         let calls = calls.filter(move |it| !levels.is_recursive(unit.id, it.callee));
         calls.filter_map(move |call| Some((call, self.summaries[call.callee.0].get(number)?)))
     }
 
-    fn locks<'u>(&self, unit: Unit<'u>, scope: Scope) -> Locks<'u> {
-        Locks::new(
-            unit.prepared,
-            scope,
-            self.summaries(unit, scope).map(|it| (it.0.inst, it.1.1)),
-        )
+    fn locks<'u>(&self, unit: UnitRef<'u>, scope: Scope) -> Locks<'u> {
+        let callees = self.summaries(unit, scope).map(|it| (it.0.inst, it.1.1));
+        Locks::new(unit.prepared, scope, callees)
     }
 
     /// The unit under the rules of one of the scopes and its callees' summaries, with no lock held.
-    pub fn view<'u>(&self, unit: Unit<'u>, scope: Scope) -> View<'u> {
-        let (body, mut view) = (
-            &unit.prepared.body,
-            View::new(unit.prepared, unit.clients, scope),
-        );
+    pub fn view<'u>(&self, unit: UnitRef<'u>, scope: Scope) -> View<'u> {
+        let body = &unit.prepared.body;
+        let mut view = View::new(unit.prepared, unit.clients, scope);
         view.locks = self.locks(unit, scope);
         for &value in self.uniform_values.get(&unit.id).into_iter().flatten() {
             view.set_rule(value, Rule::AlwaysUniform);
@@ -198,8 +188,8 @@ impl<'a> Solver<'a> {
         for (call, (summary, _)) in self.summaries(unit, scope) {
             for (needed, &output) in summary.iter().zip(body.outputs(call.inst)) {
                 let Some(needed) = needed else { continue };
-                let needed = call
-                    .values()
+                let arguments = call.values();
+                let needed = arguments
                     .zip(needed)
                     .filter_map(|it| it.0.filter(|_| *it.1));
                 view.add_reason(call.inst, (summary.len() > 1).then_some(output), needed);
@@ -211,46 +201,32 @@ impl<'a> Solver<'a> {
     /// The verdicts within each scope, given its callers. `look` gets each view after its run.
     pub fn run<'u>(
         &self,
-        unit: Unit<'u>,
+        unit: UnitRef<'u>,
         mut look: impl FnMut(View<'u>),
     ) -> Vec<Uniformity<'static>> {
-        let Declaration {
-            is_entry_point,
-            is_parallel_region,
-            ..
-        } = self.expansion.references.declarations[unit.id.0];
+        let declaration = self.expansion.references.declarations[unit.id.0];
+        let is_root = declaration.is_entry_point || self.expansion.roots.contains(&unit.id);
+        let parameters = &unit.prepared.body.interface.parameters;
         let mut runs: Vec<Uniformity<'static>> = Vec::with_capacity(self.scopes.len());
         for (number, &scope) in self.scopes.iter().enumerate() {
             let mut view = self.view(unit, scope);
             let (passed, is_unknown) = match &self.callers[unit.id.0] {
                 Callers::Known(scopes) => (Some(&scopes[number]), false),
-                Callers::None => (None, false),
+                Callers::NotYetSeen => (None, false),
                 Callers::Unknown => (None, true),
             };
             view.locks.start = match passed {
                 Some(passed) => passed.locks,
-                None if is_parallel_region => LockState::FREE,
-                None if !is_unknown
-                    && (is_entry_point || self.expansion.roots.contains(&unit.id)) =>
-                {
-                    LockState::FREE
-                }
+                None if declaration.is_parallel_region || is_root && !is_unknown => LockState::FREE,
                 None => LockState::of_unseen_caller(unit.prepared),
             };
             let arguments = passed
                 .into_iter()
                 .flat_map(|it| it.divergent_arguments.iter().copied());
             let arguments = arguments.chain(std::iter::repeat(true).take_while(|_| is_unknown));
-            for (&parameter, is_divergent) in unit
-                .prepared
-                .body
-                .interface
-                .parameters
-                .iter()
-                .zip(arguments)
-            {
+            for (&parameter, is_divergent) in parameters.iter().zip(arguments) {
                 let Some(parameter) = parameter else { continue };
-                match (is_entry_point, is_divergent) {
+                match (declaration.is_entry_point, is_divergent) {
                     (false, false) => view.set_rule(parameter, Rule::Operands),
                     // Its own rule speaks only of what the host passes.
                     (true, true) if view.rule(parameter) == Rule::Operands => {
@@ -270,7 +246,7 @@ impl<'a> Solver<'a> {
 
     fn sites(
         &self,
-        unit: Unit<'_>,
+        unit: UnitRef<'_>,
         verdicts: &[Uniformity<'_>],
         locks: &[FxHashMap<Inst, LockState>],
     ) -> Vec<(Func, Callers)> {
@@ -280,18 +256,14 @@ impl<'a> Solver<'a> {
         for call in calls.filter(|it| references.follows_callers(it.callee)) {
             let passed = |(run, locks): (&Uniformity<'_>, &FxHashMap<_, _>)| {
                 let is_divergent = |value| run.is_divergent_use(call.inst, value);
+                let arguments = call.values().map(|it| it.is_some_and(is_divergent));
                 Passed {
-                    divergent_arguments: call
-                        .values()
-                        .map(|it| it.is_some_and(is_divergent))
-                        .collect(),
+                    divergent_arguments: arguments.collect(),
                     locks: locks.get(&call.inst).copied().unwrap_or(LockState::FREE),
                 }
             };
-            sites.push((
-                call.callee,
-                Callers::Known(verdicts.iter().zip(locks).map(passed).collect()),
-            ));
+            let passed = verdicts.iter().zip(locks).map(passed).collect();
+            sites.push((call.callee, Callers::Known(passed)));
         }
         // The expansion has seen to the addresses in the functions that it keeps.
         if !self.expansion.bodies.contains_key(&unit.id) {

@@ -32,9 +32,8 @@ pub(super) fn summarize<'a>(body: &Body, scope: Scope, new_view: impl Fn() -> Vi
     let of_result = |position: usize| {
         let results = body.returns().flat_map(|(_, inst)| {
             let operands = body.operands(inst).iter().enumerate();
-            operands
-                .filter(move |it| count == 1 || it.0 == position)
-                .map(move |it| (inst, *it.1))
+            let operands = operands.filter(move |it| count == 1 || it.0 == position);
+            operands.map(move |it| (inst, *it.1))
         });
         let likely = flow_into(body, results.clone().map(|it| it.1), scope);
         needed_parameters(likely, trials, |uniform| {
@@ -48,9 +47,8 @@ pub(super) fn summarize<'a>(body: &Body, scope: Scope, new_view: impl Fn() -> Vi
                 parameter.inspect(|&parameter| view.set_rule(parameter, rule));
             }
             let verdicts = view.run();
-            !results
-                .clone()
-                .any(|it| verdicts.is_divergent_use(it.0, it.1))
+            let mut uses = results.clone();
+            !uses.any(|it| verdicts.is_divergent_use(it.0, it.1))
                 && take_one_return(body, &verdicts)
         })
     };
@@ -95,10 +93,8 @@ fn flow_into(body: &Body, results: impl Iterator<Item = Value>, scope: Scope) ->
     let mut flows = vec![false; body.rules.len()];
     results.for_each(|it| flows[it.index()] = true);
     // Definitions mostly come before their uses, so one backward sweep misses little.
-    for inst in (0..body.num_blocks())
-        .rev()
-        .flat_map(|it| body.insts(it).rev())
-    {
+    let backwards = (0..body.num_blocks()).rev();
+    for inst in backwards.flat_map(|it| body.insts(it).rev()) {
         let passes_on =
             |it: &Value| flows[it.index()] && body.rules[it.0].within(scope) == Rule::Operands;
         if matches!(body.kind(inst), InstKind::Pure | InstKind::Phi)
@@ -108,7 +104,6 @@ fn flow_into(body: &Body, results: impl Iterator<Item = Value>, scope: Scope) ->
         }
     }
     let parameters = body.interface.parameters.iter();
-    parameters
-        .map(|it| it.is_some_and(|it| flows[it.index()]))
-        .collect()
+    let flowing = parameters.map(|it| it.is_some_and(|it| flows[it.index()]));
+    flowing.collect()
 }

@@ -39,11 +39,8 @@ pub(crate) fn visit_all<P: Program, T: Send>(
         results.push(outcome.and_then(|it| it.map_err(merge).ok()));
     }
     for level in expansion.references.groups.iter().rev() {
-        let kept: Vec<_> = level
-            .iter()
-            .copied()
-            .filter(|it| merged.contains_key(it))
-            .collect();
+        let functions = level.iter().copied();
+        let kept: Vec<_> = functions.filter(|it| merged.contains_key(it)).collect();
         let visited = workers.map(&kept, |id| {
             let scopes = entries.scopes(&expansion.bodies[&id], merged[&id].iter().cloned());
             visit(id, &analysis.functions[&id], &scopes)
@@ -78,16 +75,13 @@ struct Entries<'a> {
 
 impl<'a> Entries<'a> {
     fn new(references: &'a References, scopes: &'a [Scope]) -> Self {
-        let apart = references
-            .declarations
-            .iter()
-            .zip(0..)
-            .map(|(declaration, id)| {
-                let has_known_callers = declaration.is_private && references.is_referenced[id];
-                let is_known = (declaration.is_entry_point || has_known_callers)
-                    && !references.is_recursive[id];
-                AtomicU8::new(if is_known { 0 } else { u8::MAX })
-            });
+        let declarations = references.declarations.iter();
+        let apart = declarations.zip(0..).map(|(declaration, id)| {
+            let has_known_callers = declaration.is_private && references.is_referenced[id];
+            let is_known =
+                (declaration.is_entry_point || has_known_callers) && !references.is_recursive[id];
+            AtomicU8::new(if is_known { 0 } else { u8::MAX })
+        });
         Self {
             references,
             scopes,
@@ -103,7 +97,7 @@ impl<'a> Entries<'a> {
     ) -> Scopes<'static> {
         let wants_blocks = self.scopes.len() == Scope::ALL.len();
         let part = |id: Func, scopes| self.apart[id.index()].fetch_or(scopes, Ordering::Relaxed);
-        let apart = part(body.frames.own().function, 0);
+        let apart = part(body.function(), 0);
         let run = |(&scope, verdicts): (&Scope, Uniformity<'static>)| {
             let mut run = Run {
                 scope,
@@ -114,9 +108,8 @@ impl<'a> Entries<'a> {
             if wants_blocks {
                 run.partial = PartialBlocks::new(&body.flow, &run.verdicts.marks.branches);
                 for call in &body.interface.calls {
-                    if !run.is_entered_together
-                        || run.partial.contains(Block(body.block_of(call.inst)))
-                    {
+                    let block = Block(body.block_of(call.inst));
+                    if !run.is_entered_together || run.partial.contains(block) {
                         part(call.callee, 1 << scope as u8);
                     }
                 }
@@ -128,14 +121,9 @@ impl<'a> Entries<'a> {
             // The host launches a kernel by its address.
             let mentions = self.references.mentions(body);
             for id in mentions.hidden.into_iter().chain(mentions.followed) {
-                part(
-                    id,
-                    if self.references.declarations[id.0].is_entry_point {
-                        0
-                    } else {
-                        u8::MAX
-                    },
-                );
+                if !self.references.declarations[id.0].is_entry_point {
+                    part(id, u8::MAX);
+                }
             }
         }
         Scopes { runs }

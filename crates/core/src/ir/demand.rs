@@ -104,12 +104,9 @@ pub struct Needs {
 
 impl Needs {
     pub(crate) fn is_empty(&self) -> bool {
-        let lengths = [
-            self.demands.len(),
-            self.discards.len(),
-            self.traps.len(),
-            self.cluster_values.len(),
-        ];
-        lengths == [0; 4]
+        self.demands.is_empty()
+            && self.discards.is_empty()
+            && self.traps.is_empty()
+            && self.cluster_values.is_empty()
     }
 }

@@ -10,7 +10,10 @@ use crate::{Facts, Func, Inst, MemoryEvent, Refined, Regions, Scope, Value, Vari
 /// Every value and every slot is a string of fewer than 2^31 bits, lowest first. An IR that fixes
 /// no layout may choose one. An instruction that is described here has one output at most, and
 /// the description counts instead of that output's rule, unless the rule makes it uniform.
-/// Saying nothing is always sound.
+///
+/// Saying nothing is sound, provided that the function's own [rules](crate::Function::rule) allow
+/// for locks and freezes. Without [events](Self::memory_events), a load that threads may run in
+/// turns must be a source, and so must a [freeze](Self::freezes) of what may be undefined.
 ///
 /// ```
 /// use wavelens_core::*;

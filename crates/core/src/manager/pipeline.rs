@@ -201,11 +201,8 @@ impl<I: Ir> Pipeline<I> {
         run.journal.logged_name = self.settings.logs.then(|| function.name());
         while !function.has_pending_edit() {
             self.check_claims(run, function)?;
-            let Some(step) = self
-                .steps
-                .get(run.next_step)
-                .filter(|_| run.next_step < end)
-            else {
+            let step = self.steps.get(run.next_step);
+            let Some(step) = step.filter(|_| run.next_step < end) else {
                 break;
             };
             run.next_step += 1;

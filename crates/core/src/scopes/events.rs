@@ -5,7 +5,7 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use super::Prepared;
-use crate::body::{BodyRef, Clients, Op, ends};
+use crate::body::{Clients, Op, ends};
 use crate::memory::sroa::ScopeSet;
 use crate::support::{Lists, Table};
 use crate::{Access, Inst, InstKind, MemoryEvent, Scope, Value};
@@ -30,10 +30,7 @@ pub(crate) struct Events {
 
 impl Events {
     pub(super) fn new(prepared: &Prepared, clients: &dyn Clients, scopes: &[Scope]) -> Self {
-        let body = BodyRef {
-            body: &prepared.body,
-            clients,
-        };
+        let body = prepared.body.with_clients(clients);
         let frames =
             || (body.body.frames.list.iter()).filter_map(|it| Some((it, body.meanings_of(it)?)));
         let has_independent_lanes = frames().any(|it| it.1.has_independent_lanes());
@@ -41,9 +38,8 @@ impl Events {
             return Self::default();
         }
         let calls = body.interface.calls.iter().map(|it| (it.inst, Event::Call));
-        let mut found: Vec<_> = calls
-            .chain(body.returns().map(|it| (it.1, Event::Return)))
-            .collect();
+        let found = calls.chain(body.returns().map(|it| (it.1, Event::Return)));
+        let mut found: Vec<_> = found.collect();
         let is_used = LazyCell::new(|| used_values(prepared));
         let copied = LazyCell::new(|| copied_values(prepared));
         for (frame, meanings) in frames() {
@@ -76,11 +72,9 @@ impl Events {
         (body.all_insts().zip(0..)).for_each(|(inst, at)| position[inst.0] = at);
         // What is stated for a return comes before it.
         found.sort_by_key(|&(inst, event)| (position[inst.0], matches!(event, Event::Return)));
+        let with_block = |(inst, event)| (body.block_of(inst), inst, event);
         Self {
-            list: found
-                .into_iter()
-                .map(|it| (body.block_of(it.0), it.0, it.1))
-                .collect(),
+            list: found.into_iter().map(with_block).collect(),
             has_independent_lanes,
         }
     }
@@ -90,16 +84,14 @@ impl Prepared {
     /// The instructions by which a thread may wait for another.
     pub fn acquires(&self) -> impl Iterator<Item = Inst> {
         let events = self.events.list.iter();
-        events
-            .filter(|it| matches!(it.2, Event::Stated(MemoryEvent::Acquire)))
-            .map(|it| it.1)
+        let acquires = events.filter(|it| matches!(it.2, Event::Stated(MemoryEvent::Acquire)));
+        acquires.map(|it| it.1)
     }
 }
 
 fn reads_slot(prepared: &Prepared, access: Access) -> bool {
-    ends(access)
-        .0
-        .is_some_and(|it| prepared.points_to.address(it).is_some())
+    let read = ends(access).0;
+    read.is_some_and(|it| prepared.points_to.address(it).is_some())
 }
 
 /// For each copy from shared memory into a slot, the value that SROA has added for what it reads.
@@ -108,20 +100,14 @@ fn copied_values(prepared: &Prepared) -> FxHashMap<Inst, Value> {
     let reads = body
         .all_insts()
         .filter(|&it| prepared.additions.is_added(it) && body.kind(it) == InstKind::Opaque);
-    reads
-        .map(|it| (body.insts[it.0].origin, body.outputs(it)[0]))
-        .collect()
+    let copies = reads.map(|it| (body.insts[it.0].origin, body.outputs(it)[0]));
+    copies.collect()
 }
 
 /// For each value, whether the thread looks at it. Unoptimised code passes even an ignored result
 /// through returns and slots, so those count only if what comes out of them does.
 fn used_values(prepared: &Prepared) -> Table<bool> {
-    let Prepared {
-        body,
-        points_to,
-        additions,
-        ..
-    } = prepared;
+    let (body, points_to, additions) = (&prepared.body, &prepared.points_to, &prepared.additions);
     let slots = |address| {
         (points_to.address(address).into_iter()).flat_map(|it| points_to.slots_in(it.slots))
     };

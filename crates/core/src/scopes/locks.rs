@@ -114,13 +114,12 @@ impl<'a> Locks<'a> {
         scope: Scope,
         callees: impl Iterator<Item = (Inst, LockSummary)>,
     ) -> Self {
+        let has_events = !prepared.events.list.is_empty();
         Self {
             prepared,
             scope,
             start: LockState::FREE,
-            callees: callees
-                .take_while(|_| !prepared.events.list.is_empty())
-                .collect(),
+            callees: callees.take_while(|_| has_events).collect(),
             out_of_step: OutOfStep::default(),
         }
     }
@@ -130,10 +129,8 @@ impl<'a> Locks<'a> {
         self.learn(None);
         let at_return = |this: &Self| {
             let returns = this.states().filter(|it| matches!(it.1, Event::Return));
-            returns
-                .map(|it| it.2)
-                .reduce(LockState::meet)
-                .unwrap_or(LockState::worst(this.prepared))
+            let state = returns.map(|it| it.2).reduce(LockState::meet);
+            state.unwrap_or(LockState::worst(this.prepared))
         };
         self.start = LockState::FREE;
         let from_free = at_return(&self);
@@ -185,26 +182,15 @@ impl<'a> Locks<'a> {
     /// Each event, with the state just before it.
     pub(super) fn states(&self) -> impl Iterator<Item = (Inst, Event, LockState)> {
         let (events, cfg) = (&self.prepared.events.list, &self.prepared.body.flow.cfg);
-        let mut states = vec![
-            LockState::FREE;
-            if events.is_empty() {
-                0
-            } else {
-                cfg.num_blocks() as usize
+        let (mut states, mut pending) = (Vec::new(), Vec::new());
+        if !events.is_empty() {
+            states.resize(cfg.num_blocks() as usize, LockState::FREE);
+            let blocks = self.out_of_step.blocks.iter();
+            let entries = blocks.map(|(&block, &families)| (block, self.apart(families)));
+            for (block, state) in entries.chain([(cfg.entry(), self.start)]) {
+                states[block as usize] = state.meet(states[block as usize]);
+                pending.push(block);
             }
-        ];
-        let mut pending = Vec::new();
-        let entries = self
-            .out_of_step
-            .blocks
-            .iter()
-            .map(|(&block, &families)| (block, self.apart(families)));
-        for (block, state) in entries
-            .chain([(cfg.entry(), self.start)])
-            .filter(|_| !events.is_empty())
-        {
-            states[block as usize] = state.meet(states[block as usize]);
-            pending.push(block);
         }
         let narrows =
             |it: &&(u32, Inst, Event)| self.after(it.1, it.2, LockState::FREE) != LockState::FREE;
@@ -217,14 +203,15 @@ impl<'a> Locks<'a> {
             let end = own.fold(states[block as usize], |state, it| {
                 self.after(it.1, it.2, state)
             });
-            for &next in cfg.successors[block]
-                .iter()
-                .filter(|&&it| self.prepared.live.contains(block, it))
-            {
-                let met = end.meet(states[next as usize]);
-                pending.extend(
-                    (std::mem::replace(&mut states[next as usize], met) != met).then_some(next),
+            for &next in &cfg.successors[block] {
+                let (state, is_live) = (
+                    &mut states[next as usize],
+                    self.prepared.live.contains(block, next),
                 );
+                if is_live && end.meet(*state) != *state {
+                    *state = end.meet(*state);
+                    pending.push(next);
+                }
             }
         }
         events.iter().map(move |&(block, inst, event)| {
@@ -255,10 +242,7 @@ impl<'a> Locks<'a> {
             (Event::Call, Some(callee)) if before == LockState::FREE => callee.from_free,
             (Event::Call, Some(callee)) => LockState {
                 limit: match before.out_of_step & SYNCHRONIZING {
-                    0 => before
-                        .limit
-                        .max(callee.from_worst.limit)
-                        .min(callee.from_free.limit),
+                    0 => (before.limit.max(callee.from_worst.limit)).min(callee.from_free.limit),
                     _ => callee.from_worst.limit,
                 },
                 out_of_step: callee.from_worst.out_of_step

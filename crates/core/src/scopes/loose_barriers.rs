@@ -31,43 +31,35 @@ pub(super) struct Passage {
 
 impl Locks<'_> {
     pub(super) fn steps(&self) -> impl Iterator<Item = Passage> {
-        self.prepared
-            .events
-            .list
-            .iter()
-            .filter_map(|&(block, inst, event)| {
-                let (families, key) = match (event, self.callees.get(&inst)) {
-                    (Event::Call, Some(callee)) => (callee.passes, (0, Some(inst))),
-                    (Event::Stated(MemoryEvent::LooseBarrier(it)), None) => {
-                        (bit(it.family), (it.key, it.selector.map(|_| inst)))
-                    }
-                    (Event::Stated(MemoryEvent::OutOfStep(family)), None) => {
-                        (bit(family), (0, Some(inst)))
-                    }
-                    _ => return None,
-                };
-                (families != 0).then_some(Passage {
-                    block,
-                    families,
-                    key,
-                })
+        let events = self.prepared.events.list.iter();
+        events.filter_map(|&(block, inst, event)| {
+            let (families, key) = match (event, self.callees.get(&inst)) {
+                (Event::Call, Some(callee)) => (callee.passes, (0, Some(inst))),
+                (Event::Stated(MemoryEvent::LooseBarrier(it)), None) => {
+                    (bit(it.family), (it.key, it.selector.map(|_| inst)))
+                }
+                (Event::Stated(MemoryEvent::OutOfStep(family)), None) => {
+                    (bit(family), (0, Some(inst)))
+                }
+                _ => return None,
+            };
+            (families != 0).then_some(Passage {
+                block,
+                families,
+                key,
             })
+        })
     }
 }
 
 impl OutOfStep {
     /// Without `verdicts`, every branch may be divergent.
     pub fn new(locks: &Locks<'_>, verdicts: Option<&Uniformity<'_>>) -> Self {
-        let (body, events, mut this) = (
-            &locks.prepared.body,
-            &locks.prepared.events.list,
-            Self::default(),
-        );
+        let (body, events) = (&locks.prepared.body, &locks.prepared.events.list);
+        let mut this = Self::default();
         for family in BarrierFamily::ALL.iter().map(|&it| bit(it)) {
-            let steps: Vec<_> = locks
-                .steps()
-                .filter(|it| it.families & family != 0)
-                .collect();
+            let steps = locks.steps();
+            let steps: Vec<_> = steps.filter(|it| it.families & family != 0).collect();
             if steps.is_empty() {
                 continue;
             }
@@ -75,9 +67,8 @@ impl OutOfStep {
             for block in sequences.divergent_blocks(&body.flow, verdicts) {
                 *this.blocks.entry(block.0).or_default() |= family;
             }
-            let mut ends = body
-                .returns()
-                .filter_map(|it| sequences.at_end[it.0.index()]);
+            let returns = body.returns();
+            let mut ends = returns.filter_map(|it| sequences.at_end[it.0.index()]);
             if ends.next().is_some_and(|first| ends.any(|it| it != first)) {
                 (body.returns()).for_each(|it| *this.insts.entry(it.1).or_default() |= family);
             }
@@ -160,10 +151,8 @@ impl Sequences {
     ) -> Vec<Block> {
         let (cycles, has_phi) = (flow.cycles(), |block: &Block| self.has_phi[block.index()]);
         let Some(verdicts) = verdicts.filter(|_| self.has_phi.contains(&true)) else {
-            return (0..flow.cfg.num_blocks())
-                .map(Block)
-                .filter(has_phi)
-                .collect();
+            let blocks = (0..flow.cfg.num_blocks()).map(Block);
+            return blocks.filter(has_phi).collect();
         };
         let mut found: Vec<_> = verdicts.joins_in(flow).iter().map(|it| it.block).collect();
         found.extend((verdicts.entangled_cycles()).flat_map(|it| cycles.blocks(it)));
@@ -171,14 +160,10 @@ impl Sequences {
         for cycle in
             (verdicts.cycles_with_divergent_exit()).filter(|it| self.has_barrier[it.index()])
         {
-            let targets = cycles
-                .blocks(cycle)
-                .flat_map(|it| &flow.cfg.successors[it.0]);
-            found.extend(
-                targets
-                    .map(|&it| Block(it))
-                    .filter(|&it| !cycles.contains(cycle, it)),
-            );
+            let blocks = cycles.blocks(cycle);
+            let targets = blocks.flat_map(|it| &flow.cfg.successors[it.0]);
+            let targets = targets.map(|&it| Block(it));
+            found.extend(targets.filter(|&it| !cycles.contains(cycle, it)));
         }
         found
     }

@@ -1,7 +1,8 @@
 //! A body with all the refinements that hold in every run of the engine.
 
 use super::events::Events;
-use crate::body::{Body, BodyRef, Clients, Lowering, Op};
+use crate::Scope::{Dispatch, Quad, Subgroup, Workgroup};
+use crate::body::{Body, Clients, Lowering, Op};
 use crate::domains::known_bits::{self, LiveEdges};
 use crate::domains::undefined;
 use crate::memory::PointsTo;
@@ -22,23 +23,23 @@ pub(crate) struct Purpose<'a> {
 impl Purpose<'static> {
     pub const EVERY_SCOPE: Self = Self {
         precision: Precision::Full,
-        scopes: &[
-            Scope::Dispatch,
-            Scope::Workgroup,
-            Scope::Subgroup,
-            Scope::Quad,
-        ],
+        scopes: &[Dispatch, Workgroup, Subgroup, Quad],
         explains: false,
+    };
+
+    pub const EXPLAIN_EVERY_SCOPE: Self = Self {
+        explains: true,
+        ..Self::EVERY_SCOPE
     };
 
     pub fn of(options: Options, explains: bool) -> Self {
         Self {
             precision: options.precision,
             scopes: match options.scope {
-                Scope::Quad => &[Scope::Subgroup, Scope::Quad],
-                Scope::Subgroup => &[Scope::Subgroup],
-                Scope::Workgroup => &[Scope::Workgroup],
-                Scope::Dispatch => &[Scope::Dispatch],
+                Quad => &[Subgroup, Quad],
+                Subgroup => &[Subgroup],
+                Workgroup => &[Workgroup],
+                Dispatch => &[Dispatch],
             },
             explains,
         }
@@ -48,14 +49,10 @@ impl Purpose<'static> {
 impl<'a> Purpose<'a> {
     /// An explanation names the narrower scope in which a source is uniform, so it reads all rules.
     pub fn lowering(self) -> Lowering<'a> {
-        Lowering::new(
-            self.precision,
-            if self.explains {
-                Scope::ALL
-            } else {
-                self.scopes
-            },
-        )
+        match self.explains {
+            true => Lowering::new(self.precision, Scope::ALL),
+            false => Lowering::new(self.precision, self.scopes),
+        }
     }
 }
 
@@ -71,10 +68,7 @@ pub(crate) struct Prepared {
 impl Prepared {
     /// For a body in which nothing is inlined.
     pub fn alone(body: Body, clients: &dyn Clients, purpose: Purpose<'_>, is_called: bool) -> Self {
-        let points_to = PointsTo::new(BodyRef {
-            body: &body,
-            clients,
-        });
+        let points_to = PointsTo::new(body.with_clients(clients));
         Self::new((body, points_to), clients, purpose, is_called)
     }
 
@@ -94,13 +88,7 @@ impl Prepared {
         apply_facts(&mut body, clients, &points_to);
         let (mut additions, mut live) = (Additions::default(), LiveEdges::default());
         if !body.roles.is_empty() {
-            let input = Input::new(
-                BodyRef {
-                    body: &body,
-                    clients,
-                },
-                &points_to,
-            );
+            let input = Input::new(body.with_clients(clients), &points_to);
             let mut split = sroa::split(&input, purpose.explains);
             if known_bits::is_worthwhile(&input) {
                 let blank = || (Rewrite::new(&body, purpose.explains), Parts::new(&body));
@@ -139,10 +127,10 @@ impl Prepared {
 fn apply_facts(body: &mut Body, clients: &dyn Clients, points_to: &PointsTo) {
     let mut exchanges = Vec::new();
     for inst in std::mem::take(&mut body.refinable) {
-        let Some((meanings, own, frame)) = BodyRef { body, clients }.ask(inst) else {
+        let Some((meanings, own, frame)) = body.with_clients(clients).ask(inst) else {
             continue;
         };
-        let refined = meanings.refine(own, &points_to.within(BodyRef { body, clients }, frame));
+        let refined = meanings.refine(own, &points_to.within(body.with_clients(clients), frame));
         exchanges.extend(refined.exchange.map(|it| (inst, it)));
         if let Op::Access(Access::Copy { shared_in, .. }) = &mut body.ops[inst.index()] {
             *shared_in = refined.follows_within.max(*shared_in);

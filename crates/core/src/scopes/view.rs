@@ -50,7 +50,7 @@ impl<'a> View<'a> {
         let body = &prepared.body;
         let mut view = Self {
             prepared,
-            body: BodyRef { body, clients },
+            body: body.with_clients(clients),
             scope,
             locks: Locks::new(prepared, scope, std::iter::empty()),
             narrowed: Vec::new(),
@@ -121,11 +121,9 @@ impl<'a> View<'a> {
         let body = self.body.body;
         let mut operands: Vec<_> = operands.chain(body.token(inst)).collect();
         operands.sort_unstable();
-        let takes_all = body
-            .operands(inst)
-            .iter()
-            .all(|it| operands.binary_search(it).is_ok())
-            || body.operands(inst).len() > MAX_CUSTOM_OPERANDS;
+        let is_listed = |it| operands.binary_search(it).is_ok();
+        let all = body.operands(inst);
+        let takes_all = all.iter().all(is_listed) || all.len() > MAX_CUSTOM_OPERANDS;
         for output in (body.outputs(inst).iter()).filter(|&&it| only.is_none_or(|only| only == it))
         {
             let rule = &mut self.rules[output.index()];
@@ -152,13 +150,8 @@ impl<'a> View<'a> {
         let mut waiting: Vec<_> = body.exchanges.iter().filter(needs_all_lanes).collect();
         let (mut verdicts, mut round) = (self.run_under_locks(), 1);
         loop {
-            waiting.retain(|it| {
-                !self.unpaired.contains(&it.0)
-                    && body
-                        .outputs(it.0)
-                        .iter()
-                        .any(|&it| verdicts.is_divergent(it))
-            });
+            let is_open = |inst| (body.outputs(inst).iter()).any(|&it| verdicts.is_divergent(it));
+            waiting.retain(|it| !self.unpaired.contains(&it.0) && is_open(it.0));
             if waiting.is_empty() || round == MAX_ROUNDS {
                 return verdicts;
             }
@@ -197,9 +190,8 @@ impl<'a> View<'a> {
             it.2.unpairs(it.1) || self.locks.is_unpaired_call(it.0, it.1, it.2)
         };
         let states = self.locks.states().map(|it| (it, is_unpaired(&it)));
-        let states: Vec<_> = states
-            .filter(|it| it.1 || it.0.2.limit < Some(scope))
-            .collect();
+        let states = states.filter(|it| it.1 || it.0.2.limit < Some(scope));
+        let states: Vec<_> = states.collect();
         for ((inst, event, state), is_unpaired) in states {
             if is_unpaired && self.unpaired.insert(inst) {
                 for &value in body.outputs(inst) {
@@ -234,11 +226,8 @@ impl<'a> View<'a> {
 
     fn run_engine(&mut self) -> Uniformity<'static> {
         self.reasons.sort_by_key(|reason| reason.inst);
-        log::debug!(
-            "analysing {:?} within a {}",
-            self.body.frames.own().function,
-            self.scope.name()
-        );
+        let (function, scope) = (self.body.function(), self.scope.name());
+        log::debug!("analysing {function:?} within a {scope}");
         engine::run(self, &self.body.flow, self.prepared.precision)
     }
 }
@@ -254,10 +243,8 @@ impl Graph for View<'_> {
 
     #[inline]
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.body.flow.cfg.successors[block.0]
-            .iter()
-            .copied()
-            .map(Block)
+        let successors = self.body.flow.cfg.successors[block.0].iter();
+        successors.copied().map(Block)
     }
 }
 
@@ -295,14 +282,11 @@ impl Function for View<'_> {
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
         let additions = &self.prepared.additions;
         let is_added = inst.0 >= additions.first_inst;
-        self.body
-            .outputs(inst)
-            .iter()
-            .copied()
-            .filter(move |output| {
-                (additions.redefined.get(output.index()))
-                    .is_none_or(|it| it.contains(self.scope) == is_added)
-            })
+        let outputs = self.body.outputs(inst).iter();
+        outputs.copied().filter(move |output| {
+            (additions.redefined.get(output.index()))
+                .is_none_or(|it| it.contains(self.scope) == is_added)
+        })
     }
 
     #[inline]
@@ -312,9 +296,8 @@ impl Function for View<'_> {
 
     #[inline]
     fn branch_rule(&self, terminator: Inst) -> Rule {
-        self.body.insts[terminator.0]
-            .branch_rules
-            .within(self.scope)
+        let rules = self.body.insts[terminator.0].branch_rules;
+        rules.within(self.scope)
     }
 
     fn search_budget(&self) -> Option<u64> {
@@ -337,12 +320,9 @@ impl Function for View<'_> {
             })
         };
         let first = self.reasons.partition_point(|reason| reason.inst < inst);
-        let reasons = self.reasons[first..]
-            .iter()
-            .take_while(|it| it.inst == inst);
-        by_own_rule
-            && reasons
-                .filter(|it| it.output.is_none() || it.output == output)
-                .all(fails)
+        let later = self.reasons[first..].iter();
+        let reasons = later.take_while(|it| it.inst == inst);
+        let mut reasons = reasons.filter(|it| it.output.is_none() || it.output == output);
+        by_own_rule && reasons.all(fails)
     }
 }

@@ -126,10 +126,8 @@ fn start_of(scope: Node<'_>) -> Option<Place> {
     let is_elsewhere = |directory: &String| !matches!(directory.as_str(), "" | ".");
     place.directory = file.string("directory").filter(is_elsewhere).map(Arc::from);
     place.md5 = md5(file);
-    place.function = outwards(scope)
-        .find(|it| it.is("DISubprogram"))
-        .and_then(name_of)
-        .map(Arc::from);
+    let subprogram = outwards(scope).find(|it| it.is("DISubprogram"));
+    place.function = subprogram.and_then(name_of).map(Arc::from);
     let is_in_file = |it: &Node<'_>| it.child("file").is_none_or(|it| it.id() == file.id());
     let mut in_file = outwards(scope).take_while(is_in_file);
     if let Some(first) = in_file.find(|it| it.number("line") > 0) {
@@ -166,9 +164,8 @@ fn name_of(subprogram: Node<'_>) -> Option<String> {
 fn is_kernel_stub(location: Node<'_>, call: Node<'_>) -> bool {
     let is_stub = || {
         let kernel = call.child("scope").filter(|it| it.is("DISubprogram"))?;
-        let symbol = outwards(location.child("scope")?)
-            .last()?
-            .string("linkageName")?;
+        let outermost = outwards(location.child("scope")?).last()?;
+        let symbol = outermost.string("linkageName")?;
         Some(symbol.strip_prefix("__clang_ocl_kern_imp_")? == name_of(kernel)?)
     };
     is_stub().unwrap_or(false)

@@ -67,10 +67,8 @@ fn at_each<'t>(text: &'t [u8], word: &str, mut visit: impl FnMut(Cursor<'t>)) {
 pub(super) fn directives(text: &[u8]) -> Vec<Directive> {
     let mut found: Vec<Directive> = Vec::new();
     at_each(text, "uselistorder", |mut cursor| {
-        if found
-            .last()
-            .is_none_or(|it| it.span.end as usize <= cursor.pos)
-        {
+        let last = found.last();
+        if last.is_none_or(|it| it.span.end as usize <= cursor.pos) {
             found.extend(Directive::read(&mut cursor));
         }
     });

@@ -36,9 +36,8 @@ impl Draft<'_> {
         let mut renderer = Renderer::new(&self);
         renderer.body();
         let addressed = self.names.numbered_blocks();
-        let block_numbers = addressed
-            .filter(|&(_, block)| self.is_addressed(block))
-            .map(|(old, block)| (old, renderer.places[block.index()].1));
+        let addressed = addressed.filter(|&(_, block)| self.is_addressed(block));
+        let block_numbers = addressed.map(|(old, block)| (old, renderer.places[block.index()].1));
         Revision {
             function: self.body.function.index(),
             block_numbers: block_numbers.collect(),
@@ -188,9 +187,8 @@ impl<'d, 'b> Renderer<'d, 'b> {
         by_place(&mut actual);
         let mut cursor = Cursor::new(old_comment, old_comment.len().min(1));
         let tokens = std::iter::from_fn(|| Some(&old_comment[cursor.token().ok()?.range()]));
-        let listed: Vec<_> = tokens
-            .filter_map(|token| self.draft.names.block(token.strip_prefix(b"%")?))
-            .collect();
+        let listed = tokens.filter_map(|token| self.draft.names.block(token.strip_prefix(b"%")?));
+        let listed: Vec<_> = listed.collect();
         let mut sorted = listed.clone();
         by_place(&mut sorted);
         self.out.resize(self.out.len() + padding, b' ');

@@ -105,9 +105,8 @@ impl<'b> Renderer<'_, 'b> {
             let mut cursor = Cursor::new(&self.text[..old.keywords.end as usize], copied);
             let mut end_of_previous = old.keywords.start;
             while let Ok(mut word) = cursor.token() {
-                let is_flag = POISON_FLAGS
-                    .iter()
-                    .any(|it| it.as_bytes() == word.of(self.text));
+                let mut flags = POISON_FLAGS.iter();
+                let is_flag = flags.any(|it| it.as_bytes() == word.of(self.text));
                 word.start = std::mem::replace(&mut end_of_previous, word.end);
                 patches.extend(is_flag.then_some((word, Patch::Nothing)));
             }

@@ -101,16 +101,15 @@ impl Module<'_> {
         let (newline, mut groups) = (newline(self.text), Vec::new());
         for function in self.functions() {
             let old = function.data.attributes;
-            let new = replacements
-                .entry(&self.text[old.range()])
-                .or_insert_with(|| {
-                    let (mut inline, group) = self.with_target(old, target)?;
-                    let number = free.next()?;
-                    groups.extend(format!("{newline}attributes #{number} = {{").bytes());
-                    groups.extend(group.iter().chain(b" }"));
-                    inline.extend(format!(" #{number}").bytes());
-                    Some(inline)
-                });
+            let entry = replacements.entry(&self.text[old.range()]);
+            let new = entry.or_insert_with(|| {
+                let (mut inline, group) = self.with_target(old, target)?;
+                let number = free.next()?;
+                groups.extend(format!("{newline}attributes #{number} = {{").bytes());
+                groups.extend(group.iter().chain(b" }"));
+                inline.extend(format!(" #{number}").bytes());
+                Some(inline)
+            });
             if let Some(new) = new {
                 let start = attributes_start(function).unwrap_or(old.start as usize);
                 let end = if old.is_empty() {

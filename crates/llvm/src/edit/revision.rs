@@ -92,11 +92,8 @@ impl Module<'_> {
         let mut repairs = Vec::new();
         for directive in &dropped {
             let start = directive.span.start as usize;
-            let indent = text[..start]
-                .iter()
-                .rev()
-                .take_while(|&&b| b == b' ')
-                .count();
+            let before = text[..start].iter();
+            let indent = before.rev().take_while(|&&b| b == b' ').count();
             repairs.push((start - indent..directive.span.end as usize, Cow::default()));
         }
         if !has_addresses {

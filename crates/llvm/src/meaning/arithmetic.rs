@@ -4,13 +4,13 @@ use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
 use wavelens_targets::{Arch, Dimension, Subtarget};
 
 use super::memory::address_space;
-use super::{Reader, Setting, bits};
+use super::{Reader, bits};
 use crate::body::Instruction;
 use crate::module::Function;
 use crate::opcode::Opcode;
 use crate::types::{Shape, Type};
 
-const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
+pub(crate) const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
 
 /// For each dimension, what is known within each scope.
 pub(super) struct Ids([Vec<(Scope, IdBits)>; 3]);
@@ -52,23 +52,17 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn axis_bits(self, axis: usize, scope: Scope) -> Option<IdBits> {
-        let Setting {
-            subtarget,
-            assumes_whole_rows,
-            ..
-        } = *self.setting;
+        let setting = self.setting;
         match self.known_ids() {
             Some(ids) => Some(ids.0.get(axis)?.iter().find(|entry| entry.0 == scope)?.1),
-            None => (DIMENSIONS.get(axis).filter(|_| assumes_whole_rows))
-                .map(|&it| subtarget.id_bits_in_whole_rows(it, scope)),
+            None => (DIMENSIONS.get(axis).filter(|_| setting.assumes_whole_rows))
+                .map(|&it| setting.subtarget.id_bits_in_whole_rows(it, scope)),
         }
     }
 
     fn known_ids(self) -> Option<&'a Ids> {
-        self.setting
-            .ids
-            .get_or_init(|| self.ids().map(Box::new))
-            .as_deref()
+        let ids = self.setting.ids.get_or_init(|| self.ids().map(Box::new));
+        ids.as_deref()
     }
 
     fn ids(self) -> Option<Ids> {

@@ -48,11 +48,8 @@ impl Reader<'_> {
         let parameters = self.body.function().parameters().enumerate();
         let copies = parameters.filter(|it| has_attribute(it.1.attributes, "byval"));
         let variables = copies.filter_map(|(position, parameter)| {
-            let ty = parameter
-                .attributes
-                .iter()
-                .find(|it| *it.key == *b"byval")?
-                .value;
+            let mut attributes = parameter.attributes.iter();
+            let ty = attributes.find(|it| *it.key == *b"byval")?.value;
             let layout = self.layout(Type::new(ty.trim_ascii()))?;
             let storage = match self.gets_hosts_arguments() {
                 true => Storage::HostArgument,
@@ -62,9 +59,8 @@ impl Reader<'_> {
             if layout.scalars(MAX_SCALARS, &mut variable.scalars).is_none() {
                 variable.scalars.clear();
             }
-            address_space(parameter.ty)
-                .is_some_and(is_thread_memory)
-                .then_some(variable)
+            let is_private = address_space(parameter.ty).is_some_and(is_thread_memory);
+            is_private.then_some(variable)
         });
         variables.collect()
     }

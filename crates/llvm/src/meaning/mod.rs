@@ -20,7 +20,7 @@ use wavelens_core::{
 use wavelens_targets::Subtarget;
 
 use self::arithmetic::Ids;
-pub(crate) use self::arithmetic::max_threads;
+pub(crate) use self::arithmetic::{DIMENSIONS, max_threads};
 use self::layout::Layout;
 pub(crate) use self::layout::Layouts;
 pub(crate) use self::memory::is_on_stack;
@@ -122,23 +122,19 @@ impl Subject<'_> {
     }
 
     fn classifier<'a>(&'a self, facts: &'a dyn Facts) -> Option<Classifier<'a>> {
-        let Setting {
-            rules, subtarget, ..
-        } = self.setting.as_ref()?;
-        Some(Classifier::new(rules, &self.body, *subtarget, facts))
+        let it = self.setting.as_ref()?;
+        Some(Classifier::new(&it.rules, &self.body, it.subtarget, facts))
     }
 }
 
 impl Meanings for Subject<'_> {
     fn role(&self, inst: Inst) -> Role {
-        let role = self
-            .read(inst)
-            .and_then(|(reader, inst)| match inst.opcode() {
-                Opcode::Alloca => Some(Role::Slot),
-                Opcode::Call if reader.is_known_id(inst) => Some(Role::ThreadId),
-                _ => components::role(inst),
-            });
-        role.unwrap_or(Role::Other)
+        let role = |(reader, inst): (Reader<'_>, Instruction<'_>)| match inst.opcode() {
+            Opcode::Alloca => Some(Role::Slot),
+            Opcode::Call if reader.is_known_id(inst) => Some(Role::ThreadId),
+            _ => components::role(inst),
+        };
+        self.read(inst).and_then(role).unwrap_or(Role::Other)
     }
 
     fn access(&self, inst: Inst) -> Option<Access> {
@@ -211,10 +207,8 @@ impl Meanings for Subject<'_> {
     }
 
     fn starts_threads(&self) -> bool {
-        let (function, rules) = (
-            self.body.function(),
-            self.setting.as_ref().map(|it| &it.rules),
-        );
+        let function = self.body.function();
+        let rules = self.setting.as_ref().map(|it| &it.rules);
         rules.is_some_and(|it| it.is_entry_point(function) && !it.is_named_in_bodies(function))
     }
 

@@ -29,22 +29,15 @@ pub(super) fn sources(subject: &Subject<'_>) -> Vec<Value> {
         subject.classes.rules[value.index()] == Rule::NeverUniform
             && !has_attribute(parameter.attributes, "noundef")
     });
-    let calls = subject.classes.extras.calls.iter();
-    let refinable = subject
-        .classes
-        .extras
-        .refinable
-        .iter()
-        .map(|&it| body.instruction(it));
+    let extras = &subject.classes.extras;
+    let refinable = extras.refinable.iter().map(|&it| body.instruction(it));
     let indirect = refinable
         .filter(|it| it.opcode().is_call() && it.operand(0).and_then(Operand::value).is_some());
-    let calls = calls
-        .map(|it| body.instruction(it.0))
-        .chain(indirect)
-        .filter(|call| {
-            let before_callee = call.text().split_str("(").next().unwrap_or_default();
-            !before_callee.contains_str(" noundef ")
-        });
+    let direct = extras.calls.iter().map(|it| body.instruction(it.0));
+    let calls = direct.chain(indirect).filter(|call| {
+        let before_callee = call.text().split_str("(").next().unwrap_or_default();
+        !before_callee.contains_str(" noundef ")
+    });
     let insts = (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)));
     let insts = insts.filter(|inst| inst.operands().any(Operand::has_undefined_part));
     let constants = (0..body.phi_constants.len()).map(|it| Value::new(body.num_values() - 1 - it));

@@ -124,10 +124,8 @@ impl<'m> BodyReader<'m> {
 
     #[cold]
     fn missing_terminator(&self) -> SyntaxError {
-        let end = self
-            .cursor
-            .word_end(self.cursor.pos)
-            .max(self.cursor.pos + 1);
+        let end = self.cursor.word_end(self.cursor.pos);
+        let end = end.max(self.cursor.pos + 1);
         let message = "the block before this has no terminator, such as `br` or `ret`";
         SyntaxError::new(message, self.cursor.pos..end)
     }

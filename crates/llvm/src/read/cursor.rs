@@ -87,10 +87,8 @@ impl<'t> Cursor<'t> {
     /// The next few bytes, unless the text is about to end.
     #[inline(always)]
     pub(super) fn window(&self) -> Option<&'t Window> {
-        self.text
-            .get(self.pos..self.pos + size_of::<Window>())?
-            .try_into()
-            .ok()
+        let bytes = self.text.get(self.pos..self.pos + size_of::<Window>())?;
+        bytes.try_into().ok()
     }
 
     /// Consumes a token of this length.
@@ -329,9 +327,8 @@ impl<'t> Cursor<'t> {
             return SyntaxError::new(message, self.end..self.end);
         }
         let sigil = usize::from(matches!(self.peek(), b'%' | b'@' | b'!' | b'#'));
-        let end = self
-            .word_end(self.pos + sigil)
-            .clamp(self.pos + 1, self.pos + 80);
+        let end = self.word_end(self.pos + sigil);
+        let end = end.clamp(self.pos + 1, self.pos + 80);
         let found = self.text[self.pos..end].escape_ascii();
         let message = format!("expected {what}, found `{found}`{NEWER_LLVM}");
         SyntaxError::new(message, self.pos..end)

@@ -77,11 +77,8 @@ fn guess_pieces(text: &[u8], first: usize) -> Vec<(usize, Result<Piece<'_>>)> {
         };
         Some((start, Piece::read(text, start, to)))
     };
-    (0..text.len().div_ceil(length))
-        .into_par_iter()
-        .with_max_len(1)
-        .filter_map(read)
-        .collect()
+    let numbers = (0..text.len().div_ceil(length)).into_par_iter();
+    numbers.with_max_len(1).filter_map(read).collect()
 }
 
 pub(super) fn assemble<'t>(text: &'t [u8], pieces: &mut [Piece<'t>]) -> Result<Module<'t>> {
@@ -115,19 +112,14 @@ pub(super) fn assemble<'t>(text: &'t [u8], pieces: &mut [Piece<'t>]) -> Result<M
             module.functions.push(function);
         }
         for &(number, attributes) in &piece.attribute_groups {
-            module
-                .attribute_groups
-                .entry(number)
-                .or_default()
-                .push(attributes);
+            let group = module.attribute_groups.entry(number);
+            group.or_default().push(attributes);
         }
         module.parameters.append(&mut piece.parameters);
-        module.types.extend(
-            piece
-                .types
-                .iter()
-                .map(|&(name, body)| (name_at(name), body)),
-        );
+        let types = piece.types.iter();
+        module
+            .types
+            .extend(types.map(|&(name, body)| (name_at(name), body)));
         module.metadata.extend(piece.metadata.drain(..));
         module.named_metadata.append(&mut piece.named_metadata);
         module.triple = piece.triple.unwrap_or(module.triple);
@@ -143,9 +135,8 @@ pub(super) fn check_references(module: &Module<'_>, pieces: &[Piece<'_>]) -> Res
         module.resolve_global(name)?;
     }
     for &(_, tuple) in &module.named_metadata {
-        let elements = module
-            .metadata_tuple(&text[tuple.range()])
-            .unwrap_or_default();
+        let elements = module.metadata_tuple(&text[tuple.range()]);
+        let elements = elements.unwrap_or_default();
         for element in elements
             .into_iter()
             .filter(|element| element.starts_with(b"!"))

@@ -15,9 +15,8 @@ const TOPS: u64 = ONES * 0x80;
 
 #[inline(always)]
 fn eight(window: &Window, start: usize) -> u64 {
-    window[start..]
-        .first_chunk()
-        .map_or(0, |bytes| u64::from_le_bytes(*bytes))
+    let chunk = window[start..].first_chunk();
+    chunk.map_or(0, |bytes| u64::from_le_bytes(*bytes))
 }
 
 /// How many of the eight bytes are digits before one is not.

@@ -36,15 +36,10 @@ pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
     let mut entries = Vec::new();
     for block in body.blocks() {
         let own;
-        (own, rest) = rest.split_at(
-            rest.iter()
-                .take_while(|&&(target, _)| target == block)
-                .count(),
-        );
-        for phi in body
-            .instructions(block)
-            .take_while(|inst| inst.opcode() == Opcode::Phi)
-        {
+        let same = rest.iter().take_while(|&&(target, _)| target == block);
+        (own, rest) = rest.split_at(same.count());
+        let insts = body.instructions(block);
+        for phi in insts.take_while(|inst| inst.opcode() == Opcode::Phi) {
             verify_phi(body, phi, own, &mut entries)?;
         }
     }
@@ -77,10 +72,8 @@ fn verify_phi(
         let Some((named, position)) = entry else {
             break;
         };
-        let twin = index
-            .checked_sub(1)
-            .map(|before| entries[before])
-            .filter(|twin| twin.0 == named);
+        let before = index.checked_sub(1).map(|before| entries[before]);
+        let twin = before.filter(|twin| twin.0 == named);
         let problem = match twin {
             None if predecessor != Some(named) => "is not a predecessor of this block",
             Some(_) if predecessor != Some(named) => {
@@ -142,9 +135,8 @@ pub(crate) fn verify_uses(body: &Body<'_>) -> Result<()> {
 
 /// The rules go by the address space that a use states, so it has to be the pointer's own.
 fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
-    let Some((pointer, value)) = user
-        .operand(0)
-        .and_then(|pointer| Some((pointer, pointer.value()?)))
+    let pointer = user.operand(0);
+    let Some((pointer, value)) = pointer.and_then(|pointer| Some((pointer, pointer.value()?)))
     else {
         return Ok(());
     };
@@ -161,10 +153,8 @@ fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
             opcode => opcode.is_cast().then(|| inst.stated_type()),
         },
     };
-    match own_type
-        .filter(|&own| own != pointer.ty())
-        .map(|own| (own.shape(), pointer.ty().shape()))
-    {
+    let other_type = own_type.filter(|&own| own != pointer.ty());
+    match other_type.map(|own| (own.shape(), pointer.ty().shape())) {
         Some((Shape::Pointer(Some(own)), Shape::Pointer(Some(stated)))) if own != stated => {
             let message = format!(
                 "`{}` points into address space {own}, not {stated}",

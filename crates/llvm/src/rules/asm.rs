@@ -54,6 +54,15 @@ impl Classifier<'_> {
         })
     }
 
+    /// The constant that `content` is, in the template of `call` or as one of its arguments.
+    pub(super) fn content_integer(&self, call: Instruction<'_>, content: Content) -> Option<u128> {
+        match content {
+            Content::Argument(position) => self.integer(call.arguments().nth(position)?),
+            Content::Integer(value) => Some((value as u32).into()),
+            Content::Computed(_) => None,
+        }
+    }
+
     /// The reach of the results of `call`, and what makes them uniform though an operand is not.
     pub(super) fn asm_rules(
         &self,
@@ -110,11 +119,7 @@ impl Classifier<'_> {
         let Effect::Exchange(lanes) = self.rules.target.effect(&only.name)? else {
             return None;
         };
-        let integer = |position| match *only.arguments.get(position)? {
-            Content::Argument(position) => self.integer(call.arguments().nth(position)?),
-            Content::Integer(value) => Some((value as u32).into()),
-            Content::Computed(_) => None,
-        };
+        let integer = |position| self.content_integer(call, *only.arguments.get(position)?);
         let mut exchange = self.subtarget.exchange(lanes, site, integer);
         let data @ Content::Argument(position) = *only.arguments.get(exchange.data?)? else {
             return None;

@@ -31,16 +31,11 @@ pub(super) struct AttributeIndex {
 impl AttributeIndex {
     pub fn new(module: &Module<'_>, target: &Target, is_full: bool) -> Self {
         let mut subtargets = FxHashMap::default();
-        for function in module
-            .functions()
-            .filter(|function| function.is_definition())
-        {
+        for function in module.functions().filter(|it| it.is_definition()) {
             let attributes = function.attributes();
             if !subtargets.contains_key(attributes.text()) {
-                subtargets.insert(
-                    attributes.text().into(),
-                    subtarget(target, attributes, None, is_full),
-                );
+                let subtarget = subtarget(target, attributes, None, is_full);
+                subtargets.insert(attributes.text().into(), subtarget);
             }
         }
         let no_source_groups = module.attribute_groups.iter().filter(|(_, spans)| {
@@ -61,10 +56,8 @@ impl AttributeIndex {
 
     pub fn subtarget(&self, function: Function<'_>, target: &Target) -> Subtarget {
         let attributes = function.attributes();
-        match (
-            required_group_size(function),
-            self.subtargets.get(attributes.text()),
-        ) {
+        let known = self.subtargets.get(attributes.text());
+        match (required_group_size(function), known) {
             (None, Some(&known)) => known,
             (size, _) => subtarget(target, attributes, size, self.is_full),
         }
@@ -98,12 +91,11 @@ impl AttributeIndex {
         {
             return false;
         }
-        attributes
-            .written_keys()
-            .any(|key| match key.strip_prefix(b"#").and_then(decimal) {
-                Some(group) => self.no_source_groups.contains(&group),
-                None => key == NO_DIVERGENCE_SOURCE.as_bytes(),
-            })
+        let mut keys = attributes.written_keys();
+        keys.any(|key| match key.strip_prefix(b"#").and_then(decimal) {
+            Some(group) => self.no_source_groups.contains(&group),
+            None => key == NO_DIVERGENCE_SOURCE.as_bytes(),
+        })
     }
 }
 
@@ -149,14 +141,9 @@ pub(super) fn has_uniform_groups(function: Function<'_>) -> Option<bool> {
 
 fn required_group_size(function: Function<'_>) -> Option<[u32; 3]> {
     let node = function.attachment("reqd_work_group_size")?;
-    match function.module().metadata_tuple(node)?[..] {
-        [x, y, z] => Some([
-            metadata_number(x)?,
-            metadata_number(y)?,
-            metadata_number(z)?,
-        ]),
-        _ => None,
-    }
+    let sizes: [_; 3] = function.module().metadata_tuple(node)?.try_into().ok()?;
+    let [x, y, z] = sizes.map(|it| metadata_number(it));
+    Some([x?, y?, z?])
 }
 
 /// The value of an element such as `i32 64`.
@@ -172,10 +159,8 @@ pub(super) fn metadata_string(element: &[u8]) -> Option<Cow<'_, [u8]>> {
 }
 
 fn calling_convention(spelling: &[u8]) -> CallingConvention {
-    match spelling
-        .strip_prefix(b"cc")
-        .and_then(|number| decimal(number.trim_ascii()))
-    {
+    let digits = spelling.strip_prefix(b"cc");
+    match digits.and_then(|number| decimal(number.trim_ascii())) {
         Some(number) => CallingConvention::from_number(number.try_into().unwrap_or(0)),
         None => CallingConvention::from_name(spelling.to_str().unwrap_or_default()),
     }
@@ -191,16 +176,11 @@ fn annotated_kernels(module: &Module<'_>) -> FxHashSet<usize> {
                 && metadata_number(pair[1]).is_some_and(|value| value != 0)
         });
         let name = &subject[subject.find_byte(b'@')? + 1..];
-        module
-            .function(unquote(name))
-            .filter(|_| is_kernel)
-            .map(Function::index)
+        let function = module.function(unquote(name));
+        function.filter(|_| is_kernel).map(Function::index)
     };
-    let annotations = module
-        .metadata_tuple(b"!nvvm.annotations")
-        .unwrap_or_default();
-    annotations
-        .into_iter()
-        .filter_map(|node| kernel(node))
-        .collect()
+    let annotations = module.metadata_tuple(b"!nvvm.annotations");
+    let annotations = annotations.unwrap_or_default();
+    let nodes = annotations.into_iter();
+    nodes.filter_map(|node| kernel(node)).collect()
 }

@@ -63,14 +63,11 @@ impl TargetRules {
     }
 
     fn find_groups(&self, module: &Module<'_>) -> Groups {
-        let stated: Vec<_> = module
-            .functions()
-            .map(|it| self.stated_subtarget(it))
-            .collect();
+        let functions = module.functions();
+        let stated: Vec<_> = functions.map(|it| self.stated_subtarget(it)).collect();
         let pairs = module.functions().zip(&stated);
-        let shapes: Vec<_> = pairs
-            .map(|(it, &stated)| self.shape_of(it, stated))
-            .collect();
+        let shapes = pairs.map(|(it, &stated)| self.shape_of(it, stated));
+        let shapes: Vec<_> = shapes.collect();
         let named = |caller: usize| {
             named_functions(module, module.functions[caller].body.range()).map(|it| it.index())
         };

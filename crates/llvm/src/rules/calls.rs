@@ -39,19 +39,16 @@ impl Classifier<'_> {
     pub(super) fn call(&self, call: Instruction<'_>) -> (InstKind, Rule) {
         let rule = match self.callee(call) {
             Callee::Intrinsic(intrinsic) => {
-                let kind = if intrinsic.is_pure() {
-                    InstKind::Pure
-                } else {
-                    InstKind::Opaque
+                let kind = match intrinsic.is_pure() {
+                    true => InstKind::Pure,
+                    false => InstKind::Opaque,
                 };
                 return (kind, self.intrinsic_rule(call, intrinsic));
             }
             Callee::Asm(constraints) => {
                 let constraints = String::from_utf8_lossy(&constraints);
-                match self
-                    .subtarget
-                    .asm_rule(&constraints, &self.asm_results(call))
-                {
+                let results = self.asm_results(call);
+                match self.subtarget.asm_rule(&constraints, &results) {
                     Rule::NeverUniform => self.unseen_code_rule(call),
                     rule => rule,
                 }
@@ -67,10 +64,9 @@ impl Classifier<'_> {
             Callee::Asm(_) => self.subtarget.asm_branch_rule(),
             _ => result,
         };
-        if rule == Rule::NeverUniform {
-            self.unseen_code_rule(callbr)
-        } else {
-            Rule::Operands
+        match rule {
+            Rule::NeverUniform => self.unseen_code_rule(callbr),
+            _ => Rule::Operands,
         }
     }
 
@@ -113,26 +109,18 @@ impl Classifier<'_> {
             Shape::Other => ty.text().starts_with(b"<"),
             shape => matches!(shape, Shape::Pointer(_)),
         };
-        let mut rules = types
-            .filter(may_be_pointer)
-            .map(|pointer| self.load_rule(pointer));
-        rules
-            .find(|&rule| rule == Rule::NeverUniform)
-            .unwrap_or(Rule::Operands)
+        let mut rules = types.filter(may_be_pointer).map(|it| self.load_rule(it));
+        let source = rules.find(|&rule| rule == Rule::NeverUniform);
+        source.unwrap_or(Rule::Operands)
     }
 
     fn read_register_rule(&self, call: Instruction<'_>) -> Option<Rule> {
-        let node = self
-            .body
-            .function()
-            .module()
-            .metadata_tuple(call.arguments().next()?.text())?;
+        let module = self.body.function().module();
+        let node = module.metadata_tuple(call.arguments().next()?.text())?;
         let name = metadata_string(node.first()?)?;
         let is_one_bit = self.shape(result_type(call)) == Shape::Integer(1);
-        Some(
-            self.subtarget
-                .read_register_rule(str::from_utf8(&name).ok()?, is_one_bit),
-        )
+        let name = str::from_utf8(&name).ok()?;
+        Some(self.subtarget.read_register_rule(name, is_one_bit))
     }
 
     /// The types of the outputs that inline asm returns.

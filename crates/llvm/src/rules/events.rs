@@ -23,10 +23,8 @@ pub(super) fn is_plain_load(inst: Instruction<'_>) -> bool {
 /// Whether a call with this effect reads memory that the kernel may write.
 #[inline]
 fn is_load(effect: Effect) -> bool {
-    matches!(
-        effect,
-        Effect::Load | Effect::BufferLoad | Effect::ImageLoad
-    )
+    use Effect::{BufferLoad, ImageLoad, Load};
+    matches!(effect, Load | BufferLoad | ImageLoad)
 }
 
 /// The source of a `memcpy` or a `memmove`.
@@ -110,21 +108,14 @@ impl Classifier<'_> {
     /// See [`Meanings::memory_events`](wavelens_core::Meanings::memory_events).
     pub(crate) fn events(&self, kinds: &[InstKind]) -> Vec<(Inst, MemoryEvent)> {
         let mut events = Vec::new();
-        for id in (0..kinds.len())
-            .filter(|&it| kinds[it] != InstKind::Pure)
-            .map(Inst::new)
-        {
+        let impure = (0..kinds.len()).filter(|&it| kinds[it] != InstKind::Pure);
+        for id in impure.map(Inst::new) {
             let inst = self.body.instruction(id);
             match inst.opcode() {
                 Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => {
-                    let load = self
-                        .reads_writable_memory(inst, None)
-                        .then_some(MemoryEvent::Load);
-                    events.extend(
-                        load.into_iter()
-                            .chain(self.synchronization(inst, None))
-                            .map(|it| (id, it)),
-                    );
+                    let loads = self.reads_writable_memory(inst, None);
+                    events.extend(loads.then_some((id, MemoryEvent::Load)));
+                    events.extend(self.synchronization(inst, None).map(|it| (id, it)));
                 }
                 opcode if opcode.is_call() => {
                     events.extend(self.events_of_call(inst).map(|it| (id, it)))
@@ -159,9 +150,8 @@ impl Classifier<'_> {
             _ => scope,
         });
         let mut loose = self.loose_barriers(call, asm.as_ref(), barrier);
-        let barrier = barrier
-            .filter(|_| loose.is_empty())
-            .map(MemoryEvent::Barrier);
+        let barrier = barrier.filter(|_| loose.is_empty());
+        let barrier = barrier.map(MemoryEvent::Barrier);
         if waits.is_some() && effect.is_none() && self.may_hide_a_barrier(call) {
             loose.extend(self.unseen_barriers());
         }
@@ -180,11 +170,10 @@ impl Classifier<'_> {
             (_, None) => return effect.is_some_and(is_load),
             (_, source) => source,
         };
-        pointer
-            .and_then(|it| self.memory_of(it))
-            .is_some_and(|space| {
-                !self.subtarget.is_constant_memory(space)
-                    && self.subtarget.load_rule(space) != Rule::NeverUniform
-            })
+        let space = pointer.and_then(|it| self.memory_of(it));
+        space.is_some_and(|space| {
+            !self.subtarget.is_constant_memory(space)
+                && self.subtarget.load_rule(space) != Rule::NeverUniform
+        })
     }
 }

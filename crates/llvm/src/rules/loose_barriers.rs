@@ -56,18 +56,12 @@ impl Classifier<'_> {
             families.push(family);
         };
         for it in asm.iter().flat_map(|it| &it.calls) {
-            add(
-                &it.name,
-                it.arguments.first().copied(),
-                it.condition.is_some(),
-            );
+            let selector = it.arguments.first().copied();
+            add(&it.name, selector, it.condition.is_some());
         }
         if let Some(Ok(name)) = call.declared_callee().as_deref().map(str::from_utf8) {
-            add(
-                name,
-                call.arguments().next().map(|_| Content::Argument(0)),
-                false,
-            );
+            let selector = call.arguments().next().map(|_| Content::Argument(0));
+            add(name, selector, false);
         }
         // In a template with both families, it is not known which of them `waits_for` is due to.
         if let Some(MemoryEvent::LooseBarrier(last)) = events.last_mut() {
@@ -92,33 +86,23 @@ impl Classifier<'_> {
                 return;
             };
             let mask = argument(mask);
-            let constant = match mask {
-                Some(Content::Argument(at)) => {
-                    call.arguments().nth(at).and_then(|it| self.integer(it))
-                }
-                Some(Content::Integer(bits)) => Some((bits as u32).into()),
-                _ => None,
-            };
+            let constant = mask.and_then(|it| self.content_integer(call, it));
             let is_full = constant.map(|it| it == u32::MAX.into());
             let families = [(family, true), (BarrierFamily::PartialExchanges, false)];
             for (family, _) in families.into_iter().filter(|it| is_full != Some(!it.1)) {
                 events.push(MemoryEvent::PairedResult(family));
+                let barrier = || self.loose_barrier(call, kind, family, mask);
                 events.push(
                     match is_conditional || matches!(mask, Some(Content::Computed(_))) {
                         true => MemoryEvent::OutOfStep(family),
-                        false => {
-                            MemoryEvent::LooseBarrier(self.loose_barrier(call, kind, family, mask))
-                        }
+                        false => MemoryEvent::LooseBarrier(barrier()),
                     },
                 );
             }
         };
         for it in asm.iter().flat_map(|it| &it.calls) {
-            add(
-                &it.name,
-                &|at| it.arguments.get(at).copied(),
-                it.condition.is_some(),
-            );
+            let argument = |at: usize| it.arguments.get(at).copied();
+            add(&it.name, &argument, it.condition.is_some());
         }
         if let Some(Ok(name)) = call.declared_callee().as_deref().map(str::from_utf8) {
             add(name, &|at| Some(Content::Argument(at)), false);
@@ -134,18 +118,12 @@ impl Classifier<'_> {
         family: BarrierFamily,
         selector: Option<Content>,
     ) -> LooseBarrier {
-        let (constant, value) = match selector {
-            Some(Content::Argument(position)) => {
-                let operand = call.arguments().nth(position);
-                let constant = operand.and_then(|it| self.integer(it));
-                let value = operand.and_then(|it| it.value());
-                (
-                    constant.map(|it| it as u32),
-                    value.filter(|_| constant.is_none()),
-                )
+        let constant = selector.and_then(|it| Some(self.content_integer(call, it)? as u32));
+        let value = match (selector, constant) {
+            (Some(Content::Argument(at)), None) => {
+                call.arguments().nth(at).and_then(|it| it.value())
             }
-            Some(Content::Integer(constant)) => (Some(constant as u32), None),
-            _ => (None, None),
+            _ => None,
         };
         let mut barrier = LooseBarrier::new(family, FxBuildHasher.hash_one((name, constant)));
         barrier.selector = value;
@@ -156,9 +134,8 @@ impl Classifier<'_> {
 /// For one of PTX's `*.sync` exchanges: what its partners must be called, its family, and the
 /// position of its mask.
 fn exchange_kind(name: &str) -> Option<(&str, BarrierFamily, usize)> {
-    let operation = name
-        .strip_prefix("llvm.nvvm.")
-        .filter(|it| !it.starts_with("bar."))?;
+    let operation = name.strip_prefix("llvm.nvvm.");
+    let operation = operation.filter(|it| !it.starts_with("bar."))?;
     Some(match Operation::of(name)? {
         // The last part of the name is the type of the data.
         Operation::Shuffle { mask } => (name.rsplit_once('.')?.0, BarrierFamily::Shuffles, mask),

@@ -74,9 +74,8 @@ impl Rules {
         let is_full = options.precision == Precision::Full;
         // Each of these touches every function's header, which by now has left the cache.
         let functions = || {
-            let indices = (0..module.functions.len())
-                .into_par_iter()
-                .with_min_len(FUNCTIONS_PER_JOB);
+            let indices = (0..module.functions.len()).into_par_iter();
+            let indices = indices.with_min_len(FUNCTIONS_PER_JOB);
             indices.map(|index| module.function_at(index))
         };
         let attributes = || AttributeIndex::new(module, target, is_full);
@@ -120,15 +119,13 @@ impl Rules {
     }
 
     pub(crate) fn sees_through_calls(&self) -> bool {
-        self.target
-            .as_ref()
-            .is_some_and(|rules| rules.effects.is_some())
+        let target = self.target.as_ref();
+        target.is_some_and(|rules| rules.effects.is_some())
     }
 
     pub(crate) fn is_entry_point(&self, function: Function<'_>) -> bool {
-        self.target
-            .as_ref()
-            .is_some_and(|it| it.is_entry_point(function))
+        let target = self.target.as_ref();
+        target.is_some_and(|it| it.is_entry_point(function))
     }
 
     pub(crate) fn is_named_in_bodies(&self, function: Function<'_>) -> bool {
@@ -144,11 +141,8 @@ impl Rules {
     pub fn apply<'m>(&self, body: Body<'m>) -> Subject<'m> {
         let full = self.target.as_ref().filter(|_| self.sees_through_calls());
         let setting = full.map(|it| {
-            Setting::new(
-                it.clone(),
-                it.subtarget(body.function()),
-                self.assumes_whole_rows,
-            )
+            let subtarget = it.subtarget(body.function());
+            Setting::new(it.clone(), subtarget, self.assumes_whole_rows)
         });
         let mut classes = Classes {
             rules: Vec::with_capacity(body.num_values()),
@@ -164,9 +158,8 @@ impl Rules {
                 rules.classify(&body, subtarget, &mut classes);
             }
             None => {
-                classes
-                    .kinds
-                    .extend(body.insts.iter().map(|inst| kind_of(inst.opcode)));
+                let kinds = body.insts.iter().map(|inst| kind_of(inst.opcode));
+                classes.kinds.extend(kinds);
                 let count = body.function().parameters().len() + body.num_insts();
                 classes.rules.resize(count, Rule::Operands);
                 classes.extras.reaches = vec![Reach::follows(Scope::Dispatch); count];
@@ -222,9 +215,8 @@ impl TargetRules {
     /// Fills in the parameters and the instructions.
     fn classify(&self, body: &Body<'_>, subtarget: Subtarget, classes: &mut Classes) {
         let classifier = Classifier::new(self, body, subtarget, &());
-        classes
-            .rules
-            .extend(self.attributes.argument_rules(body.function(), subtarget));
+        let arguments = self.attributes.argument_rules(body.function(), subtarget);
+        classes.rules.extend(arguments);
         for id in (0..body.num_insts()).map(Inst::new) {
             let inst = body.instruction(id);
             let (kind, rule) = classifier.classify(inst);
@@ -339,12 +331,8 @@ impl<'a> Classifier<'a> {
                 None => of_constant(pointer, self.body.function().module, self.subtarget)?,
             })
         };
-        Some(
-            (space == 0 && self.rules.effects.is_some())
-                .then(narrower)
-                .flatten()
-                .unwrap_or(space),
-        )
+        let is_flat = space == 0 && self.rules.effects.is_some();
+        is_flat.then(narrower).flatten().or(Some(space))
     }
 
     fn load_rule(&self, pointer: Type<'_>) -> Rule {
@@ -356,9 +344,8 @@ impl<'a> Classifier<'a> {
         if !self.subtarget.has_divergent_casts() {
             return Rule::Operands;
         }
-        let spaces = from
-            .and_then(|from| self.address_space(from))
-            .zip(self.address_space(to));
+        let from = from.and_then(|from| self.address_space(from));
+        let spaces = from.zip(self.address_space(to));
         spaces.map_or(Rule::NeverUniform, |(from, to)| {
             self.subtarget.address_space_cast_rule(from, to)
         })
@@ -387,12 +374,9 @@ impl<'a> Classifier<'a> {
     /// The shape of a type, or of the one that it names.
     fn shape<'t>(&'t self, ty: Type<'t>) -> Shape<'t> {
         match ty.shape() {
-            Shape::Named => self
-                .body
-                .function()
-                .module()
-                .named_type(ty)
-                .map_or(Shape::Other, Type::shape),
+            Shape::Named => {
+                (self.body.function().module().named_type(ty)).map_or(Shape::Other, Type::shape)
+            }
             shape => shape,
         }
     }

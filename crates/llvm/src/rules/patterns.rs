@@ -1,34 +1,36 @@
 //! Instructions that are uniform because of the call that their operand comes from.
 
-use wavelens_core::{Block, Cycles, Rule};
+use wavelens_core::{Block, Cycles, Inst, Rule};
 use wavelens_targets::{Behavior, Dimension};
 
 use super::Classifier;
 use super::calls::Callee;
-use crate::body::{Instruction, Operand, OperandKind};
+use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
 
 /// How far back to look for a mask's zero bits. LLVM looks no further, so it finds all that we do.
 const MASK_DEPTH: u32 = 6;
 
+impl Body<'_> {
+    pub(super) fn block_holding(&self, inst: Inst) -> Block {
+        Block::new(
+            self.blocks
+                .partition_point(|it| it.insts.end as usize <= inst.index()),
+        )
+    }
+}
+
 impl Classifier<'_> {
     /// `workitem.id.x >> n` is uniform if it drops every bit that can differ within a wave.
     #[inline]
     pub(super) fn shift_rule(&self, shift: Instruction<'_>) -> Rule {
-        let drops_varying_bits =
-            self.subtarget
-                .varying_bits_of_workitem_id_x()
-                .is_some_and(|bits| {
-                    shift.operand(0).is_some_and(|id| self.is_workitem_id_x(id))
-                        && shift
-                            .operand(1)
-                            .and_then(Operand::integer)
-                            .is_some_and(|amount| amount >= bits.into())
-                });
-        if drops_varying_bits {
-            Rule::AlwaysUniform
-        } else {
-            Rule::Operands
+        let Some(bits) = self.subtarget.varying_bits_of_workitem_id_x() else {
+            return Rule::Operands;
+        };
+        let is_of_id = shift.operand(0).is_some_and(|id| self.is_workitem_id_x(id));
+        match is_of_id && shift.operand(1).and_then(Operand::integer) >= Some(bits.into()) {
+            true => Rule::AlwaysUniform,
+            false => Rule::Operands,
         }
     }
 
@@ -52,9 +54,8 @@ impl Classifier<'_> {
 
     /// A field that a call leaves in a scalar register is uniform, though other fields are not.
     pub(super) fn field_rule(&self, extract: Instruction<'_>) -> Rule {
-        let call = extract
-            .operand(0)
-            .and_then(|aggregate| self.definition(aggregate));
+        let aggregate = extract.operand(0);
+        let call = aggregate.and_then(|aggregate| self.definition(aggregate));
         let Some(call) =
             call.filter(|call| call.opcode() == Opcode::Call && extract.operands().len() == 2)
         else {
@@ -89,7 +90,7 @@ impl Classifier<'_> {
 
     /// Whether, under some hierarchy, a cycle may hold `call` but not `extract`.
     fn can_repeat_without(&self, call: Instruction<'_>, extract: Instruction<'_>) -> bool {
-        let (home, user) = (self.block_of(call), self.block_of(extract));
+        let [home, user] = [call, extract].map(|it| self.body.block_holding(it.id()));
         if home == user {
             return false;
         }
@@ -98,30 +99,18 @@ impl Classifier<'_> {
             let is_reducible = cycles.iter().all(|cycle| cycles.is_reducible(cycle));
             (cycles, is_reducible)
         });
-        cycles
-            .innermost(home)
-            .is_some_and(|cycle| !is_reducible || !cycles.contains(cycle, user))
-    }
-
-    fn block_of(&self, inst: Instruction<'_>) -> Block {
-        Block::new(
-            self.body
-                .blocks
-                .partition_point(|block| block.insts.end as usize <= inst.id().index()),
-        )
+        let cycle = cycles.innermost(home);
+        cycle.is_some_and(|cycle| !is_reducible || !cycles.contains(cycle, user))
     }
 
     fn definition(&self, operand: Operand<'_>) -> Option<Instruction<'_>> {
-        Some(
-            self.body
-                .instruction(self.body.defining_inst(operand.value()?)?),
-        )
+        let inst = self.body.defining_inst(operand.value()?)?;
+        Some(self.body.instruction(inst))
     }
 
     fn is_workitem_id_x(&self, operand: Operand<'_>) -> bool {
-        let call = self
-            .definition(operand)
-            .filter(|inst| inst.opcode() == Opcode::Call);
+        let definition = self.definition(operand);
+        let call = definition.filter(|inst| inst.opcode() == Opcode::Call);
         call.is_some_and(|call| match self.callee(call) {
             Callee::Intrinsic(intrinsic) => {
                 intrinsic.behavior() == Behavior::WorkitemId(Dimension::X)

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use rustc_hash::FxHashSet;
 use wavelens_core::{Copying, Exchange, Func, Inst, InstKind, Refined, Rule, Scope, Value};
-use wavelens_targets::{Behavior, CallSite, Dimension, Effect, Lanes, Reach, Target};
+use wavelens_targets::{Behavior, CallSite, Effect, Lanes, Reach, Target};
 
 use super::attributes::has_uniform_groups;
 use super::calls::Callee;
@@ -13,7 +13,7 @@ use super::events::{copied_from, is_plain_copy, is_plain_load};
 use super::shuffles::Shuffle;
 use super::{Classes, Classifier};
 use crate::body::{Instruction, Operand, OperandKind};
-use crate::meaning::is_on_stack;
+use crate::meaning::{DIMENSIONS, is_on_stack};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::openmp::starts_spmd_kernel;
@@ -130,9 +130,8 @@ impl Classifier<'_> {
         let extras = &mut classes.extras;
         extras.reaches.reserve(classes.rules.len());
         let arguments = self.subtarget.argument_reach(convention);
-        extras
-            .reaches
-            .resize(function.parameters().len(), arguments);
+        let count = function.parameters().len();
+        extras.reaches.resize(count, arguments);
         let mut has_exit = false;
         for id in (0..self.body.num_insts()).map(Inst::new) {
             let inst = self.body.instruction(id);
@@ -143,9 +142,8 @@ impl Classifier<'_> {
                 extras.unseen.push(inst.value());
             }
             if inst.opcode().is_call() {
-                extras
-                    .tokens
-                    .extend(inst.convergence_token().map(|it| (id, it)));
+                let token = inst.convergence_token();
+                extras.tokens.extend(token.map(|it| (id, it)));
             }
             if inst.opcode() != Opcode::Call {
                 match inst.opcode() {
@@ -208,9 +206,8 @@ impl Classifier<'_> {
                 *rule = Rule::NeverUniform;
             }
             if let Some(source) = copied_from(inst) {
-                extras
-                    .copies
-                    .push((id, self.load_reach(source, is_plain_copy(inst))));
+                let reach = self.load_reach(source, is_plain_copy(inst));
+                extras.copies.push((id, reach));
             }
             match effect {
                 Some(Effect::Pure(_)) if inst.has_result() => {
@@ -257,17 +254,13 @@ impl Classifier<'_> {
     pub(crate) fn refine(&self, inst: Instruction<'_>, extras: &Extras) -> Refined {
         let (mut refined, first) = (Refined::default(), inst.operand(0));
         let (reach, exchange) = if inst.opcode() == Opcode::Load {
-            (
-                first.map(|it| self.load_reach(it, is_plain_load(inst))),
-                None,
-            )
+            let reach = first.map(|it| self.load_reach(it, is_plain_load(inst)));
+            (reach, None)
         } else if let Some(source) = copied_from(inst) {
             (Some(self.load_reach(source, is_plain_copy(inst))), None)
         } else if let Some(pointer) = first.and_then(Operand::value) {
-            let callee = self
-                .facts
-                .function(pointer)
-                .map(|it| self.body.function().module.function_at(it.index()));
+            let callee = self.facts.function(pointer);
+            let callee = callee.map(|it| self.body.function().module.function_at(it.index()));
             refined.callee = callee.and_then(|it| matching_callee(inst, it));
             (None, None)
         } else if let Some(asm) = self.asm(inst) {
@@ -368,14 +361,11 @@ impl Classifier<'_> {
     fn call_reach(&self, call: Instruction<'_>, effect: Option<Effect>, rule: Rule) -> Reach {
         let everywhere = Reach::follows(Scope::Dispatch);
         match effect {
-            Some(Effect::Id(dimension)) => dimension
-                .or_else(|| {
-                    let axis = usize::try_from(call.arguments().next()?.integer()?).ok()?;
-                    [Dimension::X, Dimension::Y, Dimension::Z]
-                        .get(axis)
-                        .copied()
-                })
-                .map_or(Reach::NONE, |it| self.subtarget.id_reach(it)),
+            Some(Effect::Id(dimension)) => {
+                let axis = || usize::try_from(call.arguments().next()?.integer()?).ok();
+                let dimension = dimension.or_else(|| DIMENSIONS.get(axis()?).copied());
+                dimension.map_or(Reach::NONE, |it| self.subtarget.id_reach(it))
+            }
             Some(Effect::Load) => self.pointer_argument_reach(call),
             Some(Effect::BufferLoad) => match call.arguments().last().and_then(Operand::integer) {
                 Some(0) => everywhere,

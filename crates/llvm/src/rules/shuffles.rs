@@ -1,11 +1,11 @@
 //! PTX's shuffles, which give an undefined value where they read a lane that does not take part.
 
-use wavelens_core::{Block, Cycles, Dominators, Inst, Value};
+use wavelens_core::{Cycles, Dominators, Inst, Value};
 use wavelens_targets::asm::{Content, Summary};
 use wavelens_targets::{Effect, Lanes};
 
 use super::Classifier;
-use crate::body::{BlockData, Instruction};
+use crate::body::Instruction;
 use crate::opcode::Opcode;
 use crate::subject::Subject;
 
@@ -29,11 +29,6 @@ impl Classifier<'_> {
         effect: Option<Effect>,
         asm: Option<&Summary>,
     ) -> Option<Shuffle> {
-        let integer = |content: Content| match content {
-            Content::Argument(position) => self.integer(call.arguments().nth(position)?),
-            Content::Integer(value) => Some((value as u32).into()),
-            Content::Computed(_) => None,
-        };
         let reads_first_of_all = |effect, argument: &dyn Fn(usize) -> Option<Content>| {
             let Effect::Exchange(Lanes::Shfl {
                 is_sync,
@@ -43,7 +38,7 @@ impl Classifier<'_> {
             else {
                 return None;
             };
-            let operands = [0, 2, 3].map(|position| integer(argument(position)?));
+            let operands = [0, 2, 3].map(|at| self.content_integer(call, argument(at)?));
             Some(is_sync && is_absolute && operands == [u32::MAX.into(), 0, WHOLE_WARP].map(Some))
         };
         let own = effect.and_then(|it| reads_first_of_all(it, &|at| Some(Content::Argument(at))));
@@ -72,8 +67,7 @@ impl Subject<'_> {
             let returns = (body.blocks()).filter(|&it| body.terminator(it).opcode() == Opcode::Ret);
             let returns: Vec<_> = returns.collect();
             shuffles.retain(|it| {
-                let is_before = |block: &BlockData| block.insts.end as usize <= it.call.index();
-                let block = Block::new(body.blocks.partition_point(is_before));
+                let block = body.block_holding(it.call);
                 !it.reads_first_of_all
                     || cycles.innermost(block).is_some()
                     || !returns.iter().all(|&end| dominators.dominates(block, end))

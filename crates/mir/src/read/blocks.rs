@@ -78,11 +78,8 @@ impl Reader<'_> {
             return Err(cursor.expected("`:`"));
         }
         let blocks = &mut self.body.blocks;
-        if edges
-            .positions
-            .insert(number, blocks.len() as u32)
-            .is_some()
-        {
+        let earlier = edges.positions.insert(number, blocks.len() as u32);
+        if earlier.is_some() {
             return Err(label.complaint(cursor.text, "has the number of an earlier block"));
         }
         edges.stated.push(None);

@@ -68,10 +68,8 @@ impl<'t> Cursor<'t> {
     pub fn take_while(&mut self, is_wanted: impl Fn(u8) -> bool) -> Span {
         let start = self.pos;
         let rest = self.rest();
-        self.pos += rest
-            .iter()
-            .position(|&byte| !is_wanted(byte))
-            .unwrap_or(rest.len());
+        let end = rest.iter().position(|&byte| !is_wanted(byte));
+        self.pos += end.unwrap_or(rest.len());
         self.since(start)
     }
 

@@ -13,12 +13,10 @@ impl Reader<'_> {
         let (start, first_operand) = (self.cursor.pos, self.body.operands.len());
         self.results()?;
         let name = self.cursor.opcode()?;
-        let opcode = *self
-            .opcodes
-            .entry(name.of(text))
-            .or_insert_with_key(|name| {
-                MachineOpcode::named(str::from_utf8(name).unwrap_or_default())
-            });
+        let entry = self.opcodes.entry(name.of(text));
+        let opcode = *entry.or_insert_with_key(|name| {
+            MachineOpcode::named(str::from_utf8(name).unwrap_or_default())
+        });
         let mut end = self.cursor.pos;
         self.cursor.skip_blanks();
         if name.of(text) == b"CFI_INSTRUCTION" {

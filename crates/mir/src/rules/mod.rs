@@ -110,11 +110,8 @@ fn tokens(body: &Body<'_>) -> FxHashSet<u32> {
             b"CONVERGENCECTRL_ANCHOR" | b"CONVERGENCECTRL_LOOP"
         )
     };
-    let results = body
-        .insts
-        .iter()
-        .filter(defines_one)
-        .flat_map(|it| body.defs(it));
+    let insts = body.insts.iter();
+    let results = insts.filter(defines_one).flat_map(|it| body.defs(it));
     let registers = results.filter_map(|it| match it.kind {
         OperandKind::Virtual(register) => Some(register),
         _ => None,
@@ -307,10 +304,8 @@ impl Classifier<'_> {
 
     fn intrinsic_rule(&mut self, inst: &InstData, verdict: &mut Verdict) -> Rule {
         let name = self.body.uses(inst).find_map(|operand| {
-            let inside = operand
-                .text
-                .of(self.body.text)
-                .strip_prefix(b"intrinsic(@")?;
+            let text = operand.text.of(self.body.text);
+            let inside = text.strip_prefix(b"intrinsic(@")?;
             str::from_utf8(inside.strip_suffix(b")")?).ok()
         });
         let Some(intrinsic) = name.and_then(|name| self.rules.target.intrinsic(name)) else {
@@ -367,9 +362,8 @@ impl Model {
     /// Gives every value and branch the same rule.
     fn overrule(&mut self, rule: Rule) {
         self.rules.fill(rule);
-        self.insts
-            .iter_mut()
-            .for_each(|inst| inst.branch_rule = rule);
+        let insts = self.insts.iter_mut();
+        insts.for_each(|inst| inst.branch_rule = rule);
     }
 
     /// Fills the blocks, with each added instruction right after its origin.

@@ -28,11 +28,8 @@ impl Meanings for Body<'_> {
     }
 
     fn variables_at_entry(&self) -> Vec<Variable> {
-        let copies = self
-            .function
-            .parameters()
-            .enumerate()
-            .filter(|it| self.is_by_value(it.1));
+        let parameters = self.function.parameters().enumerate();
+        let copies = parameters.filter(|it| self.is_by_value(it.1));
         let copies = copies.map(|(position, def)| {
             match self.function.is_kernel() && !self.function.is_called {
                 true => (def, self.local(def), Storage::HostArgument),
@@ -183,12 +180,8 @@ impl Meanings for Body<'_> {
         };
         let (bits, widest) = self.ids[index as usize];
         let ty = self.module.type_of(self.raw(inst).word(1));
-        let width = self
-            .module
-            .element(ty)
-            .unwrap_or(ty)
-            .bits
-            .filter(|&it| it <= 64)?;
+        let element = self.module.element(ty);
+        let width = element.unwrap_or(ty).bits.filter(|&it| it <= 64)?;
         (scope <= widest).then(|| IdBits::new(bits.varying, bits.max.min(u64::MAX >> (64 - width))))
     }
 }
@@ -315,13 +308,11 @@ impl Body<'_> {
                 };
                 let picks = raw.words_from(5).iter().zip(0..);
                 for (&pick, lane) in picks.filter(|(pick, _)| **pick != u32::MAX) {
-                    let (id, pick) = pick
-                        .checked_sub(count)
-                        .map_or((first, pick), |it| (second, it));
+                    let in_second = pick.checked_sub(count);
+                    let (id, pick) = in_second.map_or((first, pick), |it| (second, it));
                     let from = self.bits_of(module.type_of(id), &[pick])?;
-                    let to = self
-                        .bits_of(ty, &[lane])
-                        .filter(|to| to.len() == from.len())?;
+                    let to = self.bits_of(ty, &[lane]);
+                    let to = to.filter(|to| to.len() == from.len())?;
                     pieces.push(self.piece(id, Some(from), to.start)?);
                 }
             }

@@ -158,10 +158,8 @@ impl<'m> Body<'m> {
 
     #[inline]
     fn run_of<'a>(&self, inst: Inst, pool: &'a [Value], end: impl Fn(&Node) -> u32) -> &'a [Value] {
-        let start = inst
-            .index()
-            .checked_sub(1)
-            .map_or(0, |it| end(&self.nodes[it]));
+        let previous = inst.index();
+        let start = previous.checked_sub(1).map_or(0, |it| end(&self.nodes[it]));
         &pool[start as usize..end(self.node(inst)) as usize]
     }
 
@@ -294,9 +292,8 @@ impl Procedure for Body<'_> {
     }
 
     fn call_arguments(&self, call: Inst) -> impl Iterator<Item = Option<Value>> {
-        self.operands(call)
-            .take(self.raw(call).words_from(4).len())
-            .map(Some)
+        let arguments = self.operands(call).take(self.raw(call).words_from(4).len());
+        arguments.map(Some)
     }
 
     fn is_return(&self, terminator: Inst) -> bool {

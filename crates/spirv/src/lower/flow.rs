@@ -39,9 +39,8 @@ impl Graph for Flow {
         let before = block.index().checked_sub(1);
         let start = before.map_or(0, |it| self.blocks[it].successors_end);
         let end = self.blocks[block.index()].successors_end;
-        self.successors[start as usize..end as usize]
-            .iter()
-            .copied()
+        let successors = self.successors[start as usize..end as usize].iter();
+        successors.copied()
     }
 
     fn loop_merge(&self, header: Block) -> Option<Block> {
@@ -71,10 +70,8 @@ impl Flow {
         let mut flow = Self::default();
         // The last instruction of the block that is open.
         let mut last: Option<Raw<'_>> = None;
-        for raw in module
-            .raws(function.words.start..function.words.end + 1)
-            .skip(1)
-        {
+        let raws = module.raws(function.words.start..function.words.end + 1);
+        for raw in raws.skip(1) {
             let effect = module.effect(raw);
             if raw.is(Op::Label) || raw.is(Op::FunctionEnd) {
                 // An instruction that we do not know may well be a terminator.

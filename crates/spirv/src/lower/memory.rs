@@ -73,9 +73,8 @@ impl Lowering<'_, '_> {
 
     pub(super) fn variable(&mut self) -> Result<()> {
         let index = self.index_at(2)?;
-        let initial = (self.raw.words.len() > 4)
-            .then(|| self.value(4))
-            .transpose()?;
+        let initial = (self.raw.words.len() > 4).then(|| self.value(4));
+        let initial = initial.transpose()?;
         let size = self.module.own_target(index).and_then(|target| target.bits);
         let address = self.output(self.address_reach(index));
         let detail = size.map_or(Detail::None, |_| Detail::Slot(index));
@@ -249,10 +248,8 @@ impl Lowering<'_, '_> {
         } else {
             Some(8 * u64::from(bytes))
         };
-        module
-            .definition(variable)
-            .is_some_and(|it| it.is(Op::Variable))
-            && covered >= size(variable)
+        let definition = module.definition(variable);
+        definition.is_some_and(|it| it.is(Op::Variable)) && covered >= size(variable)
     }
 
     /// How far an access chain moves its base: by an offset, and by any multiple of a stride.
@@ -288,8 +285,8 @@ impl Lowering<'_, '_> {
         let Some(pointer) = module.def(raw.word(3)) else {
             return false;
         };
-        let built_in = pointer
-            .decorations
+        let decorations = &pointer.decorations;
+        let built_in = decorations
             .built_in
             .and_then(|it| BuiltIn::from_u32(it.into()));
         let (shape, ty) = (self.function.stages.shape, module.type_of(raw.word(1)));

@@ -123,10 +123,8 @@ impl<'m> Lowering<'m, '_> {
                     false => self.terminator(effect)?,
                 }
             }
-            if let Some(index) = module
-                .result(raw)
-                .filter(|it| self.function.defs.contains(it))
-            {
+            let result = module.result(raw);
+            if let Some(index) = result.filter(|it| self.function.defs.contains(it)) {
                 self.homes[(index - self.function.defs.start) as usize] = self.block.index() as u32;
             }
         }

@@ -60,9 +60,8 @@ impl Names {
                 def.name != NONE || matches!(def.kind, Kind::Type | Kind::Constant | Kind::Global);
             if may_have_name && !names.0.contains_key(&def.id) {
                 let made_up = || {
-                    names
-                        .make_up(module, def)
-                        .filter(|it| it.len() <= MAX_MADE_UP_NAME)
+                    let made_up = names.make_up(module, def);
+                    made_up.filter(|it| it.len() <= MAX_MADE_UP_NAME)
                 };
                 if let Some(name) = module.stated_name(def).or_else(made_up) {
                     names.add(def.id, &name, &mut taken);

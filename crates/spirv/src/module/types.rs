@@ -193,10 +193,8 @@ impl Module {
             self.defs[index].ty = match def.kind {
                 Kind::Type => {
                     let mut ty = self.read_type(raw, notes, &mut members);
-                    let own = def
-                        .decorations
-                        .flags
-                        .only(Flags::BLOCK | Flags::BUFFER_BLOCK);
+                    let decorations = &def.decorations;
+                    let own = decorations.flags.only(Flags::BLOCK | Flags::BUFFER_BLOCK);
                     ty.flags.add(own);
                     ty.is_descriptor |= own != Flags::EMPTY;
                     self.members.append(&mut members);

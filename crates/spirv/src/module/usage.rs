@@ -57,10 +57,8 @@ impl Module {
             function.calls = notes.calls;
         }
         let is_taken = |it: &super::Function| {
-            self.defs[it.defs.start as usize]
-                .decorations
-                .flags
-                .has(Flags::ESCAPES)
+            let decorations = &self.defs[it.defs.start as usize].decorations;
+            decorations.flags.has(Flags::ESCAPES)
         };
         self.has_function_pointers = self.functions.iter().any(is_taken);
         Ok(())

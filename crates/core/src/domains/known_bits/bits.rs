@@ -73,11 +73,8 @@ impl Bits {
 
     /// Moves or copies the bits about.
     fn map(self, change: impl Fn(u64) -> u64) -> Self {
-        Self::new(
-            change(self.varying),
-            change(self.possible),
-            change(self.ones),
-        )
+        let [varying, possible, ones] = [self.varying, self.possible, self.ones].map(change);
+        Self::new(varying, possible, ones)
     }
 
     pub fn as_constant(self) -> Option<u64> {
@@ -130,11 +127,8 @@ pub(super) fn apply(operator: Operator, width: u32, operands: [Bits; 3]) -> Bits
         (Operator::Or, _) => Bits::new(varying, a.possible | b.possible, a.ones | b.ones),
         (Operator::Xor, _) => {
             let ones = a.ones & !b.possible | b.ones & !a.possible;
-            Bits::new(
-                varying,
-                (a.possible | b.possible) & !(a.ones & b.ones),
-                ones,
-            )
+            let possible = (a.possible | b.possible) & !(a.ones & b.ones);
+            Bits::new(varying, possible, ones)
         }
         (Operator::Add, _) => add(a, b, false).at_most(a.max.saturating_add(b.max)),
         (Operator::Subtract, _) => add(a, Bits::new(b.varying, !b.ones, !b.possible), true),
@@ -202,12 +196,8 @@ fn differ(a: Bits, b: Bits) -> bool {
 }
 
 fn and(a: Bits, b: Bits) -> Bits {
-    Bits::new(
-        a.varying | b.varying,
-        a.possible & b.possible,
-        a.ones & b.ones,
-    )
-    .at_most(a.max.min(b.max))
+    let (varying, possible) = (a.varying | b.varying, a.possible & b.possible);
+    Bits::new(varying, possible, a.ones & b.ones).at_most(a.max.min(b.max))
 }
 
 fn shift_right(a: Bits, amount: u32) -> Bits {

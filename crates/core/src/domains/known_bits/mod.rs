@@ -66,7 +66,7 @@ impl LiveEdges {
         if self.targets.is_empty() {
             return;
         }
-        let nobodys = body.add_value(Rules([Rule::Undefined; 4]), None);
+        let undefined = body.add_value(Rules([Rule::Undefined; 4]), None);
         for position in 0..body.order.pool().count() {
             let data = &mut body.insts[body.order.pool()[position]];
             let is_reachable = |block| body.flow.cfg.is_reachable(block);
@@ -74,7 +74,7 @@ impl LiveEdges {
                 for entry in data.operands.clone() {
                     let from = body.incoming[entry];
                     if is_reachable(from) && !self.contains(from, data.block) {
-                        body.operands[entry] = nobodys;
+                        body.operands[entry] = undefined;
                     }
                 }
             } else if self.targets[data.block as usize] != ALL && is_reachable(data.block) {
@@ -174,9 +174,8 @@ impl<'a> ValueGraph<'a> {
                     varies: false,
                 }));
             }
-            let branch = body
-                .terminator(block)
-                .filter(|_| body.flow.cfg.can_split(block));
+            let branch = body.terminator(block);
+            let branch = branch.filter(|_| body.flow.cfg.can_split(block));
             let condition = branch.and_then(|it| body.operands(it).first());
             blocks.push((first..nodes.len(), condition.map(|&it| parts.original(it))));
         }

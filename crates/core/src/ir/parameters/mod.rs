@@ -1,5 +1,22 @@
 //! Block parameters, presented to the analysis as phis.
 
+/// Implements methods by calling the same ones on what `self.$target` returns. With `(_)`, that
+/// takes the method's first argument.
+macro_rules! forward {
+    ($target:ident() { $(fn $name:ident($($arg:ident: $type:ty),*) $(-> $result:ty)?;)* }) => {
+        $(fn $name(&self, $($arg: $type),*) $(-> $result)? {
+            self.$target().$name($($arg),*)
+        })*
+    };
+    ($target:ident(_) {
+        $(fn $name:ident($inst:ident: Inst $(, $arg:ident: $type:ty)*) -> $result:ty;)*
+    }) => {
+        $(fn $name(&self, $inst: Inst, $($arg: $type),*) -> $result {
+            self.$target($inst).$name($inst, $($arg),*)
+        })*
+    };
+}
+
 mod optional;
 
 use crate::support::{Lists, NONE, Table};
@@ -155,11 +172,6 @@ impl<F: Function> WithPhis<F> {
     fn is_own(&self, inst: Inst) -> bool {
         self.phi_number(inst).is_none()
     }
-
-    /// The meanings that speak of `inst`.
-    fn meanings_of(&self, inst: Inst) -> Option<&dyn Meanings> {
-        self.function.meanings().filter(|_| self.is_own(inst))
-    }
 }
 
 // A provided method that is not passed on here would hide the front end's.
@@ -184,12 +196,21 @@ impl<F: Function> Graph for WithPhis<F> {
 
 #[deny(clippy::missing_trait_methods)]
 impl<F: Function> Function for WithPhis<F> {
+    forward!(inner() {
+        fn num_values() -> usize;
+        fn rule(value: Value) -> Rule;
+        fn branch_rule(terminator: Inst) -> Rule;
+        fn rule_within(value: Value, scope: Scope) -> Rule;
+        fn branch_rule_within(terminator: Inst, scope: Scope) -> Rule;
+        fn has_rules_for(precision: Precision) -> bool;
+        fn search_budget() -> Option<u64>;
+        fn exchanges() -> impl Iterator<Item = (Inst, Exchange)>;
+        fn convergence_tokens() -> &[(Inst, Value)];
+        fn origin(value: Value) -> Option<Origin>;
+    });
+
     fn num_insts(&self) -> usize {
         self.function.num_insts() + self.outputs.len()
-    }
-
-    fn num_values(&self) -> usize {
-        self.function.num_values()
     }
 
     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
@@ -208,9 +229,8 @@ impl<F: Function> Function for WithPhis<F> {
     }
 
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        let of_phi = self
-            .phi_number(inst)
-            .map_or(&[][..], |it| &self.operands[it]);
+        let number = self.phi_number(inst);
+        let of_phi = number.map_or(&[][..], |it| &self.operands[it]);
         let own = self.is_own(inst).then(|| self.function.operands(inst));
         (of_phi.iter().copied().map(Value)).chain(own.into_iter().flatten())
     }
@@ -227,44 +247,8 @@ impl<F: Function> Function for WithPhis<F> {
         of_phi.into_iter().chain(own.into_iter().flatten())
     }
 
-    fn rule(&self, value: Value) -> Rule {
-        self.function.rule(value)
-    }
-
-    fn branch_rule(&self, terminator: Inst) -> Rule {
-        self.function.branch_rule(terminator)
-    }
-
-    fn rule_within(&self, value: Value, scope: Scope) -> Rule {
-        self.function.rule_within(value, scope)
-    }
-
-    fn branch_rule_within(&self, terminator: Inst, scope: Scope) -> Rule {
-        self.function.branch_rule_within(terminator, scope)
-    }
-
-    fn has_rules_for(&self, precision: Precision) -> bool {
-        self.function.has_rules_for(precision)
-    }
-
-    fn search_budget(&self) -> Option<u64> {
-        self.function.search_budget()
-    }
-
-    fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
-        self.function.exchanges()
-    }
-
-    fn convergence_tokens(&self) -> &[(Inst, Value)] {
-        self.function.convergence_tokens()
-    }
-
     fn meanings(&self) -> Option<&dyn Meanings> {
         self.function.meanings().map(|_| self as _)
-    }
-
-    fn origin(&self, value: Value) -> Option<Origin> {
-        self.function.origin(value)
     }
 
     fn is_custom_divergent(&self, inst: Inst, output: Option<Value>, operands: &[bool]) -> bool {

@@ -212,11 +212,8 @@ impl PointsTo {
                 let fact = self.blur(fact);
                 self.add_field(object, bits.clone(), fact);
             } else {
-                self.add_field(
-                    object,
-                    bits.start + within.start..bits.start + within.end,
-                    fact,
-                );
+                let field = bits.start + within.start..bits.start + within.end;
+                self.add_field(object, field, fact);
             }
         }
     }

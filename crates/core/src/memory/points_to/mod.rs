@@ -40,7 +40,7 @@ pub(crate) struct Slot {
 
 /// The bits that one access touches in each of some slots.
 #[derive(Clone, Copy)]
-pub(crate) struct Place {
+pub(crate) struct Location {
     pub slots: u32,
     /// Less than the stride, if there is one.
     pub offset: u32,
@@ -65,9 +65,10 @@ pub(crate) struct PointsTo {
     /// Whether any value is the address of a function.
     pub has_functions: bool,
     has_changed: bool,
-    /// Until it is, an access through null or an undefined address waits for a better one.
-    is_final_phase: bool,
-    is_waiting: bool,
+    /// The first sweeps skip an access through null or an undefined address, which may yet turn out
+    /// to be a slot's. If one is left at the fixed point, further sweeps take it to lead anywhere.
+    is_pessimistic: bool,
+    has_skipped_access: bool,
 }
 
 impl Default for PointsTo {
@@ -82,8 +83,8 @@ impl Default for PointsTo {
             escaped_functions: FxHashSet::default(),
             has_functions: false,
             has_changed: false,
-            is_final_phase: false,
-            is_waiting: false,
+            is_pessimistic: false,
+            has_skipped_access: false,
         }
     }
 }
@@ -106,11 +107,11 @@ impl PointsTo {
             if this.has_changed {
                 continue;
             }
-            if this.is_final_phase || !this.is_waiting {
+            if this.is_pessimistic || !this.has_skipped_access {
                 this.has_functions = this.values.iter().any(|it| matches!(it, Fact::Function(_)));
                 return this;
             }
-            this.is_final_phase = true;
+            this.is_pessimistic = true;
         }
         Self::default()
     }
@@ -241,7 +242,7 @@ impl PointsTo {
 
     /// Nothing for an access that is known to reach outside a slot. Without a `size` it may reach
     /// all of them.
-    pub fn locate(&self, address: Address, size: Option<u32>) -> Option<Place> {
+    pub fn locate(&self, address: Address, size: Option<u32>) -> Option<Location> {
         let slots = &self.sets[address.slots];
         let room = slots.iter().map(|&it| self.slots[it as usize].size).min()?;
         let (stride, size) = size.map_or((1, room), |size| (address.stride, size));
@@ -250,7 +251,7 @@ impl PointsTo {
             _ => address.offset.rem_euclid(stride.into()) as u32,
         };
         let end = size.checked_add(if stride == 0 { offset } else { 0 })?;
-        (end <= room).then_some(Place {
+        (end <= room).then_some(Location {
             slots: address.slots,
             offset,
             stride,
@@ -284,17 +285,10 @@ struct FrameFacts<'a>(&'a PointsTo, &'a Frame, BodyRef<'a>);
 
 impl Facts for FrameFacts<'_> {
     fn context(&self) -> u32 {
-        let calls = self
-            .1
-            .call
-            .into_iter()
-            .flat_map(|it| self.2.frames.stack(it.0));
-        let asked = calls
-            .take(MAX_CONTEXT_DEPTH)
-            .filter_map(|it| self.2.ask(it));
-        asked.fold(0, |all, (meanings, call, _)| {
-            all | meanings.call_context(call)
-        })
+        let Self(_, frame, body) = self;
+        let calls = frame.call.iter().flat_map(|it| body.frames.stack(it.0));
+        let asked = calls.take(MAX_CONTEXT_DEPTH).filter_map(|it| body.ask(it));
+        asked.fold(0, |all, (it, call, _)| all | it.call_context(call))
     }
 
     fn integer(&self, value: Value) -> Option<u64> {

@@ -24,22 +24,22 @@ impl PointsTo {
             _ => self.rearrange(body, inst, pieces),
         };
         let given = followed.unwrap_or_else(|| {
-            operands
-                .iter()
-                .for_each(|&it| self.let_escape(self.fact(it)));
+            for &operand in operands {
+                self.let_escape(self.fact(operand));
+            }
             Fact::Unknown
         });
         for &output in body.outputs(inst) {
             let old = self.values[output.index()];
             let new = match body.stated(output) {
-                // An address in a slot that is taken for another sort of pointer is lost sight of.
+                // The front end says that this is no slot's address, so any slot in `given` escapes.
                 Some(stated) => {
                     self.blur(given);
                     self.fact_of(stated)
                 }
                 None => self.join(old, given),
             };
-            // An access through it is followed in all its slots or in none.
+            // If one of the slots that an address may lead to has escaped, they all do.
             if let Fact::Address(address) = new
                 && let slots @ [_, _, ..] = &self.sets[address.slots]
                 && slots.iter().any(|&it| self.objects[it].has_escaped)
@@ -58,7 +58,7 @@ impl PointsTo {
         })
     }
 
-    /// `fact`, for a value that a phi or memory may keep while its definition runs again.
+    /// `fact` as a phi or memory keeps it. A slot that can be reserved again meanwhile escapes.
     fn carried_over(&mut self, fact: Fact) -> Fact {
         let is_repeated = |it: &Fact| match it {
             Fact::Address(it) => {
@@ -66,20 +66,18 @@ impl PointsTo {
             }
             _ => false,
         };
-        let is_at_stake = match fact {
-            Fact::Aggregate(it) => self.objects[it].fields.iter().any(|it| is_repeated(&it.1)),
-            _ => is_repeated(&fact),
-        };
-        if is_at_stake {
-            self.forget([fact])
-        } else {
-            fact
+        match fact {
+            Fact::Aggregate(it) if self.objects[it].fields.iter().any(|it| is_repeated(&it.1)) => {
+                self.forget([fact])
+            }
+            _ if is_repeated(&fact) => self.forget([fact]),
+            _ => fact,
         }
     }
 
     /// What `access` gives. `None` if it is not followed.
     fn access(&mut self, body: BodyRef<'_>, inst: Inst, access: Access) -> Option<Fact> {
-        // An address that serves as an index or a length is out of sight.
+        // A slot escapes if its address is used as an index or a length.
         let (read, written, _) = crate::body::ends(access);
         let is_accounted = |it: Value| match access {
             Access::Marker => true,
@@ -104,7 +102,7 @@ impl PointsTo {
                 fact if (offset, stride, body.operands(inst).len()) == (0, 0, 1) => fact,
                 Fact::Address(address) => Fact::Address(address.moved(offset, stride)?),
                 fact @ Fact::Outside(_) => fact,
-                fact if self.waits_for(fact) => Fact::Nothing,
+                fact if self.skips_access(fact) => Fact::Nothing,
                 _ => return None,
             },
             Access::Load { address, size } => {
@@ -138,10 +136,10 @@ impl PointsTo {
         })
     }
 
-    /// Whether an address with this fact may yet turn out to lead somewhere.
-    fn waits_for(&mut self, fact: Fact) -> bool {
-        let waits = matches!(fact, Fact::Nothing | Fact::Integer(0)) && !self.is_final_phase;
-        self.is_waiting |= waits;
+    /// Whether to skip an access in this sweep, since a later one may find where its address leads.
+    fn skips_access(&mut self, fact: Fact) -> bool {
+        let waits = matches!(fact, Fact::Nothing | Fact::Integer(0)) && !self.is_pessimistic;
+        self.has_skipped_access |= waits;
         waits
     }
 
@@ -169,7 +167,7 @@ impl PointsTo {
             Fact::Outside(Regions::CONSTANT) => {
                 Fact::Outside(Regions::GLOBAL.union(Regions::SHARED))
             }
-            _ if self.waits_for(fact) => Fact::Nothing,
+            _ if self.skips_access(fact) => Fact::Nothing,
             _ => self.forget([fact]),
         };
         vec![(ANYWHERE, contents)]
@@ -186,7 +184,7 @@ impl PointsTo {
             for position in self.sets.range(slots) {
                 self.write(self.sets.pool()[position], &bits, fields);
             }
-        } else if !self.waits_for(fact) {
+        } else if !self.skips_access(fact) {
             self.forget(fields.iter().map(|it| it.1).chain([fact]));
         }
         Fact::Unknown
@@ -221,8 +219,9 @@ impl PointsTo {
         pieces: &mut Vec<Piece>,
     ) -> Option<Fact> {
         let output = body.output(inst)?;
+        let role = body.role(inst);
         let moves_bits = matches!(
-            body.role(inst),
+            role,
             Role::Insert { .. } | Role::Extract | Role::Reinterpret
         );
         let is_known = |it: &Value| !matches!(self.fact(*it), Fact::Unknown | Fact::Integer(1..));
@@ -237,10 +236,8 @@ impl PointsTo {
         let run = |piece: &Piece| {
             let bits = |start: u32| i64::from(start)..i64::from(start) + i64::from(piece.size);
             let fact = self.fact_of(piece.source);
-            (
-                bits(piece.at),
-                self.fields_of(fact, piece.extent, &bits(piece.start)),
-            )
+            let fields = self.fields_of(fact, piece.extent, &bits(piece.start));
+            (bits(piece.at), fields)
         };
         let runs: Vec<_> = pieces.iter().map(run).collect();
         let size = pieces.iter().map(|it| it.at + it.size).max()?;

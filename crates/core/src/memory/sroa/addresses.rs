@@ -44,9 +44,8 @@ impl Addresses {
             }
         }
         let base = |rules: Rules| {
-            let widest = Scope::ALL
-                .iter()
-                .rfind(|&&it| rules.within(it) == Rule::Operands);
+            let mut scopes = Scope::ALL.iter();
+            let widest = scopes.rfind(|&&it| rules.within(it) == Rule::Operands);
             let origin = widest.map_or(Origin::Load, |&it| Origin::Scope(it));
             (rules != Rules::OPERANDS).then(|| rewrite.source(rules, origin))
         };
@@ -114,11 +113,8 @@ impl Addresses {
 
     pub fn finish(self, input: &Input<'_>, rewrite: &mut Rewrite, parts: &Parts) {
         for (phi, first_entry) in self.unfilled {
-            let entries = input
-                .body
-                .operands(phi)
-                .iter()
-                .zip(input.body.incoming(phi));
+            let body = input.body;
+            let entries = body.operands(phi).iter().zip(body.incoming(phi));
             for ((&value, &block), entry) in entries.zip(first_entry..) {
                 rewrite.operands[entry] = (parts.logical(value), block);
             }

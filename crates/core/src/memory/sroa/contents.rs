@@ -7,7 +7,7 @@ use super::placement::{Fate, Placement};
 use super::rewrite::{Cursor, Rewrite};
 use super::slots::{Slots, Use};
 use crate::body::{Op, Rules, ends};
-use crate::memory::points_to::Place;
+use crate::memory::points_to::Location;
 use crate::support::Table;
 use crate::{Access, Cause, Inst, InstKind, Origin, Piece, Source, Topic, Value};
 
@@ -213,7 +213,7 @@ impl<'a> Contents<'a> {
     /// Puts what lies at `place` into `moved`.
     fn read(
         &mut self,
-        place: Place,
+        place: Location,
         it: &Use,
         at: &mut Cursor,
         rewrite: &mut Rewrite,
@@ -235,7 +235,7 @@ impl<'a> Contents<'a> {
     /// Writes `moved` to `place`.
     fn write(
         &mut self,
-        place: Place,
+        place: Location,
         it: &Use,
         at: &mut Cursor,
         rewrite: &mut Rewrite,
@@ -289,7 +289,7 @@ impl<'a> Contents<'a> {
 
     /// The value by which explanations name what is written through `address`: the slot's own
     /// address if the writer's function has it, and else the pointer that leads there.
-    fn name_of(&self, place: Place, mut address: Value, rewrite: &Rewrite) -> Value {
+    fn name_of(&self, place: Location, mut address: Value, rewrite: &Rewrite) -> Value {
         let (body, slots) = (self.input.body, &self.input.points_to.slots);
         let frame = body.frames.of_value(address);
         let own = slots.get(place.slots as usize).map(|it| it.address);

@@ -170,9 +170,8 @@ impl Parts {
                 trail.pass_move(&mut parts, body, inst);
             }
             self.set(output, &parts);
-        } else if let Some(bits) = rewrite
-            .bits_of(operand)
-            .filter(|_| !self.opaque.contains(&output))
+        } else if let Some(bits) = rewrite.bits_of(operand)
+            && !self.opaque.contains(&output)
         {
             rewrite.bits_of_constants.insert(output, bits);
         }
@@ -193,10 +192,8 @@ impl Parts {
         let is_same = |&other: &Value| self.original(other) == self.original(*first);
         let parts = self.of(*first).filter(|_| others.iter().all(is_same));
         let output = body.outputs(inst)[0];
-        let Some(mut parts) = parts
-            .filter(|_| input.points_to.slots_behind(output).next().is_none())
-            .map(<[Part]>::to_vec)
-        else {
+        let parts = parts.filter(|_| input.points_to.slots_behind(output).next().is_none());
+        let Some(mut parts) = parts.map(<[Part]>::to_vec) else {
             return false;
         };
         let mut at = rewrite.home(output);

@@ -93,6 +93,7 @@ pub(crate) struct Rewrite {
 impl Rewrite {
     pub fn new(body: &Body, leaves_trail: bool) -> Self {
         let (blocks, entry) = (body.num_blocks(), body.flow.cfg.entry());
+        let first = body.insts(entry).next().unwrap_or(Inst(0));
         let mut this = Self {
             additions: Additions {
                 first_inst: body.num_insts(),
@@ -107,11 +108,7 @@ impl Rewrite {
             next: Table::filled(body.num_insts(), NONE),
             last_phi: Table::filled(blocks, NONE),
             homes: Table::filled(body.num_values(), None),
-            start: Cursor::after(
-                body.insts(entry).next().unwrap_or(Inst(0)),
-                entry,
-                InstKind::Phi,
-            ),
+            start: Cursor::after(first, entry, InstKind::Phi),
             constants: FxHashMap::default(),
             bits_of_constants: FxHashMap::default(),
             compositions: FxHashMap::default(),
@@ -179,11 +176,8 @@ impl Rewrite {
         body.rules.extend(self.rules);
         for added in self.insts {
             let entries = self.operands.slice(added.operands).iter().copied();
-            body.add_inst(
-                (added.kind, added.origin),
-                entries,
-                [added.output].into_iter(),
-            );
+            let outputs = std::iter::once(added.output);
+            body.add_inst((added.kind, added.origin), entries, outputs);
         }
         body.set_order(order);
         self.additions
@@ -309,12 +303,8 @@ impl Rewrite {
     ) -> Value {
         let origin = scope.map_or(Origin::Load, Origin::Scope);
         let output = self.source(Rules::NEVER.or_follows_within(scope), origin);
-        self.insert(
-            at,
-            InstKind::Opaque,
-            output,
-            operands.iter().map(|&it| (it, NONE)),
-        );
+        let entries = operands.iter().map(|&it| (it, NONE));
+        self.insert(at, InstKind::Opaque, output, entries);
         output
     }
 
@@ -334,12 +324,8 @@ impl Rewrite {
     /// A new phi, and where its `count` entries start among the operands. They must be filled in.
     pub fn phi(&mut self, block: u32, origin: Inst, rules: Rules, count: usize) -> (Value, u32) {
         let (output, start) = (self.input(rules), self.operands.count());
-        let mut cursor = Cursor {
-            block,
-            inst: NONE,
-            origin,
-            kind: InstKind::Phi,
-        };
+        let mut cursor = Cursor::after(origin, block, InstKind::Phi);
+        cursor.inst = NONE;
         let entries = std::iter::repeat_n((output, NONE), count);
         self.insert(&mut cursor, InstKind::Phi, output, entries);
         if self.last_phi[block] == NONE {

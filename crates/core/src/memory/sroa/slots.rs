@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::{Input, MAX_PARTS};
 use crate::body::{Op, ends};
 use crate::memory::PointsTo;
-use crate::memory::points_to::Place;
+use crate::memory::points_to::Location;
 use crate::support::Lists;
 use crate::{Access, Inst, Source};
 
-impl Place {
+impl Location {
     /// Whether a write here leaves nothing of `bits`.
     pub(super) fn covers(self, bits: &Range<u32>) -> bool {
         !self.is_dynamic && self.offset <= bits.start && bits.end <= self.offset + self.size
@@ -29,8 +29,8 @@ pub(super) struct Use {
     pub inst: Inst,
     pub block: u32,
     pub access: Access,
-    pub read: Option<Place>,
-    pub written: Option<Place>,
+    pub read: Option<Location>,
+    pub written: Option<Location>,
 }
 
 pub(super) struct Slots<'a> {
@@ -93,10 +93,8 @@ impl<'a> Slots<'a> {
     /// Cuts each slot wherever a scalar or a fixed access starts or ends.
     fn divide(&mut self, input: &Input<'_>) {
         let (points_to, uses) = (self.points_to, self.uses.iter());
-        let places: Vec<Place> = uses
-            .flat_map(|it| [it.read, it.written])
-            .flatten()
-            .collect();
+        let accessed = uses.flat_map(|it| [it.read, it.written]);
+        let places: Vec<Location> = accessed.flatten().collect();
         let pairs = places.iter().zip(0..).flat_map(|(place, number)| {
             (points_to.slots_in(place.slots).iter()).map(move |&slot| (slot, number))
         });
@@ -145,7 +143,7 @@ impl<'a> Slots<'a> {
     }
 
     /// The cells that an access to `place` may touch.
-    pub fn cells(&self, place: Place) -> impl Iterator<Item = u32> {
+    pub fn cells(&self, place: Location) -> impl Iterator<Item = u32> {
         let slots = self.points_to.slots_in(place.slots).iter();
         let cells = slots.flat_map(move |&slot| {
             let first = self.bounds.range(slot).start;
@@ -156,7 +154,7 @@ impl<'a> Slots<'a> {
 }
 
 /// The run of cells between `bounds` outside which `place` touches none.
-fn span(bounds: &[u32], place: Place) -> Range<usize> {
+fn span(bounds: &[u32], place: Location) -> Range<usize> {
     match place.size {
         0 => 0..0,
         _ if place.stride != 0 => 0..bounds.len() - 1,

@@ -112,10 +112,8 @@ impl Trail {
             None => self.writers.get(&part.carrier).copied(),
         };
         if let Some(writer) = writer
-            && self
-                .stores
-                .get(&writer)
-                .is_some_and(|it| is_avoidable(it.1))
+            && let Some(&(_, block)) = self.stores.get(&writer)
+            && is_avoidable(block)
         {
             self.writers.entry(phi).or_insert(writer);
         }
