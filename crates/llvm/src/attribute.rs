@@ -42,10 +42,8 @@ impl<'m> Attributes<'m> {
             .flat_map(move |(key, value)| {
                 let number = text[key.range()].strip_prefix(b"#").and_then(decimal);
                 let group = number.and_then(|number| groups.get(&number));
-                let members = group
-                    .into_iter()
-                    .flatten()
-                    .flat_map(move |&span| entries(text, span));
+                let spans = group.into_iter().flatten();
+                let members = spans.flat_map(move |&span| entries(text, span));
                 let own = number.is_none().then_some((key, value)).into_iter();
                 own.chain(members)
             })
@@ -86,9 +84,8 @@ impl<'m> Attributes<'m> {
 
     /// The value of the string attribute `key`. The last one counts.
     pub fn string(self, key: &str) -> Option<Cow<'m, [u8]>> {
-        let found = self
-            .iter()
-            .filter(|attribute| attribute.is_string && *attribute.key == *key.as_bytes());
+        let strings = self.iter().filter(|it| it.is_string);
+        let found = strings.filter(|it| *it.key == *key.as_bytes());
         found.last().map(|attribute| attribute.value)
     }
 }

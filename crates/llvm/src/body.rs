@@ -202,11 +202,15 @@ impl<'m> Body<'m> {
         (index < self.insts.len()).then(|| Inst::new(index))
     }
 
+    pub(crate) fn block_holding(&self, inst: Inst) -> Block {
+        let is_before = |it: &BlockData| it.insts.end as usize <= inst.index();
+        Block::new(self.blocks.partition_point(is_before))
+    }
+
     /// The constant that `value` stands for, if it is one that a phi uses.
     pub fn phi_constant(&self, value: Value) -> Option<Operand<'_>> {
-        let index = value
-            .index()
-            .checked_sub(self.parameter_numbers.len() + self.insts.len())?;
+        let first = self.parameter_numbers.len() + self.insts.len();
+        let index = value.index().checked_sub(first)?;
         Some(Operand {
             body: self,
             data: self.phi_constants.get(index)?,
@@ -453,10 +457,9 @@ impl<'b> Operand<'b> {
 
     /// Its type. Empty for a callee, a field index and the token of an exception pad.
     pub fn ty(self) -> Type<'b> {
-        let span = if matches!(self.data.referent, Referent::InlineAsm) {
-            Span::default()
-        } else {
-            self.data.ty
+        let span = match self.data.referent {
+            Referent::InlineAsm => Span::default(),
+            _ => self.data.ty,
         };
         Type::new(&self.body.function.module.text[span.range()])
     }

@@ -17,10 +17,11 @@ pub(crate) fn awaited_events<'b>(
     body: &'b Body<'b>,
     call: Instruction<'_>,
 ) -> Option<(Value, u32, Type<'b>)> {
-    let callee = call.operand(0)?.text();
-    callee
-        .starts_with(b"@_Z17wait_group_events")
-        .then_some(())?;
+    let is_wait = call
+        .operand(0)?
+        .text()
+        .starts_with(b"@_Z17wait_group_events");
+    is_wait.then_some(())?;
     call.library_callee()?;
     let count = u32::try_from(call.arguments().next()?.integer()?).ok();
     let address = call.arguments().nth(1)?.value()?;
@@ -38,12 +39,7 @@ pub(crate) fn awaited_events<'b>(
         Shape::Array(_, element) => Some(element),
         _ => None,
     };
-    let event = std::iter::successors(Some(root.stated_type()), element)
-        .take(MAX_STEPS)
-        .last()?;
-    matches!(event.shape(), Shape::Pointer(_)).then_some((
-        address,
-        count.filter(|&it| it > 0)?,
-        event,
-    ))
+    let types = std::iter::successors(Some(root.stated_type()), element);
+    let (event, count) = (types.take(MAX_STEPS).last()?, count.filter(|&it| it > 0)?);
+    matches!(event.shape(), Shape::Pointer(_)).then_some((address, count, event))
 }

@@ -16,7 +16,7 @@ use crate::group_size::is_whole_group;
 use crate::language::Language;
 use crate::meaning::{integer, max_threads};
 use crate::opcode::Opcode;
-use crate::rules::asm::summarize;
+use crate::rules::asm::{content_integer, summarize};
 use crate::subject::Subject;
 
 /// All that the checks ask of one function.
@@ -52,9 +52,8 @@ pub(crate) fn ends_thread(subject: &Subject<'_>, terminator: Inst) -> bool {
     let before = terminator.index().checked_sub(1).map(Inst::new);
     subject.body.instruction(terminator).opcode() == Opcode::Unreachable
         && before.is_some_and(|call| {
-            (subject.own_needs().discards)
-                .binary_search_by_key(&call, |it| it.0)
-                .is_ok()
+            let discards = &subject.own_needs().discards;
+            discards.binary_search_by_key(&call, |it| it.0).is_ok()
         })
 }
 
@@ -99,17 +98,14 @@ impl<'a> CallReader<'a> {
         } else if is_cluster_uniform(&name) {
             self.needs.cluster_values.push(self.inst.value());
         } else if let Some(operation) = operation {
-            self.add(
-                operation,
-                &IntrinsicCall {
-                    name: name.into_owned(),
-                    arguments: (0..self.inst.arguments().len())
-                        .map(Content::Argument)
-                        .collect(),
-                    condition: None,
-                    exits: None,
-                },
-            );
+            let arguments = (0..self.inst.arguments().len()).map(Content::Argument);
+            let call = IntrinsicCall {
+                name: name.into_owned(),
+                arguments: arguments.collect(),
+                condition: None,
+                exits: None,
+            };
+            self.add(operation, &call);
             if awaited_events(self.body(), self.inst).is_some() {
                 let events = Demand::UniformArgument(self.inst.value(), Scope::Workgroup);
                 self.push(events, Terms::default());
@@ -127,12 +123,14 @@ impl<'a> CallReader<'a> {
     }
 
     fn constant(&self, content: Content) -> Option<u128> {
+        content_integer(self.inst, content, self.facts)
+    }
+
+    /// The value that `content` is, if it is an argument and no constant.
+    fn value(&self, content: Content) -> Option<Value> {
         match content {
-            Content::Argument(position) => {
-                self.describe(self.inst.arguments().nth(position)?).integer
-            }
-            Content::Integer(value) => Some((value as u32).into()),
-            Content::Computed(_) => None,
+            Content::Argument(position) => self.inst.arguments().nth(position)?.value(),
+            _ => None,
         }
     }
 
@@ -165,15 +163,10 @@ impl<'a> CallReader<'a> {
             }
         }
         let content = |position: usize| call.arguments.get(position).copied();
-        let count = match (operation, content(1)) {
-            (
-                Operation::CtaBarrier {
-                    has_count: true, ..
-                },
-                Some(Content::Argument(position)),
-            ) => self.inst.arguments().nth(position).and_then(Operand::value),
-            _ => None,
-        };
+        let has_count = matches!(operation, Operation::CtaBarrier { has_count, .. } if has_count);
+        let count = content(1)
+            .filter(|_| has_count)
+            .and_then(|it| self.value(it));
         let axes = count.and_then(|it| self.facts.group_size(it));
         let site = Call {
             name: &call.name,
@@ -222,10 +215,9 @@ impl<'a> CallReader<'a> {
         match (mask, mask.and_then(|it| self.constant(it))) {
             (None, _) => Demand::FullMask,
             (_, Some(bits)) if bits & full == full => Demand::FullMask,
-            (Some(Content::Argument(position)), None) => {
-                let value = self.inst.arguments().nth(position).and_then(Operand::value);
-                value.map_or(Demand::PartialMask, Demand::Members)
-            }
+            (Some(mask), None) => self
+                .value(mask)
+                .map_or(Demand::PartialMask, Demand::Members),
             _ => Demand::PartialMask,
         }
     }

@@ -26,10 +26,8 @@ pub(crate) fn is_whole_group(subject: &Subject<'_>, axes: [bool; 3]) -> bool {
         function.calling_convention() == "ptx_kernel" && subject.calls().next().is_none();
     let is_used = |axis| {
         let is_declared = |kind| {
-            (function
-                .module
-                .function(format!("llvm.nvvm.read.ptx.sreg.{kind}.{axis}")))
-            .is_some()
+            let name = format!("llvm.nvvm.read.ptx.sreg.{kind}.{axis}");
+            function.module.function(name).is_some()
         };
         function.module.text[function.bytes()].contains_str(format!("tid.{axis}"))
             || (!is_all_code && (is_declared("tid") || is_declared("ntid")))

@@ -53,11 +53,8 @@ impl Listing for Subject<'_> {
     fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
         let function = self.body.function;
         let ty = function.parameter_data()[argument.index()].ty;
-        respace(
-            ty.of(function.module.text),
-            crate::opcode::Opcode::Unreachable,
-            out,
-        );
+        let text = ty.of(function.module.text);
+        respace(text, crate::opcode::Opcode::Unreachable, out);
         out.push(b' ');
         out.extend_from_slice(&self.value_name(argument).unwrap_or_default());
     }

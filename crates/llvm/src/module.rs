@@ -151,11 +151,8 @@ impl<'t> Module<'t> {
     pub fn function(&self, name: impl AsRef<[u8]>) -> Option<Function<'_>> {
         let name = name.as_ref();
         let numbered = || self.globals.get(&Name::Number(decimal(name)?).into());
-        match self
-            .globals
-            .get(&Name::Text(Cow::Owned(name.to_vec())).into())
-            .or_else(numbered)?
-        {
+        let named = Name::Text(Cow::Owned(name.to_vec()));
+        match self.globals.get(&named.into()).or_else(numbered)? {
             Global::Function(index) => Some(self.function_at(*index as usize)),
             Global::Variable(_) => None,
         }
@@ -179,13 +176,10 @@ impl<'t> Module<'t> {
     /// name such as `!nvvm.annotations`, or a tuple such as `!{i32 1}`.
     pub fn metadata_tuple<'a>(&'a self, node: &'a [u8]) -> Option<Vec<&'a BStr>> {
         let name = node.strip_prefix(b"!").unwrap_or(b"");
+        let mut named = self.named_metadata.iter();
         let definition = match decimal(name) {
             Some(number) => self.metadata.get(&number),
-            None => self
-                .named_metadata
-                .iter()
-                .find(|(known, _)| *known == name)
-                .map(|(_, span)| span),
+            None => named.find(|it| it.0 == name).map(|it| &it.1),
         };
         let text = definition.map_or(node, |span| &self.text[span.range()]);
         let mut cursor = Cursor::new(text, 0);
@@ -211,10 +205,9 @@ impl<'t> Module<'t> {
     pub(crate) fn check_metadata(&self, node: Span) -> Result<(), SyntaxError> {
         match decimal(&self.text[node.range()][1..]) {
             Some(number) if !self.is_excerpt && !self.metadata.contains_key(&number) => {
-                Err(SyntaxError::new(
-                    format!("`!{number}` is not defined. Is the end of the file missing?"),
-                    node.range(),
-                ))
+                let message =
+                    format!("`!{number}` is not defined. Is the end of the file missing?");
+                Err(SyntaxError::new(message, node.range()))
             }
             _ => Ok(()),
         }
@@ -236,10 +229,8 @@ impl<'t> Module<'t> {
             // Unless it is called, nothing is known of it but its address.
             (None, _) if self.is_excerpt => Ok(Some(Global::Variable(Span::default()))),
             (None, _) => {
-                let message = format!(
-                    "`{}` is neither defined nor declared",
-                    span.of(self.text).as_bstr()
-                );
+                let name = span.of(self.text).as_bstr();
+                let message = format!("`{name}` is neither defined nor declared");
                 Err(SyntaxError::new(message, span.range()))
             }
         }
@@ -371,10 +362,8 @@ impl<'m> Function<'m> {
     /// Like [`Self::body`], but takes on trust that definitions dominate their uses.
     pub fn unverified_body(self) -> Result<Body<'m>, SyntaxError> {
         if !self.is_definition() {
-            return Err(SyntaxError::new(
-                "this function has no body",
-                self.data.name.range(),
-            ));
+            let message = "this function has no body";
+            return Err(SyntaxError::new(message, self.data.name.range()));
         }
         read::read_body(self)
     }

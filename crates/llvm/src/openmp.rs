@@ -25,9 +25,8 @@ impl Function<'_> {
     /// The parameters of a region that point to the variables which it captures.
     pub(crate) fn captures(self) -> impl Iterator<Item = Value> {
         let is_region = self.name().contains_str("_omp_outlined");
-        (NUM_THREAD_PARAMETERS..self.parameters().len())
-            .filter(move |_| is_region)
-            .map(Value::new)
+        let captures = NUM_THREAD_PARAMETERS..self.parameters().len();
+        captures.filter(move |_| is_region).map(Value::new)
     }
 
     /// Whether it holds the loop in which workers wait for a region. The barriers there pair up with
@@ -53,12 +52,8 @@ pub(crate) fn starts_spmd_kernel<'a>(module: &'a Module<'a>, call: Instruction<'
         let ConstantKind::Variable(environment) = environment else {
             return None;
         };
-        let configuration = element(
-            environment
-                .initialiser
-                .filter(|_| environment.is_constant)?,
-            0,
-        )?;
+        let initialiser = environment.initialiser?;
+        let configuration = element(environment.is_constant.then_some(initialiser)?, 0)?;
         match element(configuration, 2)?.kind(module) {
             ConstantKind::Integer(mode) => Some(mode),
             _ => None,

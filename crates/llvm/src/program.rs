@@ -110,11 +110,8 @@ impl Outside {
             start = skipped.end;
         }
         let flags = module.metadata_tuple(b"!llvm.module.flags");
-        let flags = flags.unwrap_or_default();
-        let mut elements = flags
-            .into_iter()
-            .filter_map(|it| module.metadata_tuple(it))
-            .flatten();
+        let flags = flags.into_iter().flatten();
+        let mut elements = flags.filter_map(|it| module.metadata_tuple(it)).flatten();
         Self {
             is_named,
             is_kept,
@@ -135,9 +132,10 @@ fn list_of_variable<'m>(module: &'m Module<'m>, name: &'m str) -> Option<Range<u
     Some(start..start + list.len())
 }
 
-/// Each mention of a function in `range` but for debug information, which starts outside any string or comment.
+/// The functions that the text in `range` names, once for each mention. Mentions in debug
+/// information do not count. `range` must start outside any string or comment.
 ///
-/// This goes by the text, so it overlooks no kind of constant, and needs no body to be read.
+/// This scans the text, so it finds a name in any kind of constant, and parses no body.
 pub(crate) fn named_functions<'m>(
     module: &'m Module<'m>,
     range: Range<usize>,
@@ -145,21 +143,19 @@ pub(crate) fn named_functions<'m>(
     let text = &module.text[..range.end];
     let mut pos = range.start;
     let has_slash = memchr::memchr(b'/', &text[pos..]).is_some();
+    let is_special = |byte: &u8| matches!(byte, b'@' | b'"' | b';' | b'/');
+    let name_at = move |at| Cursor::new(text, at).name();
     std::iter::from_fn(move || {
         loop {
             let rest = text.get(pos..)?;
             let hit = pos
                 + match has_slash {
-                    true => rest
-                        .iter()
-                        .position(|byte| matches!(byte, b'@' | b'"' | b';' | b'/')),
+                    true => rest.iter().position(is_special),
                     false => memchr::memchr3(b'@', b'"', b';', rest),
                 }?;
             pos = match text[hit] {
                 b'"' => hit + 2 + memchr::memchr(b'"', &text[hit + 1..])?,
-                b'@' => Cursor::new(text, hit)
-                    .name()
-                    .map_or(hit + 1, |it| it.range().end),
+                b'@' => name_at(hit).map_or(hit + 1, |it| it.range().end),
                 _ => after_comment(text, hit)?,
             };
             if text[hit] == b'@'
@@ -177,9 +173,7 @@ pub(crate) fn named_functions<'m>(
 fn is_for_debugger(before: &[u8]) -> bool {
     let before_type = before.strip_suffix(b"ptr ").unwrap_or_default();
     let openings = ["value: ", "metadata ", "#dbg_value(", "!DIArgList("];
-    openings
-        .iter()
-        .any(|it| before_type.ends_with(it.as_bytes()))
+    openings.iter().any(|it| before_type.ends_with_str(it))
 }
 
 impl<'m> Program for ModuleProgram<'m> {

@@ -120,9 +120,8 @@ impl wavelens_core::Function for Subject<'_> {
     #[inline]
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
         let inst = self.body.instruction(inst);
-        (inst.has_result() || !inst.opcode().is_terminator())
-            .then(|| inst.value())
-            .into_iter()
+        let has_value = inst.has_result() || !inst.opcode().is_terminator();
+        has_value.then(|| inst.value()).into_iter()
     }
 
     #[inline]

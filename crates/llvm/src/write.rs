@@ -47,11 +47,7 @@ fn drop_comments(mut rest: &[u8], out: &mut Vec<u8>) {
         (piece, rest) = rest.split_at(length.unwrap_or(rest.len()));
         if piece.starts_with(b"/*") {
             out.push(b' ');
-        } else if piece[0] != b';'
-            || PRINTED_COMMENTS
-                .iter()
-                .any(|start| piece.starts_with(start))
-        {
+        } else if piece[0] != b';' || PRINTED_COMMENTS.iter().any(|it| piece.starts_with(it)) {
             out.extend_from_slice(piece);
         } else {
             while out.len() > start && out.pop_if(|byte| matches!(byte, b' ' | b'\t')).is_some() {}

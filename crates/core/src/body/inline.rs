@@ -106,11 +106,10 @@ impl<'a> Inliner<'a> {
             (body.frames.heads, body.frames.tails) = (all.clone().collect(), all.clone().collect());
         }
         let calls = std::mem::take(&mut body.interface.calls).into_iter();
+        let successors = &body.flow.cfg.successors;
         Self {
             blocks: all.clone().map(|it| body.insts(it).collect()).collect(),
-            successors: (all.clone())
-                .map(|it| body.flow.cfg.successors[it].to_vec())
-                .collect(),
+            successors: all.clone().map(|it| successors[it].to_vec()).collect(),
             loop_merges: body.flow.loop_merges.clone(),
             pending: all.clone().rev().collect(),
             tails: all.collect(),

@@ -40,9 +40,8 @@ impl Chains<'_> {
         let mut steps: Vec<_> = self.steps_back(instance, topic).collect();
         let shortest = steps.len();
         for _ in 0..MAX_EXTENSIONS {
-            let source = steps
-                .last()
-                .filter(|it| !is_id(it) && it.cause != Cause::Source(Origin::Atomic));
+            let is_cause = |it: &Step| is_id(it) || it.cause == Cause::Source(Origin::Atomic);
+            let source = steps.last().filter(|it| !is_cause(it));
             match source.and_then(|it| self.behind(it)) {
                 Some(earlier) => steps.extend(earlier),
                 None => break,
@@ -52,11 +51,8 @@ impl Chains<'_> {
             steps.truncate(shortest);
         }
         let mut chain: Vec<Step> = Vec::with_capacity(steps.len());
-        let backwards = steps.iter();
-        for mut step in backwards
-            .rev()
-            .filter_map(|it| self.explanations.get(it.id))
-        {
+        let in_order = steps.iter().rev();
+        for mut step in in_order.filter_map(|it| self.explanations.get(it.id)) {
             if let Some(last) = chain.last() {
                 if step.previous.is_none() {
                     step.cause = Cause::Operand;
@@ -72,14 +68,9 @@ impl Chains<'_> {
     fn behind(&self, source: &Step) -> Option<Vec<Step>> {
         let (unit, inst) = (source.function, source.inst?);
         let operands = self.expansion.units[&unit].body.operands(inst).iter();
-        let to_operand = |&it| {
-            self.explanations
-                .steps_back(self.scope, unit, Topic::Use(inst, it))
-                .collect()
-        };
-        let chains = operands
-            .map(to_operand)
-            .filter(|it: &Vec<_>| !it.is_empty());
+        let steps_back = |topic| self.explanations.steps_back(self.scope, unit, topic);
+        let chains = operands.map(|&it| Vec::from_iter(steps_back(Topic::Use(inst, it))));
+        let chains = chains.filter(|it| !it.is_empty());
         chains.min_by_key(|it| (!it.last().is_some_and(is_id), it.len()))
     }
 }

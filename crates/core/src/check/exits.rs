@@ -98,15 +98,14 @@ impl Finder<'_> {
         // the text, so a loop's own end leads to the last return.
         let to_last_return = before(last_return.into_iter().collect());
         let ends_loop = |from, to| body.is_in_cycle(from) && to_last_return[to] != NONE;
-        let usual = leaving
-            .iter()
-            .filter(|&&(from, to, onward, encloses)| match encloses {
-                _ if onward.is_none() => true,
-                // An `else` is the way of those that skip the demands, and not of those that pass them.
-                Some(true) if self.takes_any_way_out => body.is_in_cycle(from),
-                Some(encloses) => encloses,
-                None => ends_loop(from, to),
-            });
+        let edges = leaving.iter();
+        let usual = edges.filter(|&&(from, to, onward, encloses)| match encloses {
+            _ if onward.is_none() => true,
+            // An `else` is the way of those that skip the demands, and not of those that pass them.
+            Some(true) if self.takes_any_way_out => body.is_in_cycle(from),
+            Some(encloses) => encloses,
+            None => ends_loop(from, to),
+        });
         let busy_returns = returns.iter().map(|it| it.0).filter(|&it| is_busy(it));
         let usual = usual.map(|it| it.1).chain(busy_returns);
         let usual_way = spread(&cfg.successors, usual.map(|it| (it, 0)));

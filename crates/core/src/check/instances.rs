@@ -84,10 +84,9 @@ impl<'a> Instances<'a> {
     }
 
     fn link(mut list: Vec<Instance<'a>>, first: FxHashMap<Func, usize>) -> Self {
-        let calls = list
-            .iter()
-            .zip(0..)
-            .flat_map(|(it, caller)| it.calls.iter().map(move |it| (it.1 as u32, caller)));
+        let numbered = list.iter().zip(0..);
+        let calls =
+            numbered.flat_map(|(it, caller)| it.calls.iter().map(move |it| (it.1 as u32, caller)));
         let callers = Lists::group(list.len() as u32, calls);
         let mut pending: Vec<_> = (0..callers.num_keys()).collect();
         while let Some(callee) = pending.pop() {
@@ -163,9 +162,8 @@ impl<'a> Instance<'a> {
         }
         needs.demands.retain_mut(|(inst, demand, terms)| {
             if let Demand::Members(mask) = *demand
-                && facts
-                    .integer(mask)
-                    .is_some_and(|it| !it & terms.full_mask == 0)
+                && let Some(bits) = facts.integer(mask)
+                && !bits & terms.full_mask == 0
             {
                 *demand = Demand::FullMask;
             }
@@ -175,14 +173,12 @@ impl<'a> Instance<'a> {
         needs.discards.retain(|it| is_live(it.0));
         let mut discards = sketch.discards.clone();
         discards.retain(|&it| is_live(it));
-        let flags = [
-            (DISCARDS, discards.len() + needs.discards.len()),
-            (LOOPS, body.flow.cycles().iter().len()),
-        ];
-        let flags = flags.iter().filter(|it| it.1 > 0).map(|it| it.0);
+        let may_discard = !discards.is_empty() || !needs.discards.is_empty();
+        let has_cycle = body.flow.cycles().iter().len() > 0;
+        let flags = (u32::from(may_discard) * DISCARDS) | (u32::from(has_cycle) * LOOPS);
         let classes = needs.demands.iter().map(|it| Class::of(it.1, &it.2).bit());
         Self {
-            does: classes.chain(flags).fold(0, |all, bit| all | bit),
+            does: classes.fold(flags, |all, bit| all | bit),
             unit,
             frame,
             body,

@@ -141,13 +141,11 @@ impl SiteChecker<'_> {
     }
 
     fn blame_operands(&self, sites: &mut [CheckSite]) {
-        let frame = self.instance.frame;
+        let (frame, waterfalls) = (self.instance.frame, self.waterfalls);
         for site in sites {
             if let SiteKind::Demand(Asked { demand, .. }) = site.kind
                 && let Demand::UniformIndex(value) | Demand::UniformArgument(value, _) = demand
-                && !self
-                    .waterfalls
-                    .is_uniform(frame.inst(site.at.inst), frame.value(value))
+                && !waterfalls.is_uniform(frame.inst(site.at.inst), frame.value(value))
             {
                 site.fault = Some(Reason::Operand(value));
             }
@@ -201,11 +199,8 @@ impl SiteChecker<'_> {
             (NONE, _) => None,
             (branch, NONE) => {
                 let shares_work = self.class.excuses_exits && unexcused[block] != NONE;
-                let branch = if shares_work {
-                    unexcused[block]
-                } else {
-                    branch
-                };
+                let blamed = unexcused[block];
+                let branch = if shares_work { blamed } else { branch };
                 exit_after(branch, shares_work).or(Some(Reason::Branch(self.guard(branch))))
             }
             (_, lasting) => Some(Reason::Branch(self.guard(lasting))),

@@ -75,11 +75,8 @@ fn solver<'a>(expansion: &'a Expansion, program: &CheckedProgram<'_>, class: Cla
     let mut solver = Solver::new(expansion, Purpose::of(options, true).scopes);
     if class.family == Family::ClusterBarrier {
         for instance in &program.instances.list {
-            let (values, unit) = (
-                &instance.needs.cluster_values,
-                instance.unit.body.function(),
-            );
-            let uniform = solver.uniform_values.entry(unit).or_default();
+            let (values, body) = (&instance.needs.cluster_values, &instance.unit.body);
+            let uniform = solver.uniform_values.entry(body.function()).or_default();
             uniform.extend(values.iter().map(|&it| instance.frame.value(it)));
         }
     }
@@ -122,9 +119,7 @@ fn subjects(
     paths: &Paths,
 ) -> FxHashSet<(usize, Topic)> {
     let findings = paths.findings.iter();
-    let blamed: FxHashSet<_> = findings
-        .filter_map(|it| it.reason.divergent(it.at))
-        .collect();
+    let blamed = FxHashSet::from_iter(findings.filter_map(|it| it.reason.divergent(it.at)));
     let mut subjects = FxHashSet::default();
     for number in (0..program.instances.list.len()).filter(|_| !blamed.is_empty()) {
         for site in &sites[number] {

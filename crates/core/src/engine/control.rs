@@ -120,12 +120,8 @@ impl<'a, F: Function> Control<'a, F> {
     pub fn new(shared: &'a Shared<'a, F>, hierarchy: &'a Hierarchy, marks: &'a mut Marks) -> Self {
         let flow = Flow::new(shared.index.cfg, hierarchy);
         let num_insts = shared.index.function.num_insts();
-        let budget = || {
-            Budget::new(
-                num_insts + flow.edges.len(),
-                shared.index.function.search_budget(),
-            )
-        };
+        let limit = || shared.index.function.search_budget();
+        let budget = || Budget::new(num_insts + flow.edges.len(), limit());
         Self {
             shared,
             hierarchy,
@@ -270,8 +266,7 @@ impl<'a, F: Function> Control<'a, F> {
         if let Some(record) = self.shared.record {
             return self.record_use(&mut record.borrow_mut(), user, value);
         }
-        self.shared
-            .operands
-            .taint(self.marks, user, self.shared.index.block_of(user));
+        let block = self.shared.index.block_of(user);
+        self.shared.operands.taint(self.marks, user, block);
     }
 }

@@ -61,9 +61,8 @@ impl<F: Function> Control<'_, F> {
         for user in index.function.insts(Block(block)) {
             let is_phi = index.function.kind(user) == InstKind::Phi;
             for value in index.function.operands(user) {
-                let is_from_afar = index
-                    .definition(value)
-                    .is_some_and(|inst| is_phi || index.block_of(inst) != block);
+                let is_afar = |inst| is_phi || index.block_of(inst) != block;
+                let is_from_afar = index.definition(value).is_some_and(is_afar);
                 if is_from_afar && !self.marks.values[value.0] && self.changes_in(cycle, value) {
                     self.mark_use(user, value, cycle);
                 }

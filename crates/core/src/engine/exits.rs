@@ -71,10 +71,8 @@ impl Exits {
 
     /// Has the consequences of every divergent exit drawn again.
     pub fn revisit_all(&mut self, flow: &Flow) {
-        for edge in (0..flow.edges.count())
-            .filter(|&edge| self.is_divergent[edge])
-            .collect::<Vec<_>>()
-        {
+        let divergent = (0..flow.edges.count()).filter(|&edge| self.is_divergent[edge]);
+        for edge in divergent.collect::<Vec<_>>() {
             let edge = flow.edges[edge];
             self.add_target(flow.nodes[edge.source].cycle, edge.target);
         }

@@ -137,10 +137,8 @@ impl Flow {
     fn edges_by_source(&self, include: impl Fn(&Edge) -> bool + Copy) -> Lists {
         let edges = self.edges.iter();
         let edges = edges.zip(0..).filter(move |(edge, _)| include(edge));
-        Lists::group(
-            self.nodes.count(),
-            edges.map(|(edge, index)| (edge.source, index)),
-        )
+        let pairs = edges.map(|(edge, index)| (edge.source, index));
+        Lists::group(self.nodes.count(), pairs)
     }
 
     fn renumber(&mut self, layout: &Layout) {

@@ -87,14 +87,8 @@ impl JoinSearch {
         self.visits[origin].bearers = 0;
         for &edge in &flow.outgoing[origin] {
             let bundle = Bundle::of_edge(flow, edge);
-            self.arrive(
-                bundle,
-                if is_apart(edge) {
-                    bundle.target
-                } else {
-                    origin
-                },
-            );
+            let target = bundle.target;
+            self.arrive(bundle, if is_apart(edge) { target } else { origin });
         }
     }
 
@@ -180,10 +174,8 @@ impl JoinSearch {
     pub fn label_at(&self, node: u32) -> Option<u32> {
         let stretches = &self.stretches;
         let place = stretches.partition_point(|stretch| stretch.nodes.end <= node);
-        self.stretches
-            .get(place)
-            .filter(|stretch| stretch.nodes.contains(&node))
-            .map(|stretch| stretch.label)
+        let stretch = stretches.get(place)?;
+        stretch.nodes.contains(&node).then_some(stretch.label)
     }
 
     /// For an unfinished search, a node before which all joins are found and have all their edges.

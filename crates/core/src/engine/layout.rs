@@ -97,10 +97,9 @@ fn dominator_tree(
     let mut dominator = Table::filled(order.count(), NONE);
     let mut above_cycle = Table::filled(hierarchy.count(), NONE);
     let meet = |tree: &Tree, known: &mut u32, other: u32| {
-        *known = if *known == NONE {
-            other
-        } else {
-            tree.common(*known, other)
+        *known = match *known {
+            NONE => other,
+            known => tree.common(known, other),
         };
     };
     for &node in order.iter() {
@@ -108,11 +107,8 @@ fn dominator_tree(
         let is_body_of_head = || flow.is_body(node) && hierarchy.blocks[block].is_head;
         if hierarchy.is_irreducible(cycle) && is_body_of_head() {
             let parent = hierarchy.tree.parent(cycle);
-            if hierarchy.blocks[block]
-                .entered_from
-                .min(hierarchy.cycles[cycle].side_entered_from)
-                < parent
-            {
+            let from = hierarchy.blocks[block].entered_from;
+            if from.min(hierarchy.cycles[cycle].side_entered_from) < parent {
                 let above_parent = above_cycle[parent];
                 meet(&tree, &mut above_cycle[cycle], above_parent);
             }

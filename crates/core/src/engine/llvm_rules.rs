@@ -61,13 +61,9 @@ impl<F: Function> Control<'_, F> {
     pub fn llvm_cycles_with_exit(&self) -> Vec<u32> {
         let is_overlooked =
             |&&cycle: &&u32| !self.llvm.sees_exit(cycle) && !self.is_entangled[cycle];
-        self.exits
-            .cycles
-            .iter()
-            .filter(is_overlooked)
-            .chain(&self.llvm.cycles_with_exit)
-            .copied()
-            .collect()
+        let overlooked = self.exits.cycles.iter().filter(is_overlooked);
+        let cycles = overlooked.chain(&self.llvm.cycles_with_exit);
+        cycles.copied().collect()
     }
 
     /// Follows the exact search from `block`, whose results are still at hand.
@@ -82,20 +78,12 @@ impl<F: Function> Control<'_, F> {
         let mut round_trips = kept.unwrap_or_else(|| RoundTrips::new(cfg, &self.flow));
         let is_local = is_complete && self.stays_in_its_iteration(block, &round_trips);
         let findings = (!is_local).then(|| {
-            round_trips.run(
-                cfg,
-                self.hierarchy,
-                &self.flow,
-                block,
-                &mut self.llvm.budget,
-            )
+            let budget = &mut self.llvm.budget;
+            round_trips.run(cfg, self.hierarchy, &self.flow, block, budget)
         });
         self.llvm.round_trips = Some(round_trips);
-        let mut exits: Vec<u32> = cfg.successors[block]
-            .iter()
-            .copied()
-            .filter(|&successor| !self.hierarchy.contains(cycle, successor))
-            .collect();
+        let mut exits = cfg.successors[block].to_vec();
+        exits.retain(|&successor| !self.hierarchy.contains(cycle, successor));
         match findings {
             None => self.mark_found_joins(),
             Some(Some(mut findings)) => {
@@ -186,9 +174,8 @@ impl<F: Function> Control<'_, F> {
 
     pub fn mark_phis_as_llvm_does(&mut self, block: u32) {
         let index = &self.shared.index;
-        self.llvm
-            .is_join
-            .resize(index.cfg.num_blocks() as usize, false);
+        let count = index.cfg.num_blocks() as usize;
+        self.llvm.is_join.resize(count, false);
         if block == NONE || std::mem::replace(&mut self.llvm.is_join[block], true) {
             return;
         }
@@ -226,9 +213,8 @@ impl<F: Function> Control<'_, F> {
 
     /// Once a cycle has a divergent exit, LLVM marks every use of its values outside it.
     fn mark_all_uses(&mut self, cycle: u32) {
-        self.llvm
-            .has_exit
-            .resize(self.hierarchy.count() as usize, false);
+        let count = self.hierarchy.count() as usize;
+        self.llvm.has_exit.resize(count, false);
         if std::mem::replace(&mut self.llvm.has_exit[cycle], true) {
             return;
         }
@@ -246,11 +232,8 @@ impl<F: Function> Control<'_, F> {
         self.blame(Marker::LlvmUses(cycle));
         for place in escapes.from(self.hierarchy, cycle) {
             escapes.unmarked.remove(place);
-            self.mark_use(
-                escapes.escapes[place].user,
-                escapes.escapes[place].value,
-                cycle,
-            );
+            let escape = &escapes.escapes[place];
+            self.mark_use(escape.user, escape.value, cycle);
         }
         self.llvm.escapes = Some(escapes);
     }

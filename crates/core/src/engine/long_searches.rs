@@ -71,10 +71,8 @@ impl<F: Function> Control<'_, F> {
         let mut cut = None;
         while !self.search.run(&self.flow, &self.frontiers, limit) {
             let origin = self.search.origin;
-            let mut prospects = self
-                .prospects
-                .take()
-                .unwrap_or_else(|| Prospects::new(&self.flow, self.hierarchy));
+            let kept = self.prospects.take();
+            let mut prospects = kept.unwrap_or_else(|| Prospects::new(&self.flow, self.hierarchy));
             let horizon = prospects.horizon[origin];
             let joins = self.search.first_undecided()..horizon + 1;
             // Also those that have been passed: what they mean depends on where the search ends.
@@ -133,10 +131,8 @@ impl<F: Function> Control<'_, F> {
         while let Some(node) = prospects.open_joins.take(joins.clone(), self.search.origin) {
             self.give_up_on_join(node);
         }
-        while let Some(place) = prospects
-            .side_exits
-            .take(self.flow.exits_from(passed.clone()), 0)
-        {
+        let exits = self.flow.exits_from(passed.clone());
+        while let Some(place) = prospects.side_exits.take(exits.clone(), 0) {
             self.exits.mark(&self.flow, place);
         }
         self.exits.mark_leaving(&self.flow, passed, cycle);

@@ -42,12 +42,8 @@ impl<F: Function> Control<'_, F> {
             copies,
             search: &self.search,
         };
-        let OpenPhis {
-            comparison,
-            ends,
-            pool,
-            ..
-        } = &mut self.open_phis;
+        let open = &mut self.open_phis;
+        let (comparison, ends, pool) = (&mut open.comparison, &mut open.ends, &mut open.pool);
         // One step more than allowed, so that none are left only if some were missing.
         comparison.steps_left = self.budget.allowance() + 1;
         while place < ends[block] {

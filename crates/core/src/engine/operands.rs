@@ -199,11 +199,9 @@ impl<'f, F: Function> Operands<'f, F> {
     /// Whether operands alone have left a phi uniform.
     pub fn has_unmarked_phi(&self, marks: &Marks) -> bool {
         self.undecided.iter().any(|&(inst, _)| {
+            let is_unmarked = |output: Value| !marks.values[output.0];
             self.function.kind(inst) == InstKind::Phi
-                && self
-                    .function
-                    .outputs(inst)
-                    .any(|output| !marks.values[output.0])
+                && self.function.outputs(inst).any(is_unmarked)
         })
     }
 

@@ -113,13 +113,8 @@ impl PhiComparison {
     /// If the threads ran the phi that defines `value` on their way from the origin to `join`,
     /// queues the values that it can have chosen for them.
     fn look_through<F: Function>(&mut self, scene: &Scene<'_, F>, value: Value, join: u32) -> bool {
-        let Scene {
-            index,
-            hierarchy,
-            flow,
-            search,
-            ..
-        } = *scene;
+        let (index, hierarchy) = (scene.index, scene.hierarchy);
+        let (flow, search) = (scene.flow, scene.search);
         let Some(phi) = index.defining_phi(value) else {
             return false;
         };
@@ -149,12 +144,8 @@ impl PhiComparison {
             self.push_values(scene, phi, node, flow.incoming(node));
         }
         if is_head {
-            self.push_values(
-                scene,
-                phi,
-                flow.meeting(block),
-                flow.incoming(flow.meeting(block)),
-            );
+            let meeting = flow.meeting(block);
+            self.push_values(scene, phi, meeting, flow.incoming(meeting));
         }
         true
     }
@@ -203,16 +194,11 @@ impl PhiComparison {
                 run_end: incoming.end,
             });
         }
-        for (slot, edge) in (start + 1..self.pool.count())
-            .zip(incoming.start + 1..incoming.end)
-            .rev()
-        {
+        let slots = start + 1..self.pool.count();
+        for (slot, edge) in slots.zip(incoming.start + 1..incoming.end).rev() {
             let after = self.pool[slot];
-            self.pool[slot - 1].run_end = if self.pool[slot - 1].value == after.value {
-                after.run_end
-            } else {
-                edge
-            };
+            let is_same = self.pool[slot - 1].value == after.value;
+            self.pool[slot - 1].run_end = if is_same { after.run_end } else { edge };
         }
         self.starts[phi.0][side] = start;
         start

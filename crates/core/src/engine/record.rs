@@ -175,11 +175,8 @@ impl Recording {
     pub fn new(function: &impl Function, flow: &ControlFlow, precision: Precision) -> Self {
         let record = RefCell::default();
         let verdicts = run_recording(function, flow, precision, Some(&record));
-        let Record {
-            effects,
-            mut hierarchies,
-            ..
-        } = record.into_inner();
+        let record = record.into_inner();
+        let (effects, mut hierarchies) = (record.effects, record.hierarchies);
         if hierarchies.is_empty() {
             hierarchies.push(flow.hierarchy().clone());
         }

@@ -119,9 +119,8 @@ impl RoundTrips {
                 }
             } else {
                 for &successor in &cfg.successors[block] {
-                    findings
-                        .joins
-                        .extend(labels.offer(flow, successor, label)?.then_some(successor));
+                    let is_join = labels.offer(flow, successor, label)?;
+                    findings.joins.extend(is_join.then_some(successor));
                 }
             }
         }
@@ -129,9 +128,8 @@ impl RoundTrips {
             let stays = labels.of_block[hierarchy.cycles[cycle].header];
             for exit in exits_of(cycle) {
                 labels.step()?;
-                findings
-                    .exits
-                    .extend((labels.of_block[exit] != stays).then_some(exit));
+                let is_divergent = labels.of_block[exit] != stays;
+                findings.exits.extend(is_divergent.then_some(exit));
             }
         }
         Some(findings)

@@ -40,9 +40,7 @@ impl Escapes {
 impl<F: Function> Control<'_, F> {
     /// `home` says which cycle a value belongs to.
     pub fn find_escapes(&self, home: impl Fn(Value) -> u32) -> Escapes {
-        let Self {
-            hierarchy, flow, ..
-        } = self;
+        let (hierarchy, flow) = (&self.hierarchy, &self.flow);
         let (function, cfg) = (self.shared.index.function, self.shared.index.cfg);
         let mut found = Table::default();
         for block in 0..cfg.num_blocks() {
@@ -63,18 +61,13 @@ impl<F: Function> Control<'_, F> {
                         (None, Some(source)) => flow.arrival(hierarchy, source.0, block),
                         (None, None) => flow.body(block),
                     };
-                    found.push((
-                        home,
-                        hierarchy.common(home, cycle),
-                        Escape { value, user, node },
-                    ));
+                    let escape = Escape { value, user, node };
+                    found.push((home, hierarchy.common(home, cycle), escape));
                 }
             }
         }
-        let by_cycle = Lists::group(
-            hierarchy.count(),
-            found.iter().map(|&(home, ..)| home).zip(0..),
-        );
+        let homes = found.iter().map(|&(home, ..)| home);
+        let by_cycle = Lists::group(hierarchy.count(), homes.zip(0..));
         let in_order = by_cycle.pool().iter();
         Escapes {
             escapes: in_order.map(|&index| found[index].2).collect(),
@@ -90,10 +83,8 @@ impl<F: Function> Control<'_, F> {
             return;
         }
         self.blame(Marker::Uses(cycle));
-        let mut escapes = self
-            .escapes
-            .take()
-            .unwrap_or_else(|| self.find_escapes(|value| self.variance().of(value)));
+        let kept = self.escapes.take();
+        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(|it| self.variance().of(it)));
         let mut places = escapes.from(self.hierarchy, cycle);
         places.sort_unstable_by_key(|&place| escapes.escapes[place].node);
 

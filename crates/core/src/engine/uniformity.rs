@@ -70,10 +70,8 @@ impl<'f> Uniformity<'f> {
         }
         let header = |it: &u32| frame.blocks.contains(it).then(|| it - frame.blocks.start);
         let first = |inst| (Inst(inst), Value(0));
-        for (&(user, value), cycle) in marks
-            .temporal_uses
-            .range(first(frame.insts.start)..first(frame.insts.end))
-        {
+        let in_frame = first(frame.insts.start)..first(frame.insts.end);
+        for (&(user, value), cycle) in marks.temporal_uses.range(in_frame) {
             // Threads that call from different iterations are not converged in the callee.
             if let Some((value, header)) = frame.client_value(value).zip(header(cycle)) {
                 own.temporal_uses
@@ -83,13 +81,9 @@ impl<'f> Uniformity<'f> {
         if self.cycles.iter().len() == 0 {
             return;
         }
-        for (own, others) in [
-            (
-                &mut self.affected.divergent_exit,
-                &verdicts.affected.divergent_exit,
-            ),
-            (&mut self.affected.entangled, &verdicts.affected.entangled),
-        ] {
+        let (own, others) = (&mut self.affected, &verdicts.affected);
+        let exits = (&mut own.divergent_exit, &others.divergent_exit);
+        for (own, others) in [exits, (&mut own.entangled, &others.entangled)] {
             let had_some = !own.is_empty();
             own.extend(others.iter().filter_map(header));
             if had_some {

@@ -190,11 +190,10 @@ pub(super) fn trace(
 fn start(view: &View<'_>, topic: Topic, inst: Option<Inst>, around: &Surroundings) -> Start {
     let (body, scope) = (view.body, view.scope);
     let (rules, known, stated) = match (topic, inst) {
-        (Topic::Value(value), _) => (
-            body.rules[value.0],
-            around.starts.get(&value).copied(),
-            body.origin(value),
-        ),
+        (Topic::Value(value), _) => {
+            let known = around.starts.get(&value).copied();
+            (body.rules[value.0], known, body.origin(value))
+        }
         (_, Some(terminator)) => (body.insts[terminator.0].branch_rules, None, None),
         _ => return (Link::Source(Origin::Target), None),
     };

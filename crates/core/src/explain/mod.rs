@@ -94,12 +94,8 @@ impl Explanations {
     ) -> impl Iterator<Item = Step> {
         let last =
             (self.traces.get(&TraceId::own(unit, scope).number())).and_then(|it| it.find(topic));
-        let previous = |step: &Step| {
-            self.traces[&step.previous?.trace]
-                .get(step.previous?)
-                .copied()
-        };
-        std::iter::successors(last.copied(), previous)
+        let get = |id: StepId| self.traces[&id.trace].get(id).copied();
+        std::iter::successors(last.copied(), move |step| get(step.previous?))
     }
 
     fn add(&mut self, id: TraceId, trace: Trace) {

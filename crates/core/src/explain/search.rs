@@ -117,10 +117,8 @@ impl<'a> SearchGraph<'a> {
 
     /// The step at the call, if `inst` passes an argument to one that is inlined.
     fn argument(&self, inst: Inst) -> Option<(Topic, Inst, Cause)> {
-        let steps = self
-            .view
-            .body
-            .crossing(crossing_behind(self.view.prepared, inst)?);
+        let View { prepared, body, .. } = self.view;
+        let steps = body.crossing(crossing_behind(prepared, inst)?);
         (steps.len() > 1).then(|| steps[0])
     }
 }

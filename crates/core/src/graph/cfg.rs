@@ -21,10 +21,8 @@ impl Cfg {
         let search = Search::new(&successors, entry);
         let edges = successors.pairs();
         let edges = edges.filter(|&(source, _)| search.reached(source));
-        let predecessors = Lists::group(
-            successors.num_keys(),
-            edges.map(|(source, target)| (target, source)),
-        );
+        let backwards = edges.map(|(source, target)| (target, source));
+        let predecessors = Lists::group(successors.num_keys(), backwards);
         Self {
             successors,
             predecessors,

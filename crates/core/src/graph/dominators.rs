@@ -32,9 +32,8 @@ impl<'g> Dominators<'g> {
 
     /// The nearest other block that dominates `block`. The entry and unreachable blocks have none.
     pub fn immediate(&self, block: Block) -> Option<Block> {
-        Some(self.tree.immediate(block.0))
-            .filter(|&found| found != NONE)
-            .map(Block)
+        let found = self.tree.immediate(block.0);
+        (found != NONE).then_some(Block(found))
     }
 }
 
@@ -54,19 +53,16 @@ impl DominatorTree {
         let blocks = &cfg.search.preorder;
         let immediate = immediate_dominators(cfg);
         let (place, size) = preorder(blocks.count(), |number| immediate[number]);
-        let mut entries = vec![
-            Entry {
-                immediate: NONE,
-                place: NONE,
-                size: 0
-            };
-            cfg.num_blocks() as usize
-        ];
+        let unreached = Entry {
+            immediate: NONE,
+            place: NONE,
+            size: 0,
+        };
+        let mut entries = vec![unreached; cfg.num_blocks() as usize];
         for number in 0..blocks.count() {
-            let immediate = if number == 0 {
-                NONE
-            } else {
-                blocks[immediate[number]]
+            let immediate = match number {
+                0 => NONE,
+                _ => blocks[immediate[number]],
             };
             entries[blocks[number] as usize] = Entry {
                 immediate,
@@ -112,11 +108,8 @@ fn immediate_dominators(cfg: &Cfg) -> Table<u32> {
         let mut waiting = first_waiting[number];
         while waiting != NONE {
             let best = forest.least_semi(waiting, number);
-            immediate[waiting] = if forest.semi[best] < number {
-                best
-            } else {
-                number
-            };
+            let is_deferred = forest.semi[best] < number;
+            immediate[waiting] = if is_deferred { best } else { number };
             waiting = next_waiting[waiting];
         }
         for &predecessor in &cfg.predecessors[search.preorder[number]] {

@@ -144,11 +144,10 @@ impl Hierarchy {
             } = self.blocks[block];
             let predecessors = cfg.predecessors[block].iter();
             let sources = predecessors.map(|&source| self.common(innermost, self.cycle_of(source)));
-            let from = if block == cfg.entry() {
-                ROOT
-            } else {
-                sources.min().unwrap_or(ROOT)
-            };
+            let from = sources
+                .min()
+                .filter(|_| block != cfg.entry())
+                .unwrap_or(ROOT);
             self.blocks[block].entered_from = from;
             let is_header = self.cycles[innermost].header == block;
             self.cycles[innermost].has_several_heads |= is_head && !is_header;

@@ -25,18 +25,12 @@ pub(super) fn find_cycles(cfg: &Cfg) -> Option<Draft> {
         tree.add_leaf(search.parent[number]);
     }
     let edges: Table<(u32, u32)> = edges().collect();
-    let apexes: Vec<u32> = edges
-        .iter()
-        .map(
-            |&(source, target)| match search.is_ancestor(source, target) {
-                true => source,
-                false if search.is_ancestor(target, source) => target,
-                false => {
-                    tree.parent(tree.highest(target, |above| !search.is_ancestor(above, source)))
-                }
-            },
-        )
-        .collect();
+    let apex = |&(source, target): &(u32, u32)| match search.is_ancestor(source, target) {
+        true => source,
+        false if search.is_ancestor(target, source) => target,
+        false => tree.parent(tree.highest(target, |above| !search.is_ancestor(above, source))),
+    };
+    let apexes: Vec<u32> = edges.iter().map(apex).collect();
     let edges_by_apex = Lists::group(count, apexes.iter().copied().zip(0..));
 
     // The header of the innermost cycle around each number, other than its own.

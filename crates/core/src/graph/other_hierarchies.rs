@@ -63,11 +63,8 @@ pub(crate) fn every_hierarchy(
     while hierarchies.len() < limit {
         hierarchies.push(Hierarchy::finish(splitter.draft()?, cfg));
         // Count on like an odometer. The choices after the one that changes are made afresh.
-        while splitter
-            .choices
-            .pop_if(|choice| choice.taken + 1 == choice.options)
-            .is_some()
-        {}
+        let choices = &mut splitter.choices;
+        while choices.pop_if(|it| it.taken + 1 == it.options).is_some() {}
         match splitter.choices.last_mut() {
             Some(choice) => choice.taken += 1,
             None => return Some(hierarchies),

@@ -52,9 +52,8 @@ impl<'g> PostDominators<'g> {
 
     /// The nearest other block that post-dominates `block`, if there is one.
     pub fn immediate(&self, block: Block) -> Option<Block> {
-        Some(self.tree.immediate(block.0))
-            .filter(|&found| found != self.exit)
-            .map(Block)
+        let found = self.tree.immediate(block.0);
+        (found != self.exit).then_some(Block(found))
     }
 
     /// The blocks without successors, in order, and then a block of each infinite loop: the one

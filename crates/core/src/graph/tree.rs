@@ -30,13 +30,8 @@ impl Tree {
     pub fn add_leaf(&mut self, parent: u32) -> u32 {
         let above = self.0[parent];
         let farther = self.0[above.jump];
-        let are_equal_jumps =
-            above.depth - farther.depth == farther.depth - self.0[farther.jump].depth;
-        let jump = if are_equal_jumps {
-            farther.jump
-        } else {
-            parent
-        };
+        let skips = above.depth - farther.depth == farther.depth - self.0[farther.jump].depth;
+        let jump = if skips { farther.jump } else { parent };
         self.0.add(Node {
             parent,
             jump,

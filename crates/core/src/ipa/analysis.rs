@@ -55,10 +55,7 @@ impl<'a, P: Program> Analysis<'a, P> {
         let kept: Vec<_> = defined.filter(|it| is_kept[it.0]).collect();
         // If one cannot be loaded, none is kept, and the first error comes up in its turn.
         let loaded = workers.map(&kept, |id| Some((id, program.load(id).ok()?)));
-        let functions = loaded
-            .into_iter()
-            .collect::<Option<_>>()
-            .unwrap_or_default();
+        let functions = Option::from_iter(loaded).unwrap_or_default();
         let assumptions = |id, function: &_| Assumptions {
             uniform: program.assumptions(id, function),
             shared: Vec::new(),

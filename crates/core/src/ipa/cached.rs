@@ -21,11 +21,7 @@ impl<'a, P: Program> Cached<'a, P> {
     }
 }
 
-impl<P: Program> std::fmt::Debug for Cached<'_, P> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Cached").finish_non_exhaustive()
-    }
-}
+crate::opaque_debug!([P: Program] Cached<'_, P>);
 
 // A provided method that is not passed on here would hide the front end's.
 #[deny(clippy::missing_trait_methods)]

@@ -169,9 +169,8 @@ impl Expansion {
                 continue;
             };
             let known = call.arguments.iter().map(|&it| unit.points_to.known(it));
-            let all = ways
-                .arguments
-                .get_or_insert_with(|| known.clone().collect());
+            let first = || known.clone().collect();
+            let all = ways.arguments.get_or_insert_with(first);
             (all.iter_mut().zip(known)).for_each(|(all, own)| *all = either(*all, own));
         }
         for function in taken {

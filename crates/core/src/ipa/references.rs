@@ -106,10 +106,8 @@ impl References {
             _ => None,
         });
         let arguments = calls().flat_map(|it| it.arguments.iter().copied());
-        let sources = arguments.chain(stored);
-        mentions
-            .followed
-            .extend(sources.filter_map(function_in).filter(is_defined));
+        let functions = arguments.chain(stored).filter_map(function_in);
+        mentions.followed.extend(functions.filter(is_defined));
         let mut seen: Vec<_> = callees().chain(mentions.followed.iter().copied()).collect();
         seen.sort_unstable();
         let count =

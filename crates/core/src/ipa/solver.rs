@@ -188,10 +188,8 @@ impl<'a> Solver<'a> {
         for (call, (summary, _)) in self.summaries(unit, scope) {
             for (needed, &output) in summary.iter().zip(body.outputs(call.inst)) {
                 let Some(needed) = needed else { continue };
-                let arguments = call.values();
-                let needed = arguments
-                    .zip(needed)
-                    .filter_map(|it| it.0.filter(|_| *it.1));
+                let arguments = call.values().zip(needed);
+                let needed = arguments.filter_map(|it| it.0.filter(|_| *it.1));
                 view.add_reason(call.inst, (summary.len() > 1).then_some(output), needed);
             }
         }
@@ -221,8 +219,9 @@ impl<'a> Solver<'a> {
                 None => LockState::of_unseen_caller(unit.prepared),
             };
             let arguments = passed
-                .into_iter()
-                .flat_map(|it| it.divergent_arguments.iter().copied());
+                .iter()
+                .flat_map(|it| &it.divergent_arguments)
+                .copied();
             let arguments = arguments.chain(std::iter::repeat(true).take_while(|_| is_unknown));
             for (&parameter, is_divergent) in parameters.iter().zip(arguments) {
                 let Some(parameter) = parameter else { continue };

@@ -24,9 +24,8 @@ pub(super) fn summarize<'a>(body: &Body, scope: Scope, new_view: impl Fn() -> Vi
     if body.interface.returns.is_empty() || body.interface.num_results == 0 {
         return Summary::new();
     }
-    let count = Some(body.interface.num_results)
-        .filter(|&it| it <= MAX_RESULTS)
-        .unwrap_or(1);
+    let count = body.interface.num_results;
+    let count = if count <= MAX_RESULTS { count } else { 1 };
     let trials =
         (TRIAL_INSTS / (count * body.insts.len()).max(1)).clamp(*TRIALS.start(), *TRIALS.end());
     let of_result = |position: usize| {

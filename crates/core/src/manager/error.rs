@@ -13,13 +13,12 @@ pub struct Refusal {
 }
 
 impl fmt::Display for Refusal {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [kept, lost] = [self.chain.first(), self.chain.last()].map(|end| end.unwrap_or(&""));
+        let (pass, chain) = (&self.pass, self.chain.join(" -> "));
         write!(
-            formatter,
-            "the pass `{}` preserves {kept} but not {lost}, on which that depends ({})",
-            self.pass,
-            self.chain.join(" -> ")
+            f,
+            "the pass `{pass}` preserves {kept} but not {lost}, on which that depends ({chain})"
         )
     }
 }
@@ -63,27 +62,23 @@ pub enum Fault {
 }
 
 impl fmt::Display for PassError {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            formatter,
-            "the pass `{}`, on `{}`, ",
-            self.pass, self.function
-        )?;
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the pass `{}`, on `{}`, ", self.pass, self.function)?;
         match &self.fault {
-            Fault::Failed(message) => write!(formatter, "failed: {message}"),
-            Fault::InvalidIr(message) => write!(formatter, "left invalid IR: {message}"),
-            Fault::HiddenChange => write!(formatter, "made a change and reported none"),
+            Fault::Failed(message) => write!(f, "failed: {message}"),
+            Fault::InvalidIr(message) => write!(f, "left invalid IR: {message}"),
+            Fault::HiddenChange => write!(f, "made a change and reported none"),
             Fault::NotPreserved(analysis) => {
-                write!(formatter, "changed {analysis}, which it claims to preserve")
+                write!(f, "changed {analysis}, which it claims to preserve")
             }
             Fault::UndeclaredDependency {
                 analysis,
                 dependency,
             } => write!(
-                formatter,
+                f,
                 "used {analysis}, which asks for {dependency} and does not declare it"
             ),
-            Fault::PendingEdit => write!(formatter, "left an edit that was never applied"),
+            Fault::PendingEdit => write!(f, "left an edit that was never applied"),
         }
     }
 }

@@ -97,9 +97,10 @@ fn reads_slot(prepared: &Prepared, access: Access) -> bool {
 /// For each copy from shared memory into a slot, the value that SROA has added for what it reads.
 fn copied_values(prepared: &Prepared) -> FxHashMap<Inst, Value> {
     let body = &prepared.body;
-    let reads = body
+    let added = body
         .all_insts()
-        .filter(|&it| prepared.additions.is_added(it) && body.kind(it) == InstKind::Opaque);
+        .filter(|&it| prepared.additions.is_added(it));
+    let reads = added.filter(|&it| body.kind(it) == InstKind::Opaque);
     let copies = reads.map(|it| (body.insts[it.0].origin, body.outputs(it)[0]));
     copies.collect()
 }

@@ -204,10 +204,8 @@ impl<'a> Locks<'a> {
                 self.after(it.1, it.2, state)
             });
             for &next in &cfg.successors[block] {
-                let (state, is_live) = (
-                    &mut states[next as usize],
-                    self.prepared.live.contains(block, next),
-                );
+                let is_live = self.prepared.live.contains(block, next);
+                let state = &mut states[next as usize];
                 if is_live && end.meet(*state) != *state {
                     *state = end.meet(*state);
                     pending.push(next);
@@ -258,9 +256,7 @@ impl<'a> Locks<'a> {
                 .filter(|_| before.out_of_step & bit(barrier.family) == 0)
                 .map_or(before, |scope| before.lined_up(scope)),
             (Event::Stated(MemoryEvent::OutOfStep(family)), None) => before.meet(LockState {
-                limit: LockState::FREE
-                    .limit
-                    .filter(|_| bit(family) & SYNCHRONIZING == 0),
+                limit: (bit(family) & SYNCHRONIZING == 0).then_some(Scope::Dispatch),
                 out_of_step: bit(family),
             }),
             _ => before,

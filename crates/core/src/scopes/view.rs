@@ -82,9 +82,8 @@ impl<'a> View<'a> {
     /// The source lane may lie in another quad, so there the data's verdict says nothing.
     fn follow_data(&mut self, inst: Inst, exchange: Exchange) {
         if self.scope >= Scope::Subgroup {
-            let data = exchange
-                .data
-                .and_then(|at| self.body.operands(inst).get(at).copied());
+            let operands = self.body.operands(inst);
+            let data = exchange.data.and_then(|at| operands.get(at).copied());
             self.add_reason(inst, None, data.into_iter());
         }
     }
@@ -172,10 +171,8 @@ impl<'a> View<'a> {
         self.narrow_loads();
         let mut verdicts = self.run_engine();
         for round in 0..=MAX_STEP_ROUNDS {
-            let is_new = self
-                .locks
-                .learn(Some(&verdicts).filter(|_| round < MAX_STEP_ROUNDS));
-            if !(is_new && self.narrow_loads()) {
+            let trusted = Some(&verdicts).filter(|_| round < MAX_STEP_ROUNDS);
+            if !(self.locks.learn(trusted) && self.narrow_loads()) {
                 break;
             }
             verdicts = self.run_engine();

@@ -55,19 +55,17 @@ impl DebugInfo {
             return Vec::new();
         }
         let index = inst.index();
-        let block = body
-            .blocks
-            .partition_point(|it| it.insts.end as usize <= index);
-        let block = &body.blocks[block].insts;
+        let block = &body.blocks[body.block_holding(inst).index()].insts;
         let neighbours = match body.insts[index].opcode {
             Opcode::Alloca => 0,
             _ => MAX_NEIGHBOURS,
         };
         let later = (index..block.end as usize).take(neighbours + 1);
         let earlier = (block.start as usize..index).rev().take(neighbours);
-        let mut locations = later
+        let insts = later
             .chain(earlier)
-            .filter_map(|it| location(module, body.instruction(Inst::new(it)).text()));
+            .map(|it| body.instruction(Inst::new(it)));
+        let mut locations = insts.filter_map(|it| location(module, it.text()));
         let has_line = |it: &Node<'_>| it.number("line") > 0;
         let location = match locations.next() {
             // Line 0 stands for merged instructions. Its scope holds them all, but a phi is better
@@ -81,9 +79,8 @@ impl DebugInfo {
             it.child("inlinedAt")
                 .filter(|call| !is_kernel_stub(*it, *call))
         });
-        (frames.take(MAX_DEPTH))
-            .filter_map(|frame| self.place(frame))
-            .collect()
+        let frames = frames.take(MAX_DEPTH);
+        frames.filter_map(|frame| self.place(frame)).collect()
     }
 
     fn place(&self, location: Node<'_>) -> Option<Place> {

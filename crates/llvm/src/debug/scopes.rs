@@ -29,12 +29,9 @@ pub(crate) fn encloses(body: &Body<'_>, branch: Inst, inst: Inst) -> Option<bool
     if let Some(condition) = condition.and_then(|it| frames(body, it).next())
         && let Some(inner) = condition.child("scope")
         && call_of(condition) == call_of(own)
-        && inner
-            .child("scope")
-            .is_some_and(|it| it.id() == statement.id())
-        && ["line", "column"]
-            .iter()
-            .all(|it| inner.number(it) == own.number(it))
+        && inner.child("scope").map(|it| it.id()) == Some(statement.id())
+        && inner.number("line") == own.number("line")
+        && inner.number("column") == own.number("column")
     {
         statement = inner;
     }
@@ -69,10 +66,8 @@ const IN_LAST_OF_GRID: u32 = 4;
 
 /// Goes by the functions that `barrier` lies in, was inlined from, or is called by.
 pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst, facts: &dyn Facts) -> Option<GroupSync> {
-    body.function
-        .module
-        .has_cooperative_groups()
-        .then_some(())?;
+    let module = body.function.module;
+    module.has_cooperative_groups().then_some(())?;
     match group_context(body, barrier) | facts.context() {
         0 => None,
         IN_GROUP => Some(GroupSync::Block),

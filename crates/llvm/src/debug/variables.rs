@@ -21,10 +21,8 @@ pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
     if statements.is_empty() {
         return Vec::new();
     }
-    let spellings: Vec<_> = (0..body.num_values())
-        .map(Value::new)
-        .filter_map(|value| Some((body.value_name(value)?, value)))
-        .collect();
+    let spelled = |value| Some((body.value_name(value)?, value));
+    let spellings = Vec::from_iter((0..body.num_values()).map(Value::new).filter_map(spelled));
     let values: FxHashMap<Name<'_>, Value> = (spellings.iter())
         .map(|(spelling, value)| (Name::new(&spelling[1..]), *value))
         .collect();

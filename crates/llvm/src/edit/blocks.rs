@@ -39,10 +39,8 @@ impl Draft<'_> {
     pub fn merge_into(&mut self, block: Block, predecessor: Block) {
         for phi in std::mem::take(&mut self.blocks[block.index()].phis) {
             if !self.insts[phi.index()].is_removed {
-                self.replace(
-                    phi,
-                    self.incoming(phi, predecessor).unwrap_or(Source::POISON),
-                );
+                let entry = self.incoming(phi, predecessor);
+                self.replace(phi, entry.unwrap_or(Source::POISON));
             }
         }
         let branch = self.remove_terminator(predecessor);
@@ -72,9 +70,8 @@ impl Draft<'_> {
                 let source = data.block;
                 self.forget_edge(source, old);
                 self.count_edge(source, new);
-                self.blocks[new.index()]
-                    .incoming
-                    .push((terminator, position));
+                let incoming = &mut self.blocks[new.index()].incoming;
+                incoming.push((terminator, position));
             }
         }
     }

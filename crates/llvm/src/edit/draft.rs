@@ -271,10 +271,8 @@ impl<'b> Draft<'b> {
 
     /// What stands for one of the body's values.
     pub fn source(&self, value: Value) -> Source<'b> {
-        match (
-            self.body.defining_inst(value),
-            self.body.phi_constant(value),
-        ) {
+        let constant = self.body.phi_constant(value);
+        match (self.body.defining_inst(value), constant) {
             (Some(inst), _) => Source::Result(inst),
             (_, Some(constant)) => Source::Constant(constant.text()),
             _ => Source::Parameter(value.index()),

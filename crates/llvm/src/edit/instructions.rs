@@ -102,13 +102,8 @@ impl<'b> Draft<'b> {
 
     /// Ends `block` with a branch to the first target if `condition` holds, and else the second.
     pub fn set_branch_if(&mut self, block: Block, condition: Source<'b>, targets: [Block; 2]) {
-        self.set_terminator(
-            block,
-            Form::Branch,
-            Opcode::Br,
-            Some(condition),
-            targets.into(),
-        );
+        let (condition, targets) = (Some(condition), targets.into());
+        self.set_terminator(block, Form::Branch, Opcode::Br, condition, targets);
     }
 
     /// Ends `block` with a `ret`. A function that returns nothing ignores `value`.

@@ -53,10 +53,8 @@ impl<'b> Names<'b> {
         let (mut known, mut first_number) = (FxHashMap::default(), 0);
         known.reserve(body.num_values() + body.blocks.len());
         for (index, data) in body.function.parameter_data().iter().enumerate() {
-            let name = name(
-                text[data.name.range()].get(1..),
-                body.parameter_numbers[index],
-            );
+            let number = body.parameter_numbers[index];
+            let name = name(text[data.name.range()].get(1..), number);
             if let Name::Number(number) = name {
                 first_number = number + 1;
             }

@@ -158,10 +158,8 @@ impl<'d, 'b> Renderer<'d, 'b> {
             }
         }
         let start = self.out.len();
-        self.name(
-            &self.draft.blocks[block.index()].label,
-            self.places[block.index()].1,
-        );
+        let label = &self.draft.blocks[block.index()].label;
+        self.name(label, self.places[block.index()].1);
         self.put(b":");
         let Some(data) = original else {
             let padding = COMMENT_COLUMN.saturating_sub(self.out.len() - start).max(1);
@@ -215,9 +213,7 @@ impl<'d, 'b> Renderer<'d, 'b> {
         let start = match index.checked_sub(1).map(|index| &body.insts[index]) {
             Some(previous) if !previous.opcode.is_terminator() => previous.end as usize,
             _ => {
-                let block = body
-                    .blocks
-                    .partition_point(|it| it.insts.end as usize <= index);
+                let block = body.block_holding(Inst::new(index)).index();
                 match body.blocks[block].name {
                     name if name.is_empty() => self.block_start(Block::new(block)),
                     name => name.end as usize + 1,
@@ -270,10 +266,8 @@ impl<'d, 'b> Renderer<'d, 'b> {
 
     pub fn block_name(&mut self, block: Block) {
         self.put(b"%");
-        self.name(
-            &self.draft.blocks[block.index()].label,
-            self.places[block.index()].1,
-        );
+        let label = &self.draft.blocks[block.index()].label;
+        self.name(label, self.places[block.index()].1);
     }
 
     /// Writes an operand that has been resolved.
@@ -299,10 +293,8 @@ impl<'d, 'b> Renderer<'d, 'b> {
             Source::Result(inst) => {
                 let label = self.draft.insts[inst.index()].label.as_ref();
                 self.put(b"%");
-                self.name(
-                    label.unwrap_or(&Label::Number),
-                    self.inst_numbers[inst.index()],
-                );
+                let number = self.inst_numbers[inst.index()];
+                self.name(label.unwrap_or(&Label::Number), number);
             }
         }
     }

@@ -77,10 +77,8 @@ impl<'b> Renderer<'_, 'b> {
 
     fn copied(&mut self, inst: Inst, original: Instruction<'b>) {
         let draft = self.draft;
-        let (data, old) = (
-            &draft.insts[inst.index()],
-            &draft.body.insts[original.id().index()],
-        );
+        let data = &draft.insts[inst.index()];
+        let old = &draft.body.insts[original.id().index()];
         let mut copied = old.keywords.start as usize;
         if data.opcode == Opcode::Phi && draft.blocks[data.block.index()].has_new_entries {
             self.copy(copied..old.ty.end as usize);

@@ -65,10 +65,8 @@ impl Module<'_> {
 
     fn set_triple(&self, triple: &str, splices: &mut Vec<Splice<'_>>) {
         // LLVM wants these lines before all but each other and the file's name.
-        let mut cursor = Cursor::new(
-            self.text,
-            if self.text.starts_with(b"\xEF") { 3 } else { 0 },
-        );
+        let start = if self.text.starts_with(b"\xEF") { 3 } else { 0 };
+        let mut cursor = Cursor::new(self.text, start);
         if cursor.eat_keyword("source_filename") && cursor.eat(b'=') {
             let _ = cursor.string();
         }

@@ -108,10 +108,8 @@ impl Module<'_> {
                 (revision.block_numbers).get(&decimal(&text[address.block.range()][1..])?)
             };
             if let Some(number) = number().filter(|_| !is_dropped) {
-                repairs.push((
-                    address.block.range(),
-                    format!("%{number}").into_bytes().into(),
-                ));
+                let name = format!("%{number}").into_bytes();
+                repairs.push((address.block.range(), name.into()));
             }
         }
         repairs

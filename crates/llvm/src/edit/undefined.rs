@@ -21,14 +21,9 @@ impl Operand<'_> {
             if matches!(&text[token.clone()], b"undef" | b"poison") {
                 zeroed.extend(&text[copied..token.start]);
                 // The mask of a `shufflevector` is read as a list of numbers.
-                zeroed.extend(
-                    if previous == b"i32" {
-                        "0"
-                    } else {
-                        "zeroinitializer"
-                    }
-                    .bytes(),
-                );
+                let is_number = previous == b"i32";
+                let zero = if is_number { "0" } else { "zeroinitializer" };
+                zeroed.extend(zero.bytes());
                 copied = token.end;
             }
             previous = &text[token];
@@ -67,13 +62,8 @@ impl<'b> Draft<'b> {
             1 => ("store ".to_owned(), " zeroinitializer, "),
             _ => (format!("store [{count} x "), "] zeroinitializer, "),
         };
-        let before: [&[u8]; 5] = [
-            open.as_bytes(),
-            ty.text(),
-            close.as_bytes(),
-            pointer.text(),
-            b" ",
-        ];
+        let (open, close) = (open.as_bytes(), close.as_bytes());
+        let before: [&[u8]; 5] = [open, ty.text(), close, pointer.text(), b" "];
         let form = Form::Around(before.concat(), ", align 1");
         let mut store = DraftInst::new(form, Opcode::Store, self.block_of(anchor), Some(anchor));
         store.operands.push((0, Source::Result(alloca)));

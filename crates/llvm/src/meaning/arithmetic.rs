@@ -104,10 +104,8 @@ fn width(ty: Type<'_>) -> Option<u32> {
 impl Reader<'_> {
     pub(super) fn arithmetic(self, inst: Instruction<'_>) -> Option<Arithmetic> {
         let opcode = inst.opcode();
-        let signed = matches!(
-            opcode,
-            Opcode::SDiv | Opcode::SRem | Opcode::AShr | Opcode::SExt
-        );
+        use Opcode::{AShr, SDiv, SExt, SRem};
+        let signed = matches!(opcode, SDiv | SRem | AShr | SExt);
         let mut is_swapped = false;
         let operator = match opcode {
             Opcode::And => Operator::And,
@@ -116,12 +114,12 @@ impl Reader<'_> {
             Opcode::Add => Operator::Add,
             Opcode::Sub => Operator::Subtract,
             Opcode::Mul => Operator::Multiply,
-            Opcode::UDiv | Opcode::SDiv => Operator::Divide { signed },
-            Opcode::URem | Opcode::SRem => Operator::Remainder { signed },
+            Opcode::UDiv | SDiv => Operator::Divide { signed },
+            Opcode::URem | SRem => Operator::Remainder { signed },
             Opcode::Shl => Operator::ShiftLeft,
-            Opcode::LShr | Opcode::AShr => Operator::ShiftRight { signed },
+            Opcode::LShr | AShr => Operator::ShiftRight { signed },
             Opcode::Select => Operator::Select,
-            Opcode::Trunc | Opcode::ZExt | Opcode::SExt => Operator::Resize {
+            Opcode::Trunc | Opcode::ZExt | SExt => Operator::Resize {
                 to: width(inst.stated_type())?,
                 signed,
             },

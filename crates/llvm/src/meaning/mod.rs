@@ -192,11 +192,10 @@ impl Meanings for Subject<'_> {
         match inst.opcode() {
             Opcode::Br => Some(usize::from(bits == 0)),
             // A case that is no plain number may have these bits too.
-            Opcode::Switch if inst.operands().skip(1).all(|it| it.integer().is_some()) => Some(
-                cases
-                    .position(|it| it.integer() == Some(bits.into()))
-                    .map_or(0, |it| it + 1),
-            ),
+            Opcode::Switch if inst.operands().skip(1).all(|it| it.integer().is_some()) => {
+                let case = cases.position(|it| it.integer() == Some(bits.into()));
+                Some(case.map_or(0, |it| it + 1))
+            }
             _ => None,
         }
     }

@@ -85,6 +85,7 @@ impl Reader<'_> {
         // the one, and load them as the other.
         let by_type =
             |ty| of_space(address_space(ty)?, subtarget).filter(|&it| it != Regions::SHARED);
+        let is_flat = |it: &Operand<'_>| address_space(it.ty()) == Some(0);
         let of_operand = |it: Operand<'_>| match it.kind() {
             OperandKind::Local(_) => of_space(address_space(it.ty())?, subtarget),
             _ => of_constant(it, body.function().module, subtarget),
@@ -93,7 +94,7 @@ impl Reader<'_> {
             let Some(parameter) = body.function().parameters().nth(value.index()) else {
                 return body
                     .phi_constant(value)
-                    .filter(|it| address_space(it.ty()) == Some(0))
+                    .filter(is_flat)
                     .and_then(of_operand);
             };
             let is_hosts = || may_hold_flat(parameter.ty) && self.gets_hosts_arguments();
@@ -107,7 +108,7 @@ impl Reader<'_> {
             Opcode::AddrSpaceCast => by_type(inst.stated_type()),
             Opcode::GetElementPtr | Opcode::BitCast => of_operand(
                 inst.operand(0)
-                    .filter(|it| address_space(it.ty()) == Some(0) || by_type(it.ty()).is_some())?,
+                    .filter(|it| is_flat(it) || by_type(it.ty()).is_some())?,
             ),
             // The points-to analysis has this rule too, but sees no load from a constant address.
             Opcode::Load => by_type(inst.stated_type()).or_else(|| {

@@ -46,12 +46,8 @@ pub(super) fn sources(subject: &Subject<'_>) -> Vec<Value> {
             .is_some_and(Operand::has_undefined_part)
     });
     let results = calls.chain(insts).map(|inst| inst.value());
-    parameters
-        .map(|it| it.1)
-        .chain(results)
-        .chain(constants)
-        .chain(subject.shuffles_of_missing_lanes())
-        .collect()
+    let values = parameters.map(|it| it.1).chain(results).chain(constants);
+    values.chain(subject.shuffles_of_missing_lanes()).collect()
 }
 
 /// See [`Meanings::may_make_poison`](wavelens_core::Meanings::may_make_poison).

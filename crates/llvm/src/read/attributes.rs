@@ -26,12 +26,8 @@ pub(crate) fn next_attribute(
         }
         b'"' if cursor.byte_at(cursor.string_end(start)?) != b':' => {
             let key = cursor.string()?;
-            let value = if cursor.eat(b'=') {
-                cursor.string()?
-            } else {
-                Span::default()
-            };
-            return Ok(Some((key, value)));
+            let value = cursor.eat(b'=').then(|| cursor.string()).transpose()?;
+            return Ok(Some((key, value.unwrap_or_default())));
         }
         _ => return Ok(None),
     }

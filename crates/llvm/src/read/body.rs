@@ -107,10 +107,8 @@ impl<'m> BodyReader<'m> {
             }
             if opcode == Opcode::Phi && is_past_phis {
                 let phi = self.body.instruction(Inst::new(self.body.insts.len() - 1));
-                return Err(SyntaxError::new(
-                    "a phi must come before the other instructions of its block",
-                    phi.bytes(),
-                ));
+                let message = "a phi must come before the other instructions of its block";
+                return Err(SyntaxError::new(message, phi.bytes()));
             }
             is_past_phis = opcode != Opcode::Phi;
         }
@@ -163,9 +161,8 @@ impl<'m> BodyReader<'m> {
                 inst.number = self.define(name, 1, local)?;
             }
         } else if !name.is_empty() {
-            return Err(self
-                .cursor
-                .bad_name(name, "names an instruction that has no result"));
+            let problem = "names an instruction that has no result";
+            return Err(self.cursor.bad_name(name, problem));
         }
         let opcode = inst.opcode;
         self.body.insts.push(inst);
@@ -195,16 +192,10 @@ impl<'m> BodyReader<'m> {
     fn any_type(&mut self) -> Result<Span> {
         if self.cursor.peek() == b'%' && !self.body.function.module.is_excerpt {
             let name = self.cursor.clone().name()?;
-            if !self
-                .body
-                .function
-                .module
-                .types
-                .contains_key(&self.name_at(name))
-            {
-                return Err(self
-                    .cursor
-                    .bad_name(name, "is not a type that this module defines"));
+            let types = &self.body.function.module.types;
+            if !types.contains_key(&self.name_at(name)) {
+                let problem = "is not a type that this module defines";
+                return Err(self.cursor.bad_name(name, problem));
             }
         }
         self.cursor.any_type()

@@ -307,10 +307,8 @@ impl<'t> Cursor<'t> {
                 pos = after_comment(self.text, pos - 1).ok_or_else(endless)?;
             }
         }
-        Err(SyntaxError::new(
-            "this bracket is never closed",
-            start..start + 1,
-        ))
+        let message = "this bracket is never closed";
+        Err(SyntaxError::new(message, start..start + 1))
     }
 
     /// The tokens consumed since `start`.

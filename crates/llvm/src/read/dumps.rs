@@ -56,11 +56,8 @@ pub(super) fn read<'t>(text: &'t [u8], dumps: &[Dump]) -> Result<Vec<Piece<'t>>>
     let mut defined = FxHashSet::default();
     for dump in dumps {
         dump.check_kind(text)?;
-        let piece = Piece::read(
-            &text[..dump.content.end],
-            dump.content.start,
-            dump.content.end,
-        )?;
+        let (start, end) = (dump.content.start, dump.content.end);
+        let piece = Piece::read(&text[..end], start, end)?;
         for function in piece.functions.iter().filter(|it| !it.body.is_empty()) {
             let name = bstr::BStr::new(function.name.of(text));
             if !defined.insert(name) {

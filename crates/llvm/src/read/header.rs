@@ -84,10 +84,9 @@ fn read_parameters(
         if cursor.peek().is_ascii_lowercase() {
             return Err(cursor.expected("a known attribute of a parameter"));
         }
-        let name = if cursor.peek() == b'%' {
-            cursor.name()?
-        } else {
-            Span::default()
+        let name = match cursor.peek() {
+            b'%' => cursor.name()?,
+            _ => Span::default(),
         };
         parameters.push(ParameterData {
             ty,
@@ -171,10 +170,9 @@ fn unclosed(cursor: &Cursor<'_>, name: Span) -> SyntaxError {
     let name = bstr::BStr::new(name.of(text));
     let rest = &text[cursor.pos..];
     // The first line that cannot belong to a body shows where the brace went missing.
-    let next_entity = ["\ndefine ", "\ndeclare ", "\nattributes #"]
-        .iter()
-        .filter_map(|opening| memchr::memmem::find(rest, opening.as_bytes()))
-        .min();
+    let find = |opening: &&str| memchr::memmem::find(rest, opening.as_bytes());
+    let openings = ["\ndefine ", "\ndeclare ", "\nattributes #"];
+    let next_entity = openings.iter().filter_map(find).min();
     let (place, message) = match next_entity {
         Some(offset) => (
             offset + 1,

@@ -33,11 +33,8 @@ pub(super) fn check_size(text: &[u8]) -> Result<()> {
 }
 
 pub(super) fn read_pieces(text: &[u8]) -> Result<Vec<Piece<'_>>> {
-    let mut position = if text.starts_with(BYTE_ORDER_MARK) {
-        BYTE_ORDER_MARK.len()
-    } else {
-        0
-    };
+    let content = text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text);
+    let mut position = text.len() - content.len();
     let mut pieces = Vec::new();
     for (start, piece) in guess_pieces(text, position) {
         if position < start {
@@ -70,10 +67,9 @@ fn guess_pieces(text: &[u8], first: usize) -> Vec<(usize, Result<Piece<'_>>)> {
                 [b'@' | b'!', ..] | [b'd', b'e', b'f', b'i', b'n', b'e', b' ', ..]
             )
         };
-        let start = if index == 0 {
-            first
-        } else {
-            lines.find(begins_entity)?
+        let start = match index {
+            0 => first,
+            _ => lines.find(begins_entity)?,
         };
         Some((start, Piece::read(text, start, to)))
     };
@@ -85,19 +81,13 @@ pub(super) fn assemble<'t>(text: &'t [u8], pieces: &mut [Piece<'t>]) -> Result<M
     let mut module = Module::empty(text);
     let name_at = |span: Span| Name::new(&text[span.range()][1..]);
     let total = |count: fn(&Piece<'_>) -> usize| pieces.iter().map(count).sum();
-    module
-        .functions
-        .reserve(total(|piece| piece.functions.len()));
-    module
-        .parameters
-        .reserve(total(|piece| piece.parameters.len()));
+    module.functions.reserve(total(|it| it.functions.len()));
+    module.parameters.reserve(total(|it| it.parameters.len()));
     module.globals.reserve(total(|piece| piece.globals.len()));
     module.metadata.reserve(total(|piece| piece.metadata.len()));
     for piece in pieces {
-        let (functions_before, parameters_before) = (
-            module.functions.len() as u32,
-            module.parameters.len() as u32,
-        );
+        let functions_before = module.functions.len() as u32;
+        let parameters_before = module.parameters.len() as u32;
         for (name, key, mut global) in piece.globals.drain(..) {
             if let Global::Function(index) = &mut global {
                 *index += functions_before;
@@ -116,10 +106,8 @@ pub(super) fn assemble<'t>(text: &'t [u8], pieces: &mut [Piece<'t>]) -> Result<M
             group.or_default().push(attributes);
         }
         module.parameters.append(&mut piece.parameters);
-        let types = piece.types.iter();
-        module
-            .types
-            .extend(types.map(|&(name, body)| (name_at(name), body)));
+        let types = piece.types.iter().map(|it| (name_at(it.0), it.1));
+        module.types.extend(types);
         module.metadata.extend(piece.metadata.drain(..));
         module.named_metadata.append(&mut piece.named_metadata);
         module.triple = piece.triple.unwrap_or(module.triple);
@@ -136,11 +124,8 @@ pub(super) fn check_references(module: &Module<'_>, pieces: &[Piece<'_>]) -> Res
     }
     for &(_, tuple) in &module.named_metadata {
         let elements = module.metadata_tuple(&text[tuple.range()]);
-        let elements = elements.unwrap_or_default();
-        for element in elements
-            .into_iter()
-            .filter(|element| element.starts_with(b"!"))
-        {
+        let elements = elements.into_iter().flatten();
+        for element in elements.filter(|it| it.starts_with(b"!")) {
             let start = element.as_ptr().addr() - text.as_ptr().addr();
             module.check_metadata(Span::new(start, start + element.len()))?;
         }

@@ -61,10 +61,8 @@ pub(super) fn numbered_name(window: &Window) -> Option<(usize, u32)> {
     let digits = (bytes & (ONES * 0x0F)) << (64 - 8 * length);
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-    Some((
-        1 + length,
-        (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32,
-    ))
+    let number = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
+    Some((1 + length, number))
 }
 
 /// The length of an integer, of a float such as `1.000000e+00` or of a double in hex, or of `poison`.

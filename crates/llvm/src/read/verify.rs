@@ -20,10 +20,8 @@ pub(super) fn verify_structure(body: &Body<'_>) -> Result<()> {
         let terminator = body.terminator(block);
         for label in terminator.label_data() {
             if label.block == body.entry() {
-                return Err(SyntaxError::new(
-                    "nothing may branch to the entry block",
-                    label.text.range(),
-                ));
+                let message = "nothing may branch to the entry block";
+                return Err(SyntaxError::new(message, label.text.range()));
             }
             if has_phi[label.block.index()] {
                 predecessors.push((label.block, block));
@@ -63,10 +61,8 @@ fn verify_phi(
         if let Some(missing) =
             predecessor.filter(|&source| entry.is_none_or(|(named, _)| source < named))
         {
-            let message = format!(
-                "this phi lacks an entry for the edge from `%{}`",
-                body.block_name(missing)
-            );
+            let name = body.block_name(missing);
+            let message = format!("this phi lacks an entry for the edge from `%{name}`");
             return Err(SyntaxError::new(message, phi.bytes()));
         }
         let Some((named, position)) = entry else {
@@ -85,10 +81,8 @@ fn verify_phi(
             _ => continue,
         };
         let message = format!("`%{}` {problem}", body.block_name(named));
-        return Err(SyntaxError::new(
-            message,
-            phi.label_data()[position].text.range(),
-        ));
+        let place = phi.label_data()[position].text.range();
+        return Err(SyntaxError::new(message, place));
     }
     Ok(())
 }
@@ -104,10 +98,7 @@ pub(crate) fn verify_uses(body: &Body<'_>) -> Result<()> {
         for user in body.instructions(block) {
             let own = user.value().index() as u32;
             let is_phi = user.opcode() == Opcode::Phi;
-            if matches!(
-                user.opcode(),
-                Opcode::Load | Opcode::GetElementPtr | Opcode::AddrSpaceCast
-            ) {
+            if let Opcode::Load | Opcode::GetElementPtr | Opcode::AddrSpaceCast = user.opcode() {
                 verify_address_space(body, user)?;
             }
             // Most uses are of a value from further up in their own block, or from the entry.
@@ -140,12 +131,11 @@ fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
     else {
         return Ok(());
     };
+    let (parameters, text) = (body.function.parameter_data(), body.function.module.text);
     let own_type = match body.defining_inst(value).map(|inst| body.instruction(inst)) {
-        None => body
-            .function
-            .parameter_data()
+        None => parameters
             .get(value.index())
-            .map(|parameter| Type::new(parameter.ty.of(body.function.module.text))),
+            .map(|it| Type::new(it.ty.of(text))),
         Some(inst) => match inst.opcode() {
             Opcode::GetElementPtr => inst.operand(0).map(Operand::ty),
             Opcode::Select => inst.operand(1).map(Operand::ty),
@@ -156,14 +146,10 @@ fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
     let other_type = own_type.filter(|&own| own != pointer.ty());
     match other_type.map(|own| (own.shape(), pointer.ty().shape())) {
         Some((Shape::Pointer(Some(own)), Shape::Pointer(Some(stated)))) if own != stated => {
-            let message = format!(
-                "`{}` points into address space {own}, not {stated}",
-                pointer.text()
-            );
-            Err(SyntaxError::new(
-                message,
-                user.operand_data()[0].text.range(),
-            ))
+            let name = pointer.text();
+            let message = format!("`{name}` points into address space {own}, not {stated}");
+            let place = user.operand_data()[0].text.range();
+            Err(SyntaxError::new(message, place))
         }
         _ => Ok(()),
     }

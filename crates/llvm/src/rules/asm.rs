@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use wavelens_core::{Exchange, Scope};
+use wavelens_core::{Exchange, Facts, Scope};
 use wavelens_targets::asm::{Argument, AsmType, Content, Summary};
 use wavelens_targets::{Arch, CallSite, Effect, Reach, Subtarget};
 
@@ -37,12 +37,22 @@ pub(crate) fn summarize(
         return None;
     };
     let code = callee.asm_template()?;
-    let argument = |position| call.arguments().nth(position).map(&describe);
-    Some(subtarget.summarize_asm(
-        &String::from_utf8_lossy(&code),
-        &String::from_utf8_lossy(&constraints),
-        &|position| argument(position).unwrap_or_default(),
-    ))
+    let argument = |at| call.arguments().nth(at).map(&describe).unwrap_or_default();
+    let [code, constraints] = [&code, &constraints].map(|it| String::from_utf8_lossy(it));
+    Some(subtarget.summarize_asm(&code, &constraints, &argument))
+}
+
+/// The constant that `content` is, in the template of `call` or as one of its arguments.
+pub(crate) fn content_integer(
+    call: Instruction<'_>,
+    content: Content,
+    facts: &dyn Facts,
+) -> Option<u128> {
+    match content {
+        Content::Argument(at) => crate::meaning::integer(call.arguments().nth(at)?, facts),
+        Content::Integer(value) => Some((value as u32).into()),
+        Content::Computed(_) => None,
+    }
 }
 
 impl Classifier<'_> {
@@ -52,15 +62,6 @@ impl Classifier<'_> {
             integer: self.integer(operand),
             address_space: self.memory_of(operand),
         })
-    }
-
-    /// The constant that `content` is, in the template of `call` or as one of its arguments.
-    pub(super) fn content_integer(&self, call: Instruction<'_>, content: Content) -> Option<u128> {
-        match content {
-            Content::Argument(position) => self.integer(call.arguments().nth(position)?),
-            Content::Integer(value) => Some((value as u32).into()),
-            Content::Computed(_) => None,
-        }
     }
 
     /// The reach of the results of `call`, and what makes them uniform though an operand is not.
@@ -119,7 +120,7 @@ impl Classifier<'_> {
         let Effect::Exchange(lanes) = self.rules.target.effect(&only.name)? else {
             return None;
         };
-        let integer = |position| self.content_integer(call, *only.arguments.get(position)?);
+        let integer = |position| content_integer(call, *only.arguments.get(position)?, self.facts);
         let mut exchange = self.subtarget.exchange(lanes, site, integer);
         let data @ Content::Argument(position) = *only.arguments.get(exchange.data?)? else {
             return None;

@@ -38,11 +38,9 @@ impl AttributeIndex {
                 subtargets.insert(attributes.text().into(), subtarget);
             }
         }
-        let no_source_groups = module.attribute_groups.iter().filter(|(_, spans)| {
-            spans
-                .iter()
-                .any(|&span| has(Attributes { module, span }, NO_DIVERGENCE_SOURCE))
-        });
+        let promises = |&span| has(Attributes { module, span }, NO_DIVERGENCE_SOURCE);
+        let groups = module.attribute_groups.iter();
+        let no_source_groups = groups.filter(|(_, spans)| spans.iter().any(promises));
         Self {
             subtargets,
             is_full,

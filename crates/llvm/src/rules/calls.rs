@@ -130,10 +130,7 @@ impl Classifier<'_> {
         }
         match self.shape(result_type(call)) {
             Shape::Void => Vec::new(),
-            Shape::Struct { fields, .. } => fields
-                .into_iter()
-                .map(|field| self.asm_type(field))
-                .collect(),
+            Shape::Struct { fields, .. } => fields.iter().map(|&it| self.asm_type(it)).collect(),
             _ => vec![self.asm_type(result_type(call))],
         }
     }

@@ -155,12 +155,9 @@ impl Classifier<'_> {
         if waits.is_some() && effect.is_none() && self.may_hide_a_barrier(call) {
             loose.extend(self.unseen_barriers());
         }
-        [loads.then_some(MemoryEvent::Load), waits]
-            .into_iter()
-            .flatten()
-            .chain(self.loose_exchanges(call, asm.as_ref()))
-            .chain(loose)
-            .chain(barrier)
+        let own = loads.then_some(MemoryEvent::Load).into_iter().chain(waits);
+        let exchanges = self.loose_exchanges(call, asm.as_ref());
+        own.chain(exchanges).chain(loose).chain(barrier)
     }
 
     /// A load that is a source in any case is left out.

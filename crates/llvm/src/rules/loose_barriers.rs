@@ -8,6 +8,7 @@ use wavelens_targets::asm::{Content, Summary};
 use wavelens_targets::{Operation, is_known};
 
 use super::Classifier;
+use super::asm::content_integer;
 use super::calls::Callee;
 use crate::body::Instruction;
 
@@ -86,18 +87,17 @@ impl Classifier<'_> {
                 return;
             };
             let mask = argument(mask);
-            let constant = mask.and_then(|it| self.content_integer(call, it));
+            let constant = mask.and_then(|it| content_integer(call, it, self.facts));
             let is_full = constant.map(|it| it == u32::MAX.into());
             let families = [(family, true), (BarrierFamily::PartialExchanges, false)];
             for (family, _) in families.into_iter().filter(|it| is_full != Some(!it.1)) {
                 events.push(MemoryEvent::PairedResult(family));
                 let barrier = || self.loose_barrier(call, kind, family, mask);
-                events.push(
-                    match is_conditional || matches!(mask, Some(Content::Computed(_))) {
-                        true => MemoryEvent::OutOfStep(family),
-                        false => MemoryEvent::LooseBarrier(barrier()),
-                    },
-                );
+                let is_unsure = is_conditional || matches!(mask, Some(Content::Computed(_)));
+                events.push(match is_unsure {
+                    true => MemoryEvent::OutOfStep(family),
+                    false => MemoryEvent::LooseBarrier(barrier()),
+                });
             }
         };
         for it in asm.iter().flat_map(|it| &it.calls) {
@@ -118,7 +118,7 @@ impl Classifier<'_> {
         family: BarrierFamily,
         selector: Option<Content>,
     ) -> LooseBarrier {
-        let constant = selector.and_then(|it| Some(self.content_integer(call, it)? as u32));
+        let constant = selector.and_then(|it| Some(content_integer(call, it, self.facts)? as u32));
         let value = match (selector, constant) {
             (Some(Content::Argument(at)), None) => {
                 call.arguments().nth(at).and_then(|it| it.value())

@@ -152,9 +152,8 @@ impl Rules {
         };
         match &self.target {
             Some(rules) => {
-                let subtarget = setting
-                    .as_ref()
-                    .map_or_else(|| rules.subtarget(body.function()), |it| it.subtarget);
+                let known = setting.as_ref().map(|it| it.subtarget);
+                let subtarget = known.unwrap_or_else(|| rules.subtarget(body.function()));
                 rules.classify(&body, subtarget, &mut classes);
             }
             None => {
@@ -223,9 +222,8 @@ impl TargetRules {
             classes.kinds.push(kind);
             classes.rules.push(rule);
             if inst.opcode() == Opcode::CallBr {
-                classes
-                    .branch_rules
-                    .insert(id, classifier.callbr_rule(inst, rule));
+                let rule = classifier.callbr_rule(inst, rule);
+                classes.branch_rules.insert(id, rule);
             }
         }
         if self.effects.is_some() {

@@ -1,24 +1,15 @@
 //! Instructions that are uniform because of the call that their operand comes from.
 
-use wavelens_core::{Block, Cycles, Inst, Rule};
+use wavelens_core::{Cycles, Rule};
 use wavelens_targets::{Behavior, Dimension};
 
 use super::Classifier;
 use super::calls::Callee;
-use crate::body::{Body, Instruction, Operand, OperandKind};
+use crate::body::{Instruction, Operand, OperandKind};
 use crate::opcode::Opcode;
 
 /// How far back to look for a mask's zero bits. LLVM looks no further, so it finds all that we do.
 const MASK_DEPTH: u32 = 6;
-
-impl Body<'_> {
-    pub(super) fn block_holding(&self, inst: Inst) -> Block {
-        Block::new(
-            self.blocks
-                .partition_point(|it| it.insts.end as usize <= inst.index()),
-        )
-    }
-}
 
 impl Classifier<'_> {
     /// `workitem.id.x >> n` is uniform if it drops every bit that can differ within a wave.

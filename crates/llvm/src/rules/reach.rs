@@ -173,9 +173,8 @@ impl Classifier<'_> {
                 if asm.is_pure && inst.has_result() && reach != Reach::NONE {
                     classes.kinds[id.index()] = InstKind::Pure;
                 }
-                (extras.refinable).extend(
-                    (inst.has_result() && (asm.loads || !asm.calls.is_empty())).then_some(id),
-                );
+                let is_refinable = inst.has_result() && (asm.loads || !asm.calls.is_empty());
+                extras.refinable.extend(is_refinable.then_some(id));
                 extras.shuffles.extend(self.shuffle(inst, None, Some(&asm)));
                 has_exit |= asm.calls.iter().any(|it| it.name == EXIT);
 

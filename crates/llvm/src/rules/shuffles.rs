@@ -5,6 +5,7 @@ use wavelens_targets::asm::{Content, Summary};
 use wavelens_targets::{Effect, Lanes};
 
 use super::Classifier;
+use super::asm::content_integer;
 use crate::body::Instruction;
 use crate::opcode::Opcode;
 use crate::subject::Subject;
@@ -38,7 +39,7 @@ impl Classifier<'_> {
             else {
                 return None;
             };
-            let operands = [0, 2, 3].map(|at| self.content_integer(call, argument(at)?));
+            let operands = [0, 2, 3].map(|at| content_integer(call, argument(at)?, self.facts));
             Some(is_sync && is_absolute && operands == [u32::MAX.into(), 0, WHOLE_WARP].map(Some))
         };
         let own = effect.and_then(|it| reads_first_of_all(it, &|at| Some(Content::Argument(at))));
@@ -73,9 +74,7 @@ impl Subject<'_> {
                     || !returns.iter().all(|&end| dominators.dominates(block, end))
             });
         }
-        shuffles
-            .iter()
-            .map(|it| body.instruction(it.call).value())
-            .collect()
+        let calls = shuffles.iter().map(|it| body.instruction(it.call));
+        calls.map(|it| it.value()).collect()
     }
 }

@@ -102,9 +102,8 @@ impl Reader<'_> {
             if !cursor.eat("%bb.") {
                 return Err(cursor.expected("a block, such as `%bb.1`"));
             }
-            edges
-                .targets
-                .push((cursor.block_number()?, cursor.since(start)));
+            let number = cursor.block_number()?;
+            edges.targets.push((number, cursor.since(start)));
             if cursor.peek() == b'(' {
                 cursor.skip_bracketed()?;
             }

@@ -21,10 +21,8 @@ impl Reader<'_> {
         self.cursor.skip_blanks();
         if name.of(text) == b"CFI_INSTRUCTION" {
             // The registers in a directive such as `undefined $vgpr0` are no operands.
-            end = self
-                .cursor
-                .take_while(|byte| !matches!(byte, b';' | b'\r' | b'\n'))
-                .end as usize;
+            let is_code = |byte| !matches!(byte, b';' | b'\r' | b'\n');
+            end = self.cursor.take_while(is_code).end as usize;
             self.cursor.skip_blanks();
         }
         let mut has_more = !self.cursor.ends_operands();
@@ -67,10 +65,7 @@ impl Reader<'_> {
             if before.pos == start && !matches!(before.peek(), b'%' | b'$' | b'_') {
                 return Ok(());
             }
-            if matches!(
-                self.operand(flags)?,
-                OperandKind::Block(_) | OperandKind::Other
-            ) {
+            if let OperandKind::Block(_) | OperandKind::Other = self.operand(flags)? {
                 return Err(before.expected("a register"));
             }
             if self.cursor.eat_separator("=") {

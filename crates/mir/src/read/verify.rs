@@ -93,13 +93,12 @@ fn verify_phi<'b>(
     let has_entry = |source| entries.binary_search_by_key(&source, |it| it.0).is_ok();
     match edges.iter().find(|edge| !has_entry(edge.1)) {
         None => Ok(()),
-        Some((_, source)) => Err(phi.name.error(format!(
-            "this phi lacks an entry for the edge from `%{}`",
-            body.blocks[source.index()]
-                .label
-                .of(body.text)
-                .escape_ascii()
-        ))),
+        Some((_, source)) => {
+            let label = body.blocks[source.index()].label;
+            let name = label.of(body.text).escape_ascii();
+            let message = format!("this phi lacks an entry for the edge from `%{name}`");
+            Err(phi.name.error(message))
+        }
     }
 }
 

@@ -104,12 +104,8 @@ pub(crate) fn for_each_entry<const N: usize>(
                 }
                 cursor.skip_filler();
                 let value = cursor.scalar_or_list()?;
-                let values = entry.get_or_insert(
-                    [Span {
-                        end: key.start,
-                        ..key
-                    }; N],
-                );
+                let empty = Span::new(key.start as usize, key.start as usize);
+                let values = entry.get_or_insert([empty; N]);
                 if let Some(index) = keys.iter().position(|it| it.as_bytes() == key.of(text)) {
                     values[index] = value;
                 }

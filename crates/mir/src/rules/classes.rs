@@ -8,6 +8,7 @@ use crate::body::{Body, InstData};
 /// SelectionDAG moves per-lane values into scalar classes, and `si-fix-sgpr-copies` later changes
 /// the class of all that follows from them. Until then a scalar class says nothing.
 pub(super) fn require_final_classes(body: &Body<'_>) -> Result<(), SyntaxError> {
+    use RegisterFile::{Scalar, Vector};
     let has_class_of = |file, operand| {
         let is_bank = |class: &[u8]| matches!(class, b"sgpr" | b"vgpr" | b"agpr");
         let register = body.register(operand);
@@ -16,12 +17,8 @@ pub(super) fn require_final_classes(body: &Body<'_>) -> Result<(), SyntaxError> 
     let is_provisional = |inst: &&InstData| {
         let name = inst.name.of(body.text);
         matches!(name, b"COPY" | b"PHI" | b"REG_SEQUENCE" | b"INSERT_SUBREG")
-            && body
-                .defs(inst)
-                .any(|it| has_class_of(RegisterFile::Scalar, it))
-            && body
-                .uses(inst)
-                .any(|it| has_class_of(RegisterFile::Vector, it))
+            && body.defs(inst).any(|it| has_class_of(Scalar, it))
+            && body.uses(inst).any(|it| has_class_of(Vector, it))
     };
     match body.insts.iter().find(is_provisional) {
         None => Ok(()),

@@ -85,10 +85,8 @@ impl Classifier<'_> {
             cursor.skip_quoted().ok()?;
         }
         let name = [&[sigil], cursor.since(start).of(cursor.text)].concat();
-        let spaces = self
-            .pointers
-            .0
-            .get_or_init(|| self.pointers_in_ir().unwrap_or_default());
+        let find = || self.pointers_in_ir().unwrap_or_default();
+        let spaces = self.pointers.0.get_or_init(find);
         spaces.get(&name).copied()
     }
 
@@ -123,10 +121,8 @@ impl Classifier<'_> {
             let digits = ty.split(|&byte| byte == b'p').nth(1)?;
             decimal(digits.strip_suffix(b">").unwrap_or(digits))
         };
-        match (
-            body.uses(cast).find_map(space),
-            body.defs(cast).find_map(space),
-        ) {
+        let from = body.uses(cast).find_map(space);
+        match (from, body.defs(cast).find_map(space)) {
             (Some(from), Some(to)) => self.subtarget.address_space_cast_rule(from, to),
             _ => Rule::NeverUniform,
         }

@@ -59,17 +59,14 @@ impl Rules {
         let subtarget = stated
             .and_then(|(rules, function)| rules.subtarget(function))
             .unwrap_or_else(|| self.target.for_function(&FunctionAttributes::default()));
+        let tokens = self.is_full.then(|| tokens(&body));
         let mut classifier = Classifier {
             rules: self,
             body: &body,
             subtarget,
             spelling,
             masks: Masks::new(&body),
-            tokens: if self.is_full {
-                tokens(&body)
-            } else {
-                FxHashSet::default()
-            },
+            tokens: tokens.unwrap_or_default(),
             pointers: PointerSpaces::default(),
             model: Model {
                 rules: vec![Rule::Operands; body.registers.len()],
@@ -105,10 +102,8 @@ impl Rules {
 
 fn tokens(body: &Body<'_>) -> FxHashSet<u32> {
     let defines_one = |inst: &&InstData| {
-        matches!(
-            inst.name.of(body.text),
-            b"CONVERGENCECTRL_ANCHOR" | b"CONVERGENCECTRL_LOOP"
-        )
+        let name = inst.name.of(body.text);
+        name == b"CONVERGENCECTRL_ANCHOR" || name == b"CONVERGENCECTRL_LOOP"
     };
     let insts = body.insts.iter();
     let results = insts.filter(defines_one).flat_map(|it| body.defs(it));
@@ -252,10 +247,7 @@ impl Classifier<'_> {
         let opcode = inst.opcode;
         let mut verdict = Verdict {
             rule: Rule::Operands,
-            is_pure: matches!(
-                opcode.effect,
-                Effect::Pure | Effect::Copy | Effect::Undefined
-            ),
+            is_pure: [Effect::Pure, Effect::Copy, Effect::Undefined].contains(&opcode.effect),
             has_shared_mask: false,
         };
         verdict.rule = match opcode.effect {
@@ -329,13 +321,8 @@ impl Classifier<'_> {
 
     /// LLVM overlooks the undefined entries of a `G_PHI`, but not those of a `PHI`.
     fn forget_undefined_entries(&mut self) {
-        let Model {
-            rules,
-            insts,
-            values,
-            ..
-        } = &mut self.model;
-        for (inst, model) in self.body.insts.iter().zip(&*insts) {
+        let (rules, values) = (&mut self.model.rules, &self.model.values);
+        for (inst, model) in self.body.insts.iter().zip(&self.model.insts) {
             let is_selected_phi = inst.opcode.role == Role::Phi && !inst.opcode.is_generic;
             if is_selected_phi && model.branch_rule == Rule::Operands {
                 if rules[model.outputs.of(values)[0].index()] == Rule::AlwaysUniform {

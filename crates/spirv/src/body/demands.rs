@@ -72,10 +72,8 @@ impl Body<'_> {
                 {
                     scope()
                 }
-                _ => raw
-                    .op()
-                    .is_some_and(is_block_access)
-                    .then_some(Scope::Subgroup),
+                _ if raw.op().is_some_and(is_block_access) => Some(Scope::Subgroup),
+                _ => None,
             };
             if let Some(scope) = barrier {
                 let ids = uniform_words(raw).rev().map(|position| raw.word(position));

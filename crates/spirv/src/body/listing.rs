@@ -167,11 +167,8 @@ impl Body<'_> {
                 Word::Id => return write_id(word, out),
                 Word::Literal if syntax.case_words == 2 => {
                     high_half = position + 1;
-                    write!(
-                        out,
-                        "{}",
-                        u64::from(word) | u64::from(raw.word(high_half)) << 32
-                    )
+                    let bits = u64::from(word) | u64::from(raw.word(high_half)) << 32;
+                    write!(out, "{bits}")
                 }
                 Word::String => write!(out, "{:?}", raw.text(position)),
                 Word::Enumerant(kind) if write_enumerant(kind, word, out) => Ok(()),

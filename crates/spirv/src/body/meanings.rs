@@ -71,9 +71,8 @@ impl Meanings for Body<'_> {
             // The literal of a narrower selector may be extended with its sign.
             Op::Switch if self.module.type_of(raw.word(1)).bits == Some(32) => {
                 let mut cases = raw.words_from(3).chunks_exact(2);
-                cases
-                    .find(|it| u64::from(it[0]) == bits)
-                    .map_or(raw.word(2), |it| it[1])
+                let case = cases.find(|it| u64::from(it[0]) == bits);
+                case.map_or(raw.word(2), |it| it[1])
             }
             _ => return None,
         };
@@ -138,11 +137,8 @@ impl Meanings for Body<'_> {
         let (to, width) = (width_at(1)?, width_at(raw.words.len() - 1)?);
         let source = |position| self.source_of(raw.word(position));
         let resize = |signed| {
-            Some(Arithmetic::new(
-                Operator::Resize { to, signed },
-                width,
-                &[source(3)?],
-            ))
+            let operator = Operator::Resize { to, signed };
+            Some(Arithmetic::new(operator, width, &[source(3)?]))
         };
         let (operator, swaps) = match raw.op()? {
             Op::UConvert | Op::Bitcast | Op::CopyObject => return resize(false),
@@ -229,12 +225,8 @@ impl Body<'_> {
     /// Some `bits` of `id`, or all of them, placed `at` a bit.
     fn piece(&self, id: u32, bits: Option<Range<u32>>, at: u32) -> Option<Piece> {
         let extent = self.module.type_of(id).bits?;
-        Some(Piece::new(
-            self.source_of(id)?,
-            extent,
-            bits.unwrap_or(0..extent),
-            at,
-        ))
+        let bits = bits.unwrap_or(0..extent);
+        Some(Piece::new(self.source_of(id)?, extent, bits, at))
     }
 
     /// Where the component lies that `indices` lead to.
@@ -325,12 +317,9 @@ impl Body<'_> {
     fn append_lanes(&self, raw: Raw<'_>, pieces: &mut Vec<Piece>) -> Option<()> {
         let module = self.module;
         let ty = module.type_of(raw.word(1));
-        let Shape::Vector {
-            count: count @ ..=MAX_LANES,
-            ..
-        } = ty.shape
-        else {
-            return None;
+        let count = match ty.shape {
+            Shape::Vector { count, .. } if count <= MAX_LANES => count,
+            _ => return None,
         };
         for lane in 0..count {
             let at = self.bits_of(ty, &[lane])?.start;

@@ -169,11 +169,8 @@ impl<'m> Body<'m> {
     }
 
     fn block_of(&self, inst: Inst) -> Block {
-        Block::new(
-            self.block_starts
-                .partition_point(|&it| it as usize <= inst.index())
-                - 1,
-        )
+        let has_started = |&start: &u32| start as usize <= inst.index();
+        Block::new(self.block_starts.partition_point(has_started) - 1)
     }
 
     /// Whether a parameter points to a copy of what its argument does.
@@ -237,10 +234,8 @@ impl Function for Body<'_> {
 
     #[inline]
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        (self
-            .run_of(inst, &self.outputs, |node| node.outputs_end)
-            .iter())
-        .copied()
+        let outputs = self.run_of(inst, &self.outputs, |node| node.outputs_end);
+        outputs.iter().copied()
     }
 
     #[inline]
@@ -297,10 +292,8 @@ impl Procedure for Body<'_> {
     }
 
     fn is_return(&self, terminator: Inst) -> bool {
-        matches!(
-            self.node(terminator).detail,
-            Detail::Exit(Some(Exit::Return))
-        )
+        let detail = self.node(terminator).detail;
+        matches!(detail, Detail::Exit(Some(Exit::Return)))
     }
 
     fn is_discard(&self, terminator: Inst) -> bool {

@@ -38,15 +38,11 @@ impl Lowering<'_, '_> {
 
     /// Adds the operand of a return.
     pub(super) fn leave(&mut self) -> Result<()> {
-        match (
-            self.raw.is(Op::ReturnValue),
-            self.module.returns_value(self.function),
-        ) {
+        let (raw, returns_value) = (self.raw, self.module.returns_value(self.function));
+        match (raw.is(Op::ReturnValue), returns_value) {
             (true, true) => self.operand(1).map(drop),
             (false, false) => Ok(()),
-            _ => Err(self
-                .raw
-                .error("does not suit the type that its function returns")),
+            _ => Err(raw.error("does not suit the type that its function returns")),
         }
     }
 

@@ -94,11 +94,8 @@ impl Lowering<'_, '_> {
         self.operands_before(last, Effect::TwoResults)?;
         let second = self.extra_output(Reach::OPERANDS);
         self.emit(InstKind::Pure, Detail::None, false);
-        self.store(
-            address,
-            second,
-            module.target(module.type_of(self.raw.word(last))).bits,
-        );
+        let target = module.target(module.type_of(self.raw.word(last)));
+        self.store(address, second, target.bits);
         Ok(())
     }
 
@@ -127,10 +124,8 @@ impl Lowering<'_, '_> {
     }
 
     fn input_scope(&self, pointer: u32) -> Option<Scope> {
-        let (decorations, stages) = (
-            self.module.decorations_behind(pointer),
-            self.function.stages,
-        );
+        let decorations = self.module.decorations_behind(pointer);
+        let stages = self.function.stages;
         // `Flat` says nothing of a built-in: a lane's own number has it too.
         if decorations.flags.has(Flags::BUILT_IN) {
             return built_in_scope(BuiltIn::from_u32(decorations.built_in?.into())?, stages);
@@ -153,9 +148,8 @@ impl Lowering<'_, '_> {
             read = read.when_racing();
         }
         let is_shared = read.may_change && read.scope.is_some();
-        self.body
-            .operands
-            .extend(self.iteration().filter(|_| is_shared));
+        let iteration = self.iteration().filter(|_| is_shared);
+        self.body.operands.extend(iteration);
         self.output(Reach::up_to(read.scope));
         if is_shared {
             self.note(MemoryEvent::Load);
@@ -243,10 +237,9 @@ impl Lowering<'_, '_> {
         let cast = module.definition(id).filter(|it| it.is(Op::Bitcast));
         let variable = cast.map_or(id, |it| it.word(3));
         let size = |id| module.target(module.type_of(id)).bits.map(u64::from);
-        let covered = if bytes == 0 {
-            size(id)
-        } else {
-            Some(8 * u64::from(bytes))
+        let covered = match bytes {
+            0 => size(id),
+            _ => Some(8 * u64::from(bytes)),
         };
         let definition = module.definition(variable);
         definition.is_some_and(|it| it.is(Op::Variable)) && covered >= size(variable)
@@ -285,10 +278,8 @@ impl Lowering<'_, '_> {
         let Some(pointer) = module.def(raw.word(3)) else {
             return false;
         };
-        let decorations = &pointer.decorations;
-        let built_in = decorations
-            .built_in
-            .and_then(|it| BuiltIn::from_u32(it.into()));
+        let built_in = pointer.decorations.built_in;
+        let built_in = built_in.and_then(|it| BuiltIn::from_u32(it.into()));
         let (shape, ty) = (self.function.stages.shape, module.type_of(raw.word(1)));
         let is_global = match built_in.filter(|_| shape != [None; 3]) {
             _ if module.ty(pointer.ty).class() != Some(StorageClass::Input) => return false,

@@ -165,11 +165,8 @@ impl<'m> Lowering<'m, '_> {
             }
             _ => {}
         }
-        let effect = if self.operands(effect)? {
-            effect
-        } else {
-            Effect::Unknown
-        };
+        let is_known = self.operands(effect)?;
+        let effect = if is_known { effect } else { Effect::Unknown };
         let (kind, reach, detail) = match effect {
             Effect::Load | Effect::LoadThrough(_) | Effect::AtomicLoad | Effect::ImageRead => {
                 self.load(effect);
@@ -225,9 +222,8 @@ impl<'m> Lowering<'m, '_> {
 
     /// Adds an event of the instruction that is made next.
     fn note(&mut self, event: MemoryEvent) {
-        self.body
-            .events
-            .push((Inst::new(self.body.nodes.len()), event));
+        let next = Inst::new(self.body.nodes.len());
+        self.body.events.push((next, event));
     }
 
     /// Finishes an instruction whose result may depend on who runs it. After a loop has been left,

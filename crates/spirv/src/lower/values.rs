@@ -78,9 +78,8 @@ impl Lowering<'_, '_> {
             Kind::Global => self.address_reach(index),
             Kind::Foreign => Reach::DIVERGENT,
             _ => {
-                return Err(self
-                    .raw
-                    .error(format_args!("takes %{} for a value", def.id)));
+                let id = def.id;
+                return Err(self.raw.error(format_args!("takes %{id} for a value")));
             }
         };
         let values = &mut self.body.values;

@@ -139,10 +139,8 @@ impl Module {
             self.check_outside(raw, &mut referred)?;
         }
         for index in referred {
-            self.defs[index as usize]
-                .decorations
-                .flags
-                .add(Flags::ESCAPES);
+            let decorations = &mut self.defs[index as usize].decorations;
+            decorations.flags.add(Flags::ESCAPES);
         }
         let (words, outside) = (std::mem::take(&mut self.words), self.outside.clone());
         let raws = || outside.iter().map(|&at| Raw::new(&words, at));

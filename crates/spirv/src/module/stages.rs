@@ -90,11 +90,8 @@ impl Module {
         self.add_entry_points(&mut stages);
         calls.inherit_from_callers(&mut stages, Stages::add);
         for (function, stages) in self.functions.iter_mut().zip(stages) {
-            function.stages = if stages.kinds == 0 {
-                Stages::ANY
-            } else {
-                stages
-            };
+            let is_unreached = stages.kinds == 0;
+            function.stages = if is_unreached { Stages::ANY } else { stages };
             self.shares_outputs |=
                 function.entry_point.is_some() && stages.include(Stages::SHARED_OUTPUTS);
         }

@@ -99,10 +99,8 @@ impl Module {
             match (word, self.index(raw.word(position))) {
                 (Word::Id | Word::Unknown, Some(index)) => {
                     let is_callee = effect == Effect::Call && position == 3;
-                    taken.extend(
-                        (self.defs[index as usize].kind == Kind::Function && !is_callee)
-                            .then_some(index),
-                    );
+                    let is_function = self.defs[index as usize].kind == Kind::Function;
+                    taken.extend((is_function && !is_callee).then_some(index));
                 }
                 (Word::Id, None) => undefined = undefined.or(Some(raw.word(position))),
                 _ => {}
@@ -142,10 +140,8 @@ impl Module {
                 let class = self.type_of(raw.word(2)).class();
                 notes.is_tangled |= matches!(reading(class), Reading::Shared(_));
             }
-            (
-                Effect::Atomic | Effect::AtomicLoad | Effect::Group(_) | Effect::LoadThrough(_),
-                _,
-            ) => notes.is_tangled = true,
+            (Effect::Atomic | Effect::AtomicLoad, _) => notes.is_tangled = true,
+            (Effect::Group(_) | Effect::LoadThrough(_), _) => notes.is_tangled = true,
 
             (Effect::Call, _) => {
                 notes.calls.push((raw.at, self.callee(raw)?));
@@ -222,12 +218,8 @@ impl Module {
     pub(crate) fn is_threads_own(&self, global: &Def) -> bool {
         let is_shared =
             self.shares_outputs && self.ty(global.ty).class() == Some(StorageClass::Output);
-        !(is_shared
-            || self.has_function_pointers
-            || global
-                .decorations
-                .flags
-                .has(Flags::ESCAPES | Flags::VOLATILE))
+        let flags = global.decorations.flags;
+        !(is_shared || self.has_function_pointers || flags.has(Flags::ESCAPES | Flags::VOLATILE))
     }
 
     /// The decorations of all that `id` points to, or of the image that it is.

@@ -236,12 +236,8 @@ fn multiply(a: Bits, b: Bits) -> Bits {
 
 /// Dividing by a multiple of 2^n starts with a shift by n. Dividing by 0 may change nothing.
 fn divide(a: Bits, b: Bits) -> Bits {
-    let zeros = if b.ones == 0 {
-        0
-    } else {
-        b.possible.trailing_zeros()
-    };
-    let shifted = shift_right(a, zeros);
+    let zeros = b.possible.trailing_zeros();
+    let shifted = shift_right(a, if b.ones == 0 { 0 } else { zeros });
     if b.as_constant().is_some_and(u64::is_power_of_two) {
         return shifted;
     }

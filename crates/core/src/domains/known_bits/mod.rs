@@ -262,10 +262,8 @@ fn evaluate(form: &Form, known: &Table<Option<Bits>>, scope: Scope) -> Bits {
         }
         Form::Composition(parts) => {
             let slice = |it: &Part| of(it.carrier).slice(it.offset, it.size, it.at);
-            parts
-                .iter()
-                .map(slice)
-                .fold(Bits::constant(0), Bits::beside)
+            let slices = parts.iter().map(slice);
+            slices.fold(Bits::constant(0), Bits::beside)
         }
         Form::Phi(_) => Bits::ANYTHING,
     }
@@ -273,9 +271,8 @@ fn evaluate(form: &Form, known: &Table<Option<Bits>>, scope: Scope) -> Bits {
 
 /// `parts`, if they make up a scalar without a gap.
 fn composition(parts: &[Part]) -> Option<Vec<Part>> {
-    let end = parts
-        .iter()
-        .try_fold(0, |end, it| (it.at == end).then(|| it.end()))?;
+    let extend = |end, it: &Part| (it.at == end).then(|| it.end());
+    let end = parts.iter().try_fold(0, extend)?;
     (1..=64).contains(&end).then(|| parts.to_vec())
 }
 

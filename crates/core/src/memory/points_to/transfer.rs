@@ -219,11 +219,8 @@ impl PointsTo {
         pieces: &mut Vec<Piece>,
     ) -> Option<Fact> {
         let output = body.output(inst)?;
-        let role = body.role(inst);
-        let moves_bits = matches!(
-            role,
-            Role::Insert { .. } | Role::Extract | Role::Reinterpret
-        );
+        use Role::{Extract, Insert, Reinterpret};
+        let moves_bits = matches!(body.role(inst), Insert { .. } | Extract | Reinterpret);
         let is_known = |it: &Value| !matches!(self.fact(*it), Fact::Unknown | Fact::Integer(1..));
         if body.freezes.binary_search(&inst).is_ok() {
             // A frozen undefined integer is one value, which need not be the constant.

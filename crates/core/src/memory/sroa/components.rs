@@ -97,12 +97,10 @@ impl<'a> Components<'a> {
 
     /// Whether the components of `inst` are known, and not too many.
     fn find_lanes(&mut self, inst: Inst) -> bool {
-        let cost = 1 + self.input.body.operands(inst).len();
+        let body = self.input.body;
+        let cost = 1 + body.operands(inst).len();
         let limit = MAX_PARTS.min(self.lanes_left / cost);
-        let is_found = self
-            .input
-            .body
-            .components(inst, limit, &mut self.components);
+        let is_found = body.components(inst, limit, &mut self.components);
         self.lanes_left = self.lanes_left.saturating_sub(cost * self.components.len());
         is_found
     }

@@ -59,11 +59,8 @@ fn operand() -> impl Strategy<Value = ([u64; 2], Bits)> {
     let few = move || prop_oneof![Just(0), (number(), number()).prop_map(|(a, b)| a & b)];
     (number(), few(), few(), few(), few()).prop_map(|(first, flips, varying, open, slack)| {
         let second = first ^ flips;
-        let bits = Bits::new(
-            flips | varying,
-            first | second | open,
-            first & second & !open,
-        );
+        let (possible, ones) = (first | second | open, first & second & !open);
+        let bits = Bits::new(flips | varying, possible, ones);
         ([first, second], bits.at_most(first.max(second) + slack))
     })
 }
