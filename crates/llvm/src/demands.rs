@@ -16,7 +16,7 @@ use crate::group_size::is_whole_group;
 use crate::language::Language;
 use crate::meaning::{integer, max_threads};
 use crate::opcode::Opcode;
-use crate::rules::asm::{content_integer, summarize};
+use crate::rules::asm::{asm_integer, summarize};
 use crate::subject::Subject;
 
 /// All that the checks ask of one function.
@@ -123,7 +123,7 @@ impl<'a> CallReader<'a> {
     }
 
     fn constant(&self, content: Content) -> Option<u128> {
-        content_integer(self.inst, content, self.facts)
+        asm_integer(self.inst, content, self.facts)
     }
 
     /// The value that `content` is, if it is an argument and no constant.

@@ -343,13 +343,7 @@ impl<'m> Function<'m> {
     pub(crate) fn attachments(self) -> impl Iterator<Item = (Span, Span)> {
         let span = self.data.attachments;
         let mut cursor = Cursor::new(&self.module.text[..span.end as usize], span.start as usize);
-        std::iter::from_fn(move || {
-            if cursor.at_end() {
-                None
-            } else {
-                cursor.attachment().ok()
-            }
-        })
+        std::iter::from_fn(move || (!cursor.at_end()).then(|| cursor.attachment().ok())?)
     }
 
     /// Reads the body, and checks that it is in SSA form. A declaration gives an error.

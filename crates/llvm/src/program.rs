@@ -136,8 +136,8 @@ fn list_of_variable<'m>(module: &'m Module<'m>, name: &'m str) -> Option<Range<u
 /// information do not count. `range` must start outside any string or comment.
 ///
 /// This scans the text, so it finds a name in any kind of constant, and parses no body.
-pub(crate) fn named_functions<'m>(
-    module: &'m Module<'m>,
+pub(crate) fn named_functions(
+    module: &Module<'_>,
     range: Range<usize>,
 ) -> impl Iterator<Item = Func> {
     let text = &module.text[..range.end];

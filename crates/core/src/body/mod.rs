@@ -88,10 +88,7 @@ pub(crate) struct Call {
 impl Call {
     /// Its arguments, with `None` for a constant.
     pub fn values(&self) -> impl Iterator<Item = Option<Value>> {
-        self.arguments.iter().map(|it| match *it {
-            Source::Value(value) => Some(value),
-            _ => None,
-        })
+        self.arguments.iter().map(|it| it.as_value())
     }
 }
 

@@ -46,6 +46,15 @@ impl Op {
     }
 }
 
+impl Source {
+    pub(crate) fn as_value(self) -> Option<Value> {
+        match self {
+            Self::Value(value) => Some(value),
+            _ => None,
+        }
+    }
+}
+
 pub(super) fn map_source(source: Source, map: impl Fn(Value) -> Value) -> Source {
     match source {
         Source::Value(value) => Source::Value(map(value)),

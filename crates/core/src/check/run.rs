@@ -18,6 +18,9 @@ use crate::{Options, Program, Topic, Uniformity, Workers};
 /// For each instance, its sites.
 type Sites = Vec<Vec<CheckSite>>;
 
+/// Branches and operands, each with its instance.
+type Subjects = FxHashSet<(usize, Topic)>;
+
 /// The classes in groups, of which each takes one analysis.
 pub(super) fn by_analysis(classes: &[Class]) -> impl Iterator<Item = Vec<Class>> {
     let mut groups = BTreeMap::<_, Vec<_>>::new();
@@ -113,11 +116,7 @@ fn sites_of_unit(
 }
 
 /// The branches and operands that the findings rest on, in each instance in which they are to blame.
-fn subjects(
-    program: &CheckedProgram<'_>,
-    sites: &Sites,
-    paths: &Paths,
-) -> FxHashSet<(usize, Topic)> {
+fn subjects(program: &CheckedProgram<'_>, sites: &Sites, paths: &Paths) -> Subjects {
     let findings = paths.findings.iter();
     let blamed = FxHashSet::from_iter(findings.filter_map(|it| it.reason.divergent(it.at)));
     let mut subjects = FxHashSet::default();
@@ -138,7 +137,7 @@ fn explain(
     class: Class,
     program: &CheckedProgram<'_>,
     sites: &Sites,
-    (mut paths, mut subjects): (Paths, FxHashSet<(usize, Topic)>),
+    (mut paths, mut subjects): (Paths, Subjects),
     chains: &Chains<'_>,
 ) -> Paths {
     let instances = &program.instances.list;

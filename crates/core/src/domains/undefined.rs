@@ -175,10 +175,8 @@ fn own_sources(body: BodyRef<'_>) -> Table<bool> {
     let mut is_source: Table<_> = (0..body.num_values()).map(is_undefined).collect();
     let mut stated = FxHashMap::default();
     for frame in &body.body.frames.list {
-        let ask = || {
-            body.meanings_of(frame)
-                .map_or_else(Vec::new, |it| it.undefined_values())
-        };
+        let meanings = body.meanings_of(frame);
+        let ask = || meanings.map_or_else(Vec::new, |it| it.undefined_values());
         for &value in stated.entry(frame.function).or_insert_with(ask).iter() {
             is_source[frame.value(value).0] = true;
         }

@@ -69,10 +69,9 @@ impl Copies {
     #[inline]
     pub fn original(&self, value: Value) -> Value {
         let node = self.node.get(value.index()).copied().unwrap_or(NONE);
-        if node == NONE {
-            value
-        } else {
-            self.originals[node]
+        match node {
+            NONE => value,
+            _ => self.originals[node],
         }
     }
 }

@@ -68,16 +68,6 @@ impl PhiComparison {
         node: u32,
         each_alone: bool,
     ) -> bool {
-        self.entries_differ(scene, phi, node, each_alone) || self.steps_left == 0
-    }
-
-    fn entries_differ<F: Function>(
-        &mut self,
-        scene: &Scene<'_, F>,
-        phi: Inst,
-        node: u32,
-        each_alone: bool,
-    ) -> bool {
         self.pending.clear();
         let (mut first_label, mut has_two_labels) = (None, each_alone);
         for arrival in scene.search.arrivals(node) {
@@ -91,11 +81,10 @@ impl PhiComparison {
                 has_two_labels |= *first_label.get_or_insert(arrival.label) != arrival.label;
             }
         }
-        self.pending
-            .retain(|&value| !scene.index.is_undefined(value));
-        has_two_labels
-            && self.pending.windows(2).any(|pair| pair[0] != pair[1])
-            && self.sources_differ(scene, node)
+        self.pending.retain(|&it| !scene.index.is_undefined(it));
+        let has_two_values = self.pending.windows(2).any(|pair| pair[0] != pair[1]);
+        (has_two_labels && has_two_values && self.sources_differ(scene, node))
+            || self.steps_left == 0
     }
 
     /// Traces the pending values back through the phis between the origin and `join`.

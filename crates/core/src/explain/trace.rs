@@ -83,12 +83,8 @@ impl Trace {
     }
 
     /// A way into an inlined call and out again becomes one step.
-    pub fn add(
-        &mut self,
-        mut previous: Option<End>,
-        (topic, inst): At,
-        (mut cause, basis): Why,
-    ) -> End {
+    pub fn add(&mut self, mut previous: Option<End>, at: At, why: Why) -> End {
+        let ((topic, inst), (mut cause, basis)) = (at, why);
         if let Cause::Result { callee } = cause {
             let before = |step: &&Step| self.last_argument(step.previous);
             let open = std::iter::successors(self.last_argument(previous.map(|it| it.id)), before);

@@ -54,16 +54,10 @@ impl CallGraph {
     }
 }
 
-#[cfg(test)]
-impl CallGraph {
-    pub(crate) fn of(callees: &[&[u32]]) -> Self {
-        Self::new(callees.iter().map(|own| own.iter().copied().map(Func)))
-    }
-}
-
 #[test]
 fn facts_travel_through_any_depth_of_calls_and_no_further() {
-    let calls = CallGraph::of(&[&[1], &[2], &[], &[2], &[5], &[5, 2]]);
+    let callees: [&[u32]; 6] = [&[1], &[2], &[], &[2], &[5], &[5, 2]];
+    let calls = CallGraph::new(callees.iter().map(|own| own.iter().copied().map(Func)));
     let mut downward = [1, 0, 0, 2, 4, 4];
     calls.inherit_from_callers(&mut downward, |own, other| *own |= other);
     assert_eq!(downward, [1, 1, 7, 2, 4, 4]);

@@ -66,8 +66,8 @@ impl<'g> PostDominators<'g> {
 
 fn find_roots(successors: &Lists, predecessors: &Lists) -> Vec<Block> {
     let count = successors.num_keys();
-    let ends = (0..count).filter(|&block| successors[block].is_empty());
-    let mut roots: Vec<u32> = ends.collect();
+    let exits = (0..count).filter(|&block| successors[block].is_empty());
+    let mut roots: Vec<u32> = exits.collect();
     let mut ends = Table::filled(count, false);
     for &root in &roots {
         flood(predecessors, root, &mut ends, |_| ());

@@ -59,7 +59,22 @@ impl Expansion {
         }
         let budget = Budget::new(&references, &bodies);
         roots.retain(|id| bodies.contains_key(id));
-        let mut this = Self::without_units(references, bodies, roots);
+        let mut ways_in: FxHashMap<_, WaysIn> =
+            bodies.keys().map(|&it| (it, WaysIn::default())).collect();
+        for (from, to) in references.named.pairs().take_while(|_| !bodies.is_empty()) {
+            if let Some(ways) = ways_in.get_mut(&Func(to))
+                && (references.is_recursive[to] || !bodies.contains_key(&Func(from)))
+            {
+                ways.arguments = Some(Vec::new());
+            }
+        }
+        let mut this = Self {
+            references,
+            roots,
+            bodies,
+            units: FxHashMap::default(),
+            ways_in,
+        };
         for level in (0..this.references.groups.len()).rev() {
             let mut wanted = this.references.groups[level].clone();
             wanted.retain(|&id| this.roots.contains(&id) || this.needs_unit(id));
@@ -70,29 +85,6 @@ impl Expansion {
                 .for_each(|(id, unit)| this.add(id, unit));
         }
         this
-    }
-
-    fn without_units(
-        references: References,
-        bodies: FxHashMap<Func, Body>,
-        roots: FxHashSet<Func>,
-    ) -> Self {
-        let mut ways_in: FxHashMap<_, WaysIn> =
-            bodies.keys().map(|&it| (it, WaysIn::default())).collect();
-        for (from, to) in references.named.pairs().take_while(|_| !bodies.is_empty()) {
-            if let Some(ways) = ways_in.get_mut(&Func(to))
-                && (references.is_recursive[to] || !bodies.contains_key(&Func(from)))
-            {
-                ways.arguments = Some(Vec::new());
-            }
-        }
-        Self {
-            references,
-            roots,
-            bodies,
-            units: FxHashMap::default(),
-            ways_in,
-        }
     }
 
     fn needs_unit(&self, id: Func) -> bool {

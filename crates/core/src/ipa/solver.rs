@@ -10,6 +10,9 @@ use crate::scopes::{LockState, LockSummary, Locks, View};
 use crate::support::Table;
 use crate::{Func, Function, Inst, Program, Rule, Scope, Uniformity, Value, Workers};
 
+/// One for each scope of the analysis.
+pub(super) type Verdicts = Vec<Uniformity<'static>>;
+
 /// What the jobs of one level read. It changes only between levels.
 pub(crate) struct Solver<'a> {
     pub expansion: &'a Expansion,
@@ -74,7 +77,7 @@ impl<'a> Solver<'a> {
         &mut self,
         analysis: &Analysis<'_, P>,
         workers: &impl Workers,
-        visit: impl Fn(&P::Function, UnitRef<'_>, Vec<Uniformity<'static>>) -> T + Sync,
+        visit: impl Fn(&P::Function, UnitRef<'_>, Verdicts) -> T + Sync,
     ) -> Vec<Option<Result<T, P::Error>>> {
         let references = &self.expansion.references;
         let mut results: Vec<_> = references.declarations.iter().map(|_| None).collect();
@@ -134,7 +137,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    fn job(&self, unit: UnitRef<'_>, is_upward: bool) -> (Found, Option<Vec<Uniformity<'static>>>) {
+    fn job(&self, unit: UnitRef<'_>, is_upward: bool) -> (Found, Option<Verdicts>) {
         let mut found = Found::default();
         if is_upward && self.is_followed(unit.id) {
             let summary = |&scope| {
@@ -197,15 +200,11 @@ impl<'a> Solver<'a> {
     }
 
     /// The verdicts within each scope, given its callers. `look` gets each view after its run.
-    pub fn run<'u>(
-        &self,
-        unit: UnitRef<'u>,
-        mut look: impl FnMut(View<'u>),
-    ) -> Vec<Uniformity<'static>> {
+    pub fn run<'u>(&self, unit: UnitRef<'u>, mut look: impl FnMut(View<'u>)) -> Verdicts {
         let declaration = self.expansion.references.declarations[unit.id.0];
         let is_root = declaration.is_entry_point || self.expansion.roots.contains(&unit.id);
         let parameters = &unit.prepared.body.interface.parameters;
-        let mut runs: Vec<Uniformity<'static>> = Vec::with_capacity(self.scopes.len());
+        let mut runs: Verdicts = Vec::with_capacity(self.scopes.len());
         for (number, &scope) in self.scopes.iter().enumerate() {
             let mut view = self.view(unit, scope);
             let (passed, is_unknown) = match &self.callers[unit.id.0] {

@@ -5,14 +5,15 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 use rustc_hash::FxHashMap;
 
+use super::solver::Verdicts;
 use super::{Analysis, Expansion, References, Solver};
 use crate::body::Body;
 use crate::graph::PartialBlocks;
 use crate::scopes::Run;
 use crate::{Block, Func, Program, Scope, Scopes, Uniformity, Workers};
 
-/// One for each scope of the analysis.
-type Verdicts = Vec<Uniformity<'static>>;
+/// For each function that is kept, what holds in all its frames so far.
+type Merged = FxHashMap<Func, Verdicts>;
 
 /// Returns what `visit` makes of each definition, in their order, or the error of the first that
 /// cannot be loaded. Only an analysis of several scopes says which blocks are reached together.
@@ -30,7 +31,11 @@ pub(crate) fn visit_all<P: Program, T: Send>(
         }
         let body = &unit.prepared.body;
         let own = verdicts.into_iter().map(|it| it.of_own_function(body));
-        Ok(visit(unit.id, function, &entries.scopes(body, own)))
+        Ok(visit(
+            unit.id,
+            function,
+            &entries.scopes(body, own.collect()),
+        ))
     });
     let (mut results, mut merged) = (Vec::with_capacity(solved.len()), FxHashMap::default());
     for (outcome, id) in solved.into_iter().zip(0..) {
@@ -42,7 +47,7 @@ pub(crate) fn visit_all<P: Program, T: Send>(
         let functions = level.iter().copied();
         let kept: Vec<_> = functions.filter(|it| merged.contains_key(it)).collect();
         let visited = workers.map(&kept, |id| {
-            let scopes = entries.scopes(&expansion.bodies[&id], merged[&id].iter().cloned());
+            let scopes = entries.scopes(&expansion.bodies[&id], merged[&id].clone());
             visit(id, &analysis.functions[&id], &scopes)
         });
         (kept.iter().zip(visited)).for_each(|(id, result)| results[id.index()] = Some(result));
@@ -50,12 +55,7 @@ pub(crate) fn visit_all<P: Program, T: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
-fn merge(
-    expansion: &Expansion,
-    unit: Func,
-    verdicts: Verdicts,
-    merged: &mut FxHashMap<Func, Verdicts>,
-) {
+fn merge(expansion: &Expansion, unit: Func, verdicts: Verdicts, merged: &mut Merged) {
     let body = &expansion.units[&unit].body;
     for frame in &body.frames.list {
         let blank = || vec![Uniformity::blank(&expansion.bodies[&frame.function]); verdicts.len()];
@@ -90,11 +90,7 @@ impl<'a> Entries<'a> {
     }
 
     /// Nothing is inlined in `body`.
-    fn scopes(
-        &self,
-        body: &Body,
-        verdicts: impl Iterator<Item = Uniformity<'static>>,
-    ) -> Scopes<'static> {
+    fn scopes(&self, body: &Body, verdicts: Verdicts) -> Scopes<'static> {
         let wants_blocks = self.scopes.len() == Scope::ALL.len();
         let part = |id: Func, scopes| self.apart[id.index()].fetch_or(scopes, Ordering::Relaxed);
         let apart = part(body.function(), 0);

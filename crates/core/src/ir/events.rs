@@ -78,12 +78,11 @@ pub struct LooseBarrier {
 impl LooseBarrier {
     /// One that waits for nobody, and that has no selector.
     pub fn new(family: BarrierFamily, key: u64) -> Self {
-        let (waits_for, selector) = (None, None);
         Self {
             family,
             key,
-            waits_for,
-            selector,
+            waits_for: None,
+            selector: None,
         }
     }
 }

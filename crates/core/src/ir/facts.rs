@@ -96,12 +96,11 @@ pub struct Variable {
 impl Variable {
     /// One whose scalars are not listed.
     pub fn new(address: Value, size: u32, storage: Storage) -> Self {
-        let scalars = Vec::new();
         Self {
             address,
             size,
             storage,
-            scalars,
+            scalars: Vec::new(),
         }
     }
 }

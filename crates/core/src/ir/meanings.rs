@@ -457,11 +457,10 @@ pub struct IdBits {
 impl IdBits {
     /// See the fields.
     pub fn new(varying: u64, max: u64) -> Self {
-        let zeros = 0;
         Self {
             varying,
             max,
-            zeros,
+            zeros: 0,
         }
     }
 }

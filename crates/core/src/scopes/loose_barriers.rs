@@ -64,7 +64,7 @@ impl OutOfStep {
                 continue;
             }
             let sequences = Sequences::new(&body.flow, &steps);
-            for block in sequences.divergent_blocks(&body.flow, verdicts) {
+            for block in sequences.divergent_from(&body.flow, verdicts) {
                 *this.blocks.entry(block.0).or_default() |= family;
             }
             let returns = body.returns();
@@ -144,11 +144,7 @@ impl Sequences {
     }
 
     /// The blocks from which on converged threads may have passed different sequences.
-    fn divergent_blocks(
-        &self,
-        flow: &ControlFlow,
-        verdicts: Option<&Uniformity<'_>>,
-    ) -> Vec<Block> {
+    fn divergent_from(&self, flow: &ControlFlow, verdicts: Option<&Uniformity<'_>>) -> Vec<Block> {
         let (cycles, has_phi) = (flow.cycles(), |block: &Block| self.has_phi[block.index()]);
         let Some(verdicts) = verdicts.filter(|_| self.has_phi.contains(&true)) else {
             let blocks = (0..flow.cfg.num_blocks()).map(Block);

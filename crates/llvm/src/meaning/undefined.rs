@@ -41,10 +41,8 @@ pub(super) fn sources(subject: &Subject<'_>) -> Vec<Value> {
     let insts = (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)));
     let insts = insts.filter(|inst| inst.operands().any(Operand::has_undefined_part));
     let constants = (0..body.phi_constants.len()).map(|it| Value::new(body.num_values() - 1 - it));
-    let constants = constants.filter(|&it| {
-        body.phi_constant(it)
-            .is_some_and(Operand::has_undefined_part)
-    });
+    let is_undefined = |it| body.phi_constant(it).map(Operand::has_undefined_part);
+    let constants = constants.filter(|&it| is_undefined(it) == Some(true));
     let results = calls.chain(insts).map(|inst| inst.value());
     let values = parameters.map(|it| it.1).chain(results).chain(constants);
     values.chain(subject.shuffles_of_missing_lanes()).collect()

@@ -42,13 +42,9 @@ pub(crate) fn summarize(
     Some(subtarget.summarize_asm(&code, &constraints, &argument))
 }
 
-/// The constant that `content` is, in the template of `call` or as one of its arguments.
-pub(crate) fn content_integer(
-    call: Instruction<'_>,
-    content: Content,
-    facts: &dyn Facts,
-) -> Option<u128> {
-    match content {
+/// The constant that `part` is, in the template of `call` or as one of its arguments.
+pub(crate) fn asm_integer(call: Instruction<'_>, part: Content, facts: &dyn Facts) -> Option<u128> {
+    match part {
         Content::Argument(at) => crate::meaning::integer(call.arguments().nth(at)?, facts),
         Content::Integer(value) => Some((value as u32).into()),
         Content::Computed(_) => None,
@@ -120,7 +116,7 @@ impl Classifier<'_> {
         let Effect::Exchange(lanes) = self.rules.target.effect(&only.name)? else {
             return None;
         };
-        let integer = |position| content_integer(call, *only.arguments.get(position)?, self.facts);
+        let integer = |position| asm_integer(call, *only.arguments.get(position)?, self.facts);
         let mut exchange = self.subtarget.exchange(lanes, site, integer);
         let data @ Content::Argument(position) = *only.arguments.get(exchange.data?)? else {
             return None;

@@ -39,11 +39,7 @@ impl TargetRules {
 
     /// What is left of `stated`, which the attributes of `function` give. A required shape binds only
     /// a launch: a call runs the body in its caller's groups.
-    pub(super) fn in_groups_of_callers(
-        &self,
-        function: Function<'_>,
-        stated: Subtarget,
-    ) -> Subtarget {
+    pub(super) fn in_callers_groups(&self, function: Function<'_>, stated: Subtarget) -> Subtarget {
         if self.shape_of(function, stated).is_none() {
             return stated;
         }

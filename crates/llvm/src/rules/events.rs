@@ -58,11 +58,7 @@ impl Classifier<'_> {
     }
 
     /// How `inst` may wait for another subgroup. `effect` is that of a call.
-    fn synchronization(
-        &self,
-        inst: Instruction<'_>,
-        effect: Option<Effect>,
-    ) -> Option<MemoryEvent> {
+    fn sync_event(&self, inst: Instruction<'_>, effect: Option<Effect>) -> Option<MemoryEvent> {
         let is_racy_read = match (inst.opcode(), effect) {
             (_, Some(Effect::Waits | Effect::PartialBarrier)) => return Some(MemoryEvent::Acquire),
             (Opcode::AtomicRmw | Opcode::CmpXchg, _) | (_, Some(Effect::Atomic)) => true,
@@ -115,7 +111,7 @@ impl Classifier<'_> {
                 Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => {
                     let loads = self.reads_writable_memory(inst, None);
                     events.extend(loads.then_some((id, MemoryEvent::Load)));
-                    events.extend(self.synchronization(inst, None).map(|it| (id, it)));
+                    events.extend(self.sync_event(inst, None).map(|it| (id, it)));
                 }
                 opcode if opcode.is_call() => {
                     events.extend(self.events_of_call(inst).map(|it| (id, it)))
@@ -137,7 +133,7 @@ impl Classifier<'_> {
             ),
             None => (
                 self.reads_writable_memory(call, effect),
-                self.synchronization(call, effect),
+                self.sync_event(call, effect),
                 effect.and_then(|it| it.barrier(constant)),
             ),
         };

@@ -8,7 +8,7 @@ use wavelens_targets::asm::{Content, Summary};
 use wavelens_targets::{Operation, is_known};
 
 use super::Classifier;
-use super::asm::content_integer;
+use super::asm::asm_integer;
 use super::calls::Callee;
 use crate::body::Instruction;
 
@@ -87,7 +87,7 @@ impl Classifier<'_> {
                 return;
             };
             let mask = argument(mask);
-            let constant = mask.and_then(|it| content_integer(call, it, self.facts));
+            let constant = mask.and_then(|it| asm_integer(call, it, self.facts));
             let is_full = constant.map(|it| it == u32::MAX.into());
             let families = [(family, true), (BarrierFamily::PartialExchanges, false)];
             for (family, _) in families.into_iter().filter(|it| is_full != Some(!it.1)) {
@@ -118,7 +118,7 @@ impl Classifier<'_> {
         family: BarrierFamily,
         selector: Option<Content>,
     ) -> LooseBarrier {
-        let constant = selector.and_then(|it| Some(content_integer(call, it, self.facts)? as u32));
+        let constant = selector.and_then(|it| Some(asm_integer(call, it, self.facts)? as u32));
         let value = match (selector, constant) {
             (Some(Content::Argument(at)), None) => {
                 call.arguments().nth(at).and_then(|it| it.value())

@@ -196,7 +196,7 @@ impl TargetRules {
     fn subtarget(&self, function: Function<'_>) -> Subtarget {
         let stated = self.stated_subtarget(function);
         match self.effects.is_some() {
-            true => self.in_groups_of_callers(function, stated),
+            true => self.in_callers_groups(function, stated),
             false => stated,
         }
     }

@@ -81,15 +81,12 @@ fn effect_of_name(target: &Target, module: &Module<'_>, name: &[u8]) -> Option<E
     effect.filter(|_| module.reserves(name))
 }
 
-/// Where the argument of `call` at `position` stands among the operands that have values, which are
+/// Where the argument of `call` at `index` stands among the operands that have values, which are
 /// all that the analysis sees. The inner `None` is for a constant.
-pub(super) fn position_among_values(
-    call: Instruction<'_>,
-    position: usize,
-) -> Option<Option<usize>> {
+pub(super) fn position_among_values(call: Instruction<'_>, index: usize) -> Option<Option<usize>> {
     let has_value = |operand: &Operand<'_>| operand.value().is_some();
-    let before = || call.arguments().take(position).filter(has_value).count();
-    Some(has_value(&call.arguments().nth(position)?).then(before))
+    let before = || call.arguments().take(index).filter(has_value).count();
+    Some(has_value(&call.arguments().nth(index)?).then(before))
 }
 
 impl Classes {
@@ -213,7 +210,8 @@ impl Classifier<'_> {
                     classes.kinds[id.index()] = InstKind::Pure
                 }
                 Some(Effect::Exchange(lanes)) => {
-                    extras.exchanges.extend(self.exchange(inst, lanes, *site));
+                    let exchange = self.exchange(inst, lanes, *site);
+                    extras.exchanges.extend(exchange.map(|it| (id, it)));
                 }
                 Some(Effect::ChangesLanes | Effect::Source) => extras.changes_lanes = true,
                 Some(_) => {}
@@ -266,7 +264,7 @@ impl Classifier<'_> {
             let (reach, exchange) = self.asm_rules(inst, &asm, self.site());
             (Some(reach), exchange)
         } else if let Some(Effect::Exchange(lanes)) = self.effect(inst) {
-            (None, self.exchange(inst, lanes, self.site()).map(|it| it.1))
+            (None, self.exchange(inst, lanes, self.site()))
         } else {
             (Some(self.pointer_argument_reach(inst)), None)
         };
@@ -390,16 +388,11 @@ impl Classifier<'_> {
         }
     }
 
-    fn exchange(
-        &self,
-        call: Instruction<'_>,
-        lanes: Lanes,
-        site: CallSite,
-    ) -> Option<(Inst, Exchange)> {
+    fn exchange(&self, call: Instruction<'_>, lanes: Lanes, site: CallSite) -> Option<Exchange> {
         let constant = |position| self.integer(call.arguments().nth(position)?);
         let mut exchange = self.subtarget.exchange(lanes, site, constant);
         exchange.data = position_among_values(call, exchange.data?)?;
-        Some((call.id(), exchange))
+        Some(exchange)
     }
 
     fn direct_callee(&self, call: Instruction<'_>) -> Option<Func> {

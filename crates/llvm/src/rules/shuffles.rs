@@ -5,7 +5,7 @@ use wavelens_targets::asm::{Content, Summary};
 use wavelens_targets::{Effect, Lanes};
 
 use super::Classifier;
-use super::asm::content_integer;
+use super::asm::asm_integer;
 use crate::body::Instruction;
 use crate::opcode::Opcode;
 use crate::subject::Subject;
@@ -39,7 +39,7 @@ impl Classifier<'_> {
             else {
                 return None;
             };
-            let operands = [0, 2, 3].map(|at| content_integer(call, argument(at)?, self.facts));
+            let operands = [0, 2, 3].map(|at| asm_integer(call, argument(at)?, self.facts));
             Some(is_sync && is_absolute && operands == [u32::MAX.into(), 0, WHOLE_WARP].map(Some))
         };
         let own = effect.and_then(|it| reads_first_of_all(it, &|at| Some(Content::Argument(at))));

@@ -9,11 +9,8 @@ use super::{Cursor, Result};
 
 /// Where the text starts, after any byte order mark.
 pub(crate) fn start_of(text: &[u8]) -> usize {
-    if text.starts_with(b"\xEF\xBB\xBF") {
-        3
-    } else {
-        0
-    }
+    let mark = b"\xEF\xBB\xBF";
+    text.strip_prefix(mark).map_or(0, |_| mark.len())
 }
 
 /// The documents that are not empty, each from after its `---` up to the next one.

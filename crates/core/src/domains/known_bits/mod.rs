@@ -22,6 +22,9 @@ const FIRST_WIDENING: usize = 3;
 /// After so many sweeps without a fixed point, nothing is known of phis and branches.
 const MAX_SWEEPS: usize = 16;
 
+/// For each value its bits, or `None` if no thread defines it.
+type Known = Table<Option<Bits>>;
+
 enum Form {
     /// For each scope.
     Id([Option<IdBits>; 4]),
@@ -132,10 +135,7 @@ pub(crate) fn refine(
 }
 
 fn values(operation: &Arithmetic) -> impl Iterator<Item = Value> {
-    operation.operands.iter().filter_map(|source| match source {
-        Source::Value(value) => Some(*value),
-        _ => None,
-    })
+    operation.operands.iter().filter_map(|it| it.as_value())
 }
 
 /// The integers of a body, with their operands traced through slots and components.
@@ -188,11 +188,7 @@ impl<'a> ValueGraph<'a> {
 
     /// Phis start from the entries that are known and branches from one edge, and both grow until
     /// they hold for all. A value that no thread defines stays `None`.
-    fn solve(
-        &self,
-        mut known: Table<Option<Bits>>,
-        scope: Scope,
-    ) -> (Table<Option<Bits>>, LiveEdges) {
+    fn solve(&self, mut known: Known, scope: Scope) -> (Known, LiveEdges) {
         let cfg = &self.input.body.flow.cfg;
         let targets = vec![NONE; cfg.num_blocks() as usize];
         let mut edges = LiveEdges { targets };
@@ -247,7 +243,7 @@ impl<'a> ValueGraph<'a> {
     }
 }
 
-fn evaluate(form: &Form, known: &Table<Option<Bits>>, scope: Scope) -> Bits {
+fn evaluate(form: &Form, known: &Known, scope: Scope) -> Bits {
     let of = |value: Value| known[value.0].unwrap_or(Bits::ANYTHING);
     match form {
         Form::Id(bits) => bits[scope as usize].map_or(Bits::ANYTHING, Bits::id),

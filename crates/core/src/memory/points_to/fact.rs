@@ -66,10 +66,13 @@ pub(super) enum Fact {
     Unknown,
 }
 
+/// Some bits of an object, and what they hold.
+pub(super) type Field = (Range<i64>, Fact);
+
 /// The contents of a slot or of an aggregate value.
 #[derive(Debug, Default)]
 pub(super) struct Object {
-    pub fields: Vec<(Range<i64>, Fact)>,
+    pub fields: Vec<Field>,
     /// Code that is not followed may read and write it.
     pub has_escaped: bool,
 }
@@ -177,7 +180,7 @@ impl PointsTo {
     }
 
     /// What may lie in `bits`, each with its place among them, or else with [`ANYWHERE`].
-    pub(super) fn fields_in(&self, object: u32, bits: &Range<i64>) -> Vec<(Range<i64>, Fact)> {
+    pub(super) fn fields_in(&self, object: u32, bits: &Range<i64>) -> Vec<Field> {
         let object = &self.objects[object];
         if object.has_escaped {
             return vec![(ANYWHERE, Fact::Unknown)];
@@ -192,12 +195,7 @@ impl PointsTo {
     }
 
     /// The same for a value that has `extent` bits in all.
-    pub(super) fn fields_of(
-        &self,
-        fact: Fact,
-        extent: u32,
-        bits: &Range<i64>,
-    ) -> Vec<(Range<i64>, Fact)> {
+    pub(super) fn fields_of(&self, fact: Fact, extent: u32, bits: &Range<i64>) -> Vec<Field> {
         match fact {
             Fact::Aggregate(object) => self.fields_in(object, bits),
             _ if *bits == (0..extent.into()) => vec![(bits.clone(), fact)],
@@ -206,7 +204,7 @@ impl PointsTo {
     }
 
     /// Adds `fields`, as [`Self::fields_in`] gives them, to the `bits` of `object`.
-    pub(super) fn write(&mut self, object: u32, bits: &Range<i64>, fields: &[(Range<i64>, Fact)]) {
+    pub(super) fn write(&mut self, object: u32, bits: &Range<i64>, fields: &[Field]) {
         for &(ref within, fact) in fields {
             if *within == ANYWHERE || *bits == ANYWHERE {
                 let fact = self.blur(fact);

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::PointsTo;
-use super::fact::{ANYWHERE, Fact, Object};
+use super::fact::{ANYWHERE, Fact, Field, Object};
 use crate::body::{BodyRef, Op};
 use crate::{Access, Arithmetic, Inst, InstKind, Operator, Piece, Regions, Role, Source, Value};
 
 /// A value of more bits than this is an aggregate.
 const SCALAR_BITS: u32 = 64;
 
-type Fields = Vec<(Range<i64>, Fact)>;
+type Fields = Vec<Field>;
 
 impl PointsTo {
     pub(super) fn visit(&mut self, body: BodyRef<'_>, inst: Inst, pieces: &mut Vec<Piece>) {
@@ -21,7 +21,7 @@ impl PointsTo {
             Op::Access(access) => self.access(body, inst, *access),
             Op::Arithmetic(arithmetic) => self.compute(arithmetic),
             _ if body.kind(inst) == InstKind::Phi => Some(self.choose(operands)),
-            _ => self.rearrange(body, inst, pieces),
+            _ => self.repack(body, inst, pieces),
         };
         let given = followed.unwrap_or_else(|| {
             for &operand in operands {
@@ -173,12 +173,7 @@ impl PointsTo {
         vec![(ANYWHERE, contents)]
     }
 
-    fn store(
-        &mut self,
-        to: Option<Value>,
-        size: Option<u32>,
-        fields: &[(Range<i64>, Fact)],
-    ) -> Fact {
+    fn store(&mut self, to: Option<Value>, size: Option<u32>, fields: &[Field]) -> Fact {
         let fact = to.map_or(Fact::Unknown, |it| self.fact(it));
         if let Some((slots, bits)) = self.target(fact, size) {
             for position in self.sets.range(slots) {
@@ -212,12 +207,7 @@ impl PointsTo {
     }
 
     /// For an instruction that only moves bits about, if any of its operands is worth following.
-    fn rearrange(
-        &mut self,
-        body: BodyRef<'_>,
-        inst: Inst,
-        pieces: &mut Vec<Piece>,
-    ) -> Option<Fact> {
+    fn repack(&mut self, body: BodyRef<'_>, inst: Inst, pieces: &mut Vec<Piece>) -> Option<Fact> {
         let output = body.output(inst)?;
         use Role::{Extract, Insert, Reinterpret};
         let moves_bits = matches!(body.role(inst), Insert { .. } | Extract | Reinterpret);

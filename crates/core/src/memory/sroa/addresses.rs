@@ -125,10 +125,7 @@ impl Addresses {
 /// Whether the result is the same wherever the slots lie. No slot lies at null or wraps around.
 fn compares_places(input: &Input<'_>, comparison: &Arithmetic) -> bool {
     let [a, b, _] = comparison.operands;
-    let address = |source| match source {
-        Source::Value(value) => input.points_to.address(value),
-        _ => None,
-    };
+    let address = |source: Source| input.points_to.address(source.as_value()?);
     let are_in_one_slot = address(a).zip(address(b)).is_some_and(|(a, b)| {
         let is_one = a.slots == b.slots && input.points_to.slots_in(a.slots).len() == 1;
         is_one && !a.may_be_null && !b.may_be_null

@@ -49,18 +49,12 @@ impl<'a> Components<'a> {
         }
     }
 
-    pub fn visit(
-        &mut self,
-        (block, inst): (u32, Inst),
-        need: Need,
-        rewrite: &mut Rewrite,
-        parts: &mut Parts,
-    ) {
+    pub fn visit(&mut self, inst: Inst, need: Need, rewrite: &mut Rewrite, parts: &mut Parts) {
         let (input, body) = (self.input, self.input.body);
         let Some(output) = body.output(inst) else {
             return;
         };
-        let (role, kind) = (body.role(inst), body.kind(inst));
+        let (role, kind, block) = (body.role(inst), body.kind(inst), body.block_of(inst));
         let inherits = body.operands(inst).iter().any(|&it| parts.of(it).is_some());
         let is_phi = kind == InstKind::Phi;
         if !inherits && !is_phi && !matches!(role, Role::Insert { .. } | Role::Shuffle) {

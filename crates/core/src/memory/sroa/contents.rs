@@ -142,9 +142,7 @@ impl<'a> Contents<'a> {
         };
         self.next_use += 1;
         self.moved.clear();
-        if let Some(place) = it.read {
-            self.read(place, it, at, rewrite, parts);
-        }
+        self.read(it, at, rewrite, parts);
         match (it.access, self.input.body.output(inst), it.written) {
             (Access::Load { .. }, Some(output), _) => {
                 parts.redefine(self.input, (rewrite, at), output, &self.moved);
@@ -166,7 +164,7 @@ impl<'a> Contents<'a> {
                         self.moved.push(Part::whole(carrier, 0..place.size));
                     }
                 }
-                self.write(place, it, at, rewrite, parts);
+                self.write(it, at, rewrite, parts);
             }
             _ => {}
         }
@@ -191,7 +189,7 @@ impl<'a> Contents<'a> {
                 size: Some(_),
                 ..
             } => self.blank,
-            Access::Copy { shared_in, .. } => rewrite.read_shared(at, shared_in, &operands),
+            Access::Copy { shared_in, .. } => rewrite.load(at, shared_in, &operands),
             _ => rewrite.compute(at, Rules::OPERANDS, &operands),
         }
     }
@@ -210,15 +208,9 @@ impl<'a> Contents<'a> {
         Part::whole(rewrite.compute(at, Rules::OPERANDS, &operands), 0..0)
     }
 
-    /// Puts what lies at `place` into `moved`.
-    fn read(
-        &mut self,
-        place: Location,
-        it: &Use,
-        at: &mut Cursor,
-        rewrite: &mut Rewrite,
-        parts: &Parts,
-    ) {
+    /// Puts what `it` reads into `moved`.
+    fn read(&mut self, it: &Use, at: &mut Cursor, rewrite: &mut Rewrite, parts: &Parts) {
+        let Some(place) = it.read else { return };
         let held = self.slots.cells(place).map(|cell| self.cells[cell]);
         self.slice.clear();
         self.slice.extend(held);
@@ -232,15 +224,9 @@ impl<'a> Contents<'a> {
         self.moved.push(Part::whole(chosen, 0..place.size));
     }
 
-    /// Writes `moved` to `place`.
-    fn write(
-        &mut self,
-        place: Location,
-        it: &Use,
-        at: &mut Cursor,
-        rewrite: &mut Rewrite,
-        parts: &Parts,
-    ) {
+    /// Puts `moved` where `it` writes.
+    fn write(&mut self, it: &Use, at: &mut Cursor, rewrite: &mut Rewrite, parts: &Parts) {
+        let Some(place) = it.written else { return };
         let (slots, address) = (self.slots, ends(it.access).1);
         if place.is_dynamic {
             let index = self.index((it, address), (rewrite, at), parts);

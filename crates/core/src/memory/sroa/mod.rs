@@ -72,7 +72,7 @@ pub(crate) fn split(input: &Input<'_>, leaves_trail: bool) -> Option<(Rewrite, P
             } else if !body.is_original(inst) && parts.merge_copies(input, &mut rewrite, inst) {
                 continue;
             } else if needs[inst.0] != Need::Nothing {
-                components.visit((block, inst), needs[inst.0], &mut rewrite, &mut parts);
+                components.visit(inst, needs[inst.0], &mut rewrite, &mut parts);
             }
         }
         if let Some(contents) = &mut contents {

@@ -179,12 +179,7 @@ impl Parts {
 
     /// Sees through `inst` if it is the phi of an inlined call's results, and all of those are copies
     /// of one value.
-    pub(super) fn merge_copies(
-        &mut self,
-        input: &Input<'_>,
-        rewrite: &mut Rewrite,
-        inst: Inst,
-    ) -> bool {
+    pub fn merge_copies(&mut self, input: &Input<'_>, rewrite: &mut Rewrite, inst: Inst) -> bool {
         let body = input.body.body;
         let (InstKind::Phi, [first, others @ ..]) = (body.kind(inst), body.operands(inst)) else {
             return false;

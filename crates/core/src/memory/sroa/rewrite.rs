@@ -295,12 +295,7 @@ impl Rewrite {
     }
 
     /// A new value that is read from memory which the threads of `scope` share.
-    pub fn read_shared(
-        &mut self,
-        at: &mut Cursor,
-        scope: Option<Scope>,
-        operands: &[Value],
-    ) -> Value {
+    pub fn load(&mut self, at: &mut Cursor, scope: Option<Scope>, operands: &[Value]) -> Value {
         let origin = scope.map_or(Origin::Load, Origin::Scope);
         let output = self.source(Rules::NEVER.or_follows_within(scope), origin);
         let entries = operands.iter().map(|&it| (it, NONE));
@@ -308,17 +303,11 @@ impl Rewrite {
         output
     }
 
-    /// Makes the body's own `value` a function of `operands` within `scopes`.
-    pub fn redefine(
-        &mut self,
-        at: &mut Cursor,
-        value: Value,
-        scopes: ScopeSet,
-        operands: &[Value],
-    ) {
+    /// Makes the body's own `value` a function of `inputs` within `scopes`.
+    pub fn redefine(&mut self, at: &mut Cursor, value: Value, scopes: ScopeSet, inputs: &[Value]) {
         self.additions.redefined[value.index()] = scopes;
         self.has_gain = true;
-        self.insert(at, at.kind, value, operands.iter().map(|&it| (it, NONE)));
+        self.insert(at, at.kind, value, inputs.iter().map(|&it| (it, NONE)));
     }
 
     /// A new phi, and where its `count` entries start among the operands. They must be filled in.
