@@ -62,3 +62,21 @@ fn the_pass_defines_every_kind_of_source() {
         assert_eq!(marked_in(&after, function), [""; 0], "{function}");
     }
 }
+
+/// Such a group makes everything uniform, but its verdicts for the dispatch still lean on `undef`.
+#[test]
+fn a_group_of_one_thread_has_undefined_values_too() {
+    let text = "target triple = \"amdgcn\"
+        define internal void @look(ptr addrspace(5) %slot) {
+          ret void
+        }
+        define amdgpu_kernel void @k(i32 %n) #0 !reqd_work_group_size !{i32 1, i32 1, i32 1} {
+          %slot = alloca i32, addrspace(5)
+          call void @look(ptr addrspace(5) %slot)
+          %blank = load i32, ptr addrspace(5) %slot
+          %plain = add nuw i32 %n, 1
+          ret void
+        }
+        attributes #0 = { \"uniform-work-group-size\"=\"true\" }";
+    assert_eq!(marked_in(text, "k"), ["%blank"]);
+}

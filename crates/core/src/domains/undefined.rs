@@ -7,7 +7,8 @@ use crate::memory::PointsTo;
 use crate::memory::sroa::{self, Additions, Input, ScopeSet};
 use crate::support::{Lists, Table};
 use crate::{
-    Access, Copying, Func, Function, Inst, Origin, Precision, Role, Rule, Scope, Source, Value,
+    Access, Block, Copying, Func, Function, Inst, Origin, Precision, Role, Rule, Scope, Source,
+    Value,
 };
 
 /// The values of one function that may be undefined, or be computed from such a value.
@@ -42,20 +43,21 @@ pub struct UndefinedValues(Table<bool>);
 impl UndefinedValues {
     /// Looks at `function` by itself, through its stack slots and the components of its values.
     pub fn new(function: &impl Function) -> Self {
-        let lowering = Lowering::new(Precision::Full, &[Scope::Subgroup]);
-        Self::of_body(lowering.function(Func(0), function), &Single(function))
+        let scope = [scope_of_sources(function)];
+        let body = Lowering::new(Precision::Full, &scope).function(Func(0), function);
+        Self::of_body(body, &Single(function), scope[0])
     }
 
-    fn of_body(mut body: Body, clients: &dyn Clients) -> Self {
+    fn of_body(mut body: Body, clients: &dyn Clients, scope: Scope) -> Self {
         let points_to = PointsTo::new(body.with_clients(clients));
         let split = sroa::split(&Input::new(body.with_clients(clients), &points_to), false);
         let additions = split.map(|it| it.0.apply(&mut body)).unwrap_or_default();
-        let mut flow = Flow::new(body.with_clients(clients), &additions);
+        let mut flow = Flow::new(body.with_clients(clients), &additions, scope);
         // With its callers or callees in view, such a load may turn out uniform where it is defined.
         let insts = body.all_insts();
         let loads = insts.filter(|&it| matches!(body.op(it), Op::Access(Access::Load { .. })));
         let loaded = loads.filter_map(|it| body.output(it));
-        let is_source = |it: &Value| body.rules[it.0].within(Scope::Subgroup) == Rule::NeverUniform;
+        let is_source = |it: &Value| body.rules[it.0].within(scope) == Rule::NeverUniform;
         flow.sources.extend(loaded.filter(is_source));
         let mut undefined = flow.propagate();
         (flow.frozen.iter()).for_each(|it| undefined[it.0] = false);
@@ -68,13 +70,24 @@ impl UndefinedValues {
     }
 }
 
+/// The scope whose rules show what belongs to one thread, such as its private memory and its id.
+/// In groups of one thread everything is uniform, so only those of the dispatch do.
+fn scope_of_sources(function: &impl Function) -> Scope {
+    let insts = (0..function.num_blocks()).flat_map(|it| function.insts(Block::new(it)));
+    let mut outputs = insts.flat_map(|it| function.outputs(it));
+    match outputs.all(|it| function.rule_within(it, Scope::Subgroup) == Rule::AlwaysUniform) {
+        true => Scope::Dispatch,
+        false => Scope::Subgroup,
+    }
+}
+
 /// Makes a source of each freeze whose operand may be undefined, since each thread may pick other
 /// bits.
 pub(crate) fn mark_freezes(body: &mut Body, clients: &dyn Clients, additions: &mut Additions) {
     if body.freezes.is_empty() {
         return;
     }
-    let flow = Flow::new(body.with_clients(clients), additions);
+    let flow = Flow::new(body.with_clients(clients), additions, Scope::Subgroup);
     let undefined = flow.propagate();
     for value in flow.frozen.into_iter().filter(|it| undefined[it.0]) {
         body.rules[value.0] = body.rules[value.0].replace_operands(Rule::NeverUniform);
@@ -93,7 +106,8 @@ struct Flow {
 }
 
 impl Flow {
-    fn new(body: BodyRef<'_>, additions: &Additions) -> Self {
+    /// The rules within `scope` say which values are a thread's own.
+    fn new(body: BodyRef<'_>, additions: &Additions, scope: Scope) -> Self {
         let mut is_own_source = own_sources(body);
         let mut flow = Self {
             num_values: body.num_values(),
@@ -122,7 +136,7 @@ impl Flow {
                 passed.extend(matches!(body.op(inst), Op::Move).then_some(output));
             }
         }
-        flow.add_partly_poison(body);
+        flow.add_partly_poison(body, scope);
         // What crosses an inlined call is as defined as what it is a copy of.
         passed.iter().for_each(|it| is_own_source[it.0] = false);
         let values = (0..body.num_values()).map(Value);
@@ -132,10 +146,9 @@ impl Flow {
 
     /// Of uniform operands a flag makes poison in all threads or in none. And only the known bits of
     /// an id make a uniform value of divergent operands, so only what may come from an id matters.
-    fn add_partly_poison(&mut self, body: BodyRef<'_>) {
+    fn add_partly_poison(&mut self, body: BodyRef<'_>, scope: Scope) {
         let values = 0..self.num_values;
-        let sources =
-            values.filter(|&it| body.rules[it].within(Scope::Subgroup) == Rule::NeverUniform);
+        let sources = values.filter(|&it| body.rules[it].within(scope) == Rule::NeverUniform);
         let insts = body.all_insts();
         let ids = insts.filter(|&it| matches!(body.op(it), Op::ThreadId(_)));
         let ids = ids.filter_map(|it| Some(body.output(it)?.0));
