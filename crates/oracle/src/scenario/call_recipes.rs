@@ -17,6 +17,17 @@ pub(super) const REFERENCES: Recipes = &[
     "p = getelementptr i32, $P $a, i32 {1|2|4|7}; store i32 {$K|$t}, $P $0, align 1",
 ];
 
+/// A callee that does nothing but store.
+pub(super) const SETTER: &str = "
+define internal void @set($P %p0, i32 %i0) #0 $(
+b0:
+  store i32 %i0, $P %p0, align 1
+  ret void
+$)";
+
+/// With a constant, only the choice of the threads that make the call can make the slot differ.
+pub(super) const SETTER_CALLS: Recipes = &["call void @set($P $p, i32 {$K|$R|$R|$i})"];
+
 /// In a callee these work on `byval` and `sret` parameters too.
 pub(super) const STRUCTURES: Recipes = &[
     "~p = getelementptr %S, $P $a, i32 0, i32 {0|0|2|3|3, i32 1}; \

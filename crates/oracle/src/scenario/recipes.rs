@@ -221,6 +221,13 @@ pub(super) const AMDGPU_LANES: Recipes = &[
     "i = call i32 @llvm.amdgcn.writelane.i32(i32 $K, i32 {0|5}, i32 $i)",
 ];
 
+/// Shuffles of uniform data, which differ only where they read an inactive lane.
+pub(super) const AMDGPU_COPIES: Recipes = &[
+    "~i = {xor|add|mul} i32 $t, {1|3|5|17}; ~i = shl i32 $0, 2; \
+     i = call i32 @llvm.amdgcn.ds.bpermute(i32 $1, i32 {$R|$R|$i})",
+    "i = call i32 @llvm.amdgcn.ds.swizzle(i32 {$R|$R|$i}, i32 {1055|16415|32795})",
+];
+
 pub(super) const NVPTX_LANES: Recipes = &[
     "i = call i32 @llvm.nvvm.shfl.sync.idx.i32(i32 -1, i32 {$i|$t}, i32 {$i|$t|0|5}, \
      i32 {31|31|31|4127|7199|7711|15|$i})",

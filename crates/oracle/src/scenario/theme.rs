@@ -52,6 +52,13 @@ impl Theme {
                     }
                 }
                 6..=7 => theme.add(&[recipes::COMPONENTS; 3], b"vws", b"vws"),
+                8..=9 if !is_nvptx && rng.u8(..3) == 0 => {
+                    theme.add(
+                        &[lanes, recipes::AMDGPU_COPIES, recipes::AMDGPU_COPIES],
+                        b"",
+                        b"",
+                    );
+                }
                 8..=9 => theme.add(&[lanes, lanes, recipes::BITS], b"", b""),
                 10 => theme.add(&[recipes::BUILT_INS; 2], b"", b""),
                 11 => theme.add(&[recipes::MEMORY; 2], b"", b""),
@@ -73,7 +80,7 @@ impl Theme {
         theme.fixtures.push((b'p', recipes::SMALL_SLOT));
         theme.add(&[REFERENCES; 2], b"", b"");
         for _ in 0..rng.u8(1..=2) {
-            match rng.u8(..16) {
+            match rng.u8(..18) {
                 0 => theme.add(&[recipes::ACCESSES; 2], b"", b"aa"),
                 1..=2 => theme.add(&[STRUCTURES; 3], b"s", b"BBBTTTss"),
                 3 => theme.add(&[recipes::COMPONENTS, STRUCTURES], b"vs", b"vvwss"),
@@ -99,6 +106,10 @@ impl Theme {
                 14 => {
                     theme.define(TABLE);
                     theme.add(&[CALLBACKS; 2], b"z", b"zzzz");
+                }
+                15..=16 => {
+                    theme.define(SETTER);
+                    theme.add(&[SETTER_CALLS; 3], b"", b"");
                 }
                 _ => {
                     theme
