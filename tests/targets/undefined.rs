@@ -80,3 +80,20 @@ fn a_group_of_one_thread_has_undefined_values_too() {
         attributes #0 = { \"uniform-work-group-size\"=\"true\" }";
     assert_eq!(marked_in(text, "k"), ["%blank"]);
 }
+
+#[test]
+fn a_freeze_at_the_start_of_a_join_does_not_freeze_a_slot() {
+    let text = "target triple = \"amdgcn\"
+        define amdgpu_kernel void @k(i32 %n, i1 %c) {
+          %slot = alloca i32, addrspace(5)
+          br i1 %c, label %write, label %join
+        write:
+          store i32 %n, ptr addrspace(5) %slot
+          br label %join
+        join:
+          %frozen = freeze i32 %n
+          %maybe = load i32, ptr addrspace(5) %slot
+          ret void
+        }";
+    assert_eq!(marked_in(text, "k"), ["%maybe"]);
+}

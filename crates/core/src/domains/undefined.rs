@@ -7,8 +7,8 @@ use crate::memory::PointsTo;
 use crate::memory::sroa::{self, Additions, Input, ScopeSet};
 use crate::support::{Lists, Table};
 use crate::{
-    Access, Block, Copying, Func, Function, Inst, Origin, Precision, Role, Rule, Scope, Source,
-    Value,
+    Access, Block, Copying, Func, Function, Inst, InstKind, Origin, Precision, Role, Rule, Scope,
+    Source, Value,
 };
 
 /// The values of one function that may be undefined, or be computed from such a value.
@@ -130,7 +130,8 @@ impl Flow {
                 if is_added && has_undefined_constant(origin) {
                     flow.sources.push(output);
                 }
-                if body.freezes.binary_search(&origin).is_ok() {
+                // A slot's phi has its block's first instruction for an origin.
+                if body.kind(inst) != InstKind::Phi && body.freezes.binary_search(&origin).is_ok() {
                     flow.frozen.push(output);
                 }
                 passed.extend(matches!(body.op(inst), Op::Move).then_some(output));
