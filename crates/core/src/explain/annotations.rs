@@ -7,7 +7,7 @@ use crate::body::Body;
 use crate::memory::sroa::Trail;
 use crate::scopes::Prepared;
 use crate::support::{Lists, NONE, Table};
-use crate::{Cause, Inst, Topic, Value};
+use crate::{Cause, Inst, InstKind, Topic, Value};
 
 /// The step that a node makes.
 #[derive(Clone, Copy)]
@@ -97,7 +97,9 @@ pub(super) fn crossing_behind(prepared: &Prepared, inst: Inst) -> Option<Inst> {
         false => inst,
     };
     let passes = !body.operands(own).is_empty() && !body.outputs(own).is_empty();
-    (passes && !body.is_original(own)).then_some(own)
+    // A slot's phi belongs to its block, whatever instruction that starts with.
+    let is_slot_phi = body.kind(inst) == InstKind::Phi && body.kind(own) != InstKind::Phi;
+    (passes && !is_slot_phi && !body.is_original(own)).then_some(own)
 }
 
 fn show(prepared: &Prepared, trail: &Trail, inst: Inst, output: Value) -> Shown {
