@@ -6,7 +6,7 @@ use wavelens_core::{
     Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Inst, InstKind,
     Options, Origin, Precision, Procedure, Role, Rule, Source, Step, Topic, Value,
 };
-use wavelens_llvm::Subject;
+use wavelens_llvm::{Opcode, Operand, Subject};
 
 use super::paths::Paths;
 
@@ -149,6 +149,15 @@ impl Links<'_, '_> {
         reached.contains(&function)
     }
 
+    fn is_address_taken(&self, function: Func) -> bool {
+        (self.declaration)(function).is_named_elsewhere
+            || self.bodies.iter().any(|(&id, (_, body))| {
+                let mentions = (self.references)(id).into_iter();
+                let calls = body.calls().filter(|it| it.1 == function);
+                mentions.filter(|&it| it == function).count() > calls.count()
+            })
+    }
+
     fn follows_from_data(&self, step: &Step, previous: &Step) -> bool {
         let (paths, function) = &self.bodies[&step.function];
         let Some(inst) = step.inst else {
@@ -165,7 +174,10 @@ impl Links<'_, '_> {
             Some(operand) == read || held.any(|it| Some(it) == read.filter(is_address))
         };
         let is_operand = function.operands(inst).any(is_read);
-        let calls = |callee| function.calls().any(|it| it == (inst, callee));
+        let calls = |callee| {
+            function.calls().any(|it| it == (inst, callee))
+                || calls_pointer(function, inst) && self.is_address_taken(callee)
+        };
         let (from, to) = match access(function, inst) {
             Some(Access::Load { address, .. }) => (Some(address), None),
             Some(Access::Store { address, .. } | Access::Fill { address, .. }) => {
@@ -273,6 +285,11 @@ impl Links<'_, '_> {
 
 fn access(function: &Subject<'_>, inst: Inst) -> Option<Access> {
     function.meanings()?.access(inst)
+}
+
+fn calls_pointer(function: &Subject<'_>, inst: Inst) -> bool {
+    let inst = function.body().instruction(inst);
+    inst.opcode() == Opcode::Call && inst.operand(0).and_then(Operand::value).is_some()
 }
 
 /// If `address` is loaded, the stored values that it may be.
