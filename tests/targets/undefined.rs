@@ -97,3 +97,20 @@ fn a_freeze_at_the_start_of_a_join_does_not_freeze_a_slot() {
         }";
     assert_eq!(marked_in(text, "k"), ["%maybe"]);
 }
+
+#[test]
+fn a_copy_from_a_slot_that_a_callee_gets_may_be_undefined() {
+    let text = "target triple = \"nvptx64\"
+        define internal void @look(ptr %slot) {
+          ret void
+        }
+        define ptx_kernel void @k() {
+          %from = alloca i32
+          %to = alloca i32
+          call void @look(ptr %from)
+          call void @llvm.memmove.p0.p0.i32(ptr %to, ptr %from, i32 4, i1 false)
+          %blank = load i32, ptr %to
+          ret void
+        }";
+    assert_eq!(marked_in(text, "k"), ["%blank"]);
+}

@@ -53,9 +53,12 @@ impl UndefinedValues {
         let split = sroa::split(&Input::new(body.with_clients(clients), &points_to), false);
         let additions = split.map(|it| it.0.apply(&mut body)).unwrap_or_default();
         let mut flow = Flow::new(body.with_clients(clients), &additions, scope);
-        // With its callers or callees in view, such a load may turn out uniform where it is defined.
-        let insts = body.all_insts();
-        let loads = insts.filter(|&it| matches!(body.op(it), Op::Access(Access::Load { .. })));
+        // With its callers or callees in view, what such a load or copy reads may turn out uniform
+        // where it is defined.
+        let loads = body.all_insts().filter(|it| {
+            let op = body.op(body.insts[it.0].origin);
+            matches!(op, Op::Access(Access::Load { .. } | Access::Copy { .. }))
+        });
         let loaded = loads.filter_map(|it| body.output(it));
         let is_source = |it: &Value| body.rules[it.0].within(scope) == Rule::NeverUniform;
         flow.sources.extend(loaded.filter(is_source));
