@@ -9,7 +9,7 @@ use super::rewrite::{Cursor, Rewrite, ScopeSet};
 use super::{Input, MAX_PARTS};
 use crate::body::{Body, Rules};
 use crate::support::{NONE, Table};
-use crate::{Inst, InstKind, Piece, Rule, Source, Value};
+use crate::{Inst, InstKind, Origin, Piece, Rule, Source, Value};
 
 /// `size` bits at `at` that are those of `carrier` from `offset` on.
 ///
@@ -158,6 +158,16 @@ impl Parts {
         let mut operands = carriers(parts);
         let slots = input.points_to.slots_behind(value);
         operands.extend(slots.filter_map(|slot| *self.bases.get(slot as usize)?));
+        // Each run of a call may put its slots elsewhere, and an address may outlive the call.
+        let (body, slots) = (input.body.body, &input.points_to.slots);
+        let has_ended = |reserve: Inst| {
+            let mut calls = body.frames.stack(body.original(at.origin));
+            !calls.any(|it| body.frames.of_inst(it).insts.contains(&reserve.0))
+        };
+        let mut behind = input.points_to.slots_behind(value);
+        if behind.any(|it| slots[it as usize].inst.is_some_and(has_ended)) {
+            operands.push(rewrite.source(Rules::NEVER, Origin::Load));
+        }
         rewrite.redefine(at, value, ScopeSet::ALL, &operands);
         rewrite.route(value, parts);
     }
