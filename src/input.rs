@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use wavelens_driver::{
     Assumption, Driver, Language, ProjectFile, Request, RequiredAssumptions, STAGES, Selection,
-    Settings, Source,
+    Settings, Source, StatedGuarantee, StatedShape,
 };
 
 use crate::{failure, output};
@@ -46,10 +46,26 @@ pub struct InputArgs {
     #[command(flatten)]
     selection: SelectionArgs,
 
-    /// Take a variable or parameter (`n`), a value (`%7`) or a function's result (`f()`) to be
-    /// uniform. `kernel:n` names one function's, `n=subgroup` a scope (may be repeated)
+    /// Take a variable (`n`, `args.n`), a built-in (`threadIdx.y`), a value (`%7`) or a function's
+    /// result (`f()`) to be uniform.
+    /// `kernel:n` names one function's, `n=subgroup` a scope (may be repeated)
     #[arg(long = "assume-uniform", value_name = "NAME", value_parser = Assumption::parse)]
     assumptions: Vec<Assumption>,
+
+    /// What the host guarantees of an integer: 'n % 64 == 0', 'n % blockDim.x == 0', 'n >= 1' or
+    /// 'kernel:args.n <= 32' (may be repeated)
+    #[arg(long = "assume", value_name = "FACT", value_parser = StatedGuarantee::parse)]
+    guarantees: Vec<StatedGuarantee>,
+
+    /// A shape of the workgroups of this kernel, or of all. A size is 1 if it is missing, and `?` if
+    /// it is not known (may be repeated)
+    #[arg(long = "group-shape", value_name = "[KERNEL:]X[,Y[,Z]]", value_parser = StatedShape::parse)]
+    group_shapes: Vec<StatedShape>,
+
+    /// Assume neither that an axis which a kernel never reads has size 1, nor that a workgroup is a
+    /// whole number of subgroups
+    #[arg(long)]
+    any_group_shape: bool,
 
     /// Assume that only kernels and shaders are called from outside each file
     #[arg(long)]
@@ -120,7 +136,9 @@ impl InputArgs {
     pub fn driver(&self) -> Driver {
         let mut driver = Driver::default();
         driver.selection = self.selection.selection();
-        driver.required = RequiredAssumptions::new(self.assumptions.clone());
+        driver.required = RequiredAssumptions::new(self.assumptions.clone())
+            .with_guarantees(&self.guarantees)
+            .with_shapes(&self.group_shapes);
         driver.on_warning = Some(|message| failure::warn(message));
         driver
     }
@@ -177,6 +195,9 @@ impl InputArgs {
         settings.entry = self.entry.clone();
         settings.whole_program = self.whole_program.then_some(true);
         settings.assumptions = self.assumptions.clone();
+        settings.guarantees = self.guarantees.clone();
+        settings.group_shapes = self.group_shapes.clone();
+        settings.any_group_shape = self.any_group_shape.then_some(true);
         settings
     }
 }

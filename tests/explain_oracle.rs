@@ -43,6 +43,7 @@ fn all_that_is_divergent_in_the_cases_has_a_true_chain() {
         "cases/sound",
         "cases/precise-flow",
         "cases/precise-values",
+        "cases/precise-lanes",
         "explain",
         "scopes",
     ] {

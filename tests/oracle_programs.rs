@@ -1,8 +1,9 @@
-//! Scopes, calls, slots, components, id bits and cross-lane rules before the oracle.
+//! Scopes, calls, slots, components, ids, strides, lane sets and cross-lane rules before the oracle.
 
 use std::fs;
 use std::process::Command;
 
+use wavelens_core::check::lane_sets;
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
 use wavelens_oracle::fault_injection::Mutant;
@@ -34,12 +35,20 @@ fn claims(module: &Module, mutant: Option<Mutant>) -> Result<Vec<Claim>, Error> 
     let rules = Rules::new(module, &module.target().unwrap(), Precision::Full);
     let program = ModuleProgram::new(module, &rules);
     let claims = match mutant {
+        Some(mutant) if Mutant::LANE_SETS.contains(&mutant) => {
+            return Ok(mutant.lane_sets(&program)?);
+        }
         Some(mutant) => mutant.analyze(&program, |it, verdicts| verdicts.claims(it)),
         None => analyze_program_scopes(&program, &ThisThread, |_, it, scopes| {
             Claim::for_each_scope(it, scopes)
         }),
     };
-    Ok(claims?.into_iter().flatten().collect())
+    let sets = match mutant {
+        Some(_) => Vec::new(),
+        None => lane_sets(&program, &ThisThread)?,
+    };
+    let sets = sets.into_iter().map(Claim::of_lane_sets);
+    Ok(claims?.into_iter().flatten().chain(sets).collect())
 }
 
 /// The first program that refutes `claimant`.
@@ -55,7 +64,7 @@ fn first_witness(
             .first()
             .copied()
     };
-    (0..8000).step_by(16).find_map(failure)
+    (0..16_000).step_by(16).find_map(failure)
 }
 
 /// The reduced program that refutes an analysis which sees each line as `mislead` changes it.
@@ -69,6 +78,17 @@ fn witness_if_misled(mislead: fn(&str) -> String) -> String {
     let survey = Survey::new(&claimant, Entries::Visible, Effort::PROGRAMS);
     let (text, finding) = survey.reduce_failure(index).unwrap();
     format!("{finding}\n{text}")
+}
+
+#[test]
+fn strides_and_lane_sets_are_put_to_the_test() {
+    let claimant = |module: &Module, _: &[Body]| claims(module, None);
+    let survey = Survey::new(&claimant, Entries::Visible, Effort::PROGRAMS);
+    let tally = survey.run(0..200).unwrap();
+    assert_eq!(tally.failures, []);
+    for [claimed, agreed] in [tally.strides, tally.lane_sets, tally.exact_lane_sets] {
+        assert!(claimed > 100 && agreed * 2 > claimed, "{tally:?}");
+    }
 }
 
 #[test]
@@ -114,8 +134,14 @@ fn making_any_rule_too_generous_gives_a_witness() {
 /// The names in these files state verdicts for the subgroup, which this checks against execution.
 /// A few say "divergent" of what is only beyond proof, and a few are beyond the executor.
 #[test]
-fn the_labels_of_the_precise_values_are_true() {
-    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cases/precise-values");
+fn the_labels_of_the_precise_values_and_lanes_are_true() {
+    ["precise-values", "precise-lanes"]
+        .into_iter()
+        .for_each(confirm_labels);
+}
+
+fn confirm_labels(name: &str) {
+    let folder = format!("{}/tests/cases/{name}", env!("CARGO_MANIFEST_DIR"));
     let (mut labels, mut confirmed) = (0, 0);
     for entry in fs::read_dir(folder).unwrap() {
         let path = entry.unwrap().path();
@@ -145,5 +171,8 @@ fn the_labels_of_the_precise_values_are_true() {
             }
         }
     }
-    assert!(confirmed * 5 > labels * 4, "{confirmed} of {labels}");
+    assert!(
+        confirmed * 5 > labels * 4,
+        "{confirmed} of {labels} in {name}"
+    );
 }

@@ -6,8 +6,10 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::ValueEnum;
 use rayon::prelude::*;
+use wavelens_core::check::lane_sets;
 use wavelens_core::{
-    Options, Precision, Uniformity, Workers, analyze, analyze_program, analyze_program_scopes,
+    Options, Precision, Scope, Uniformity, Workers, analyze, analyze_program,
+    analyze_program_scopes,
 };
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules, Target};
 use wavelens_oracle::{Analysis, Claim, Effort, Entries, Error, Hierarchies, Subjects};
@@ -136,39 +138,45 @@ impl Verdicts {
         target: &Target,
         workers: &impl Workers,
     ) -> Result<Vec<Claim>, Error> {
-        let scope = self.options.scope;
         let uniform = match &self.external {
             Some(external) => external.claims(module, bodies)?,
-            None => self.own(module, target, workers)?,
+            None => return self.own(module, target, workers),
         };
-        let claim = |(body, uniform)| Claim::new(body, scope, uniform);
+        let claim = |(body, uniform)| Claim::new(body, self.options.scope, uniform);
         Ok(bodies.iter().zip(uniform).map(claim).collect())
     }
 
-    /// The yes-or-no verdicts and the widest scopes come from different runs. Both are claims.
+    /// The yes-or-no verdicts, the widest scopes and the lane sets come from different runs. All are
+    /// claims.
     fn own(
         &self,
         module: &Module,
         target: &Target,
         workers: &impl Workers,
-    ) -> Result<Vec<Subjects>, Error> {
-        let rules = Rules::new(module, target, self.options);
+    ) -> Result<Vec<Claim>, Error> {
+        let (rules, scope) = (Rules::new(module, target, self.options), self.options.scope);
         let program = ModuleProgram::new(module, &rules).whole(self.is_whole_program);
-        let mut uniform =
-            analyze_program(&program, self.options, workers, |_, subject, verdicts| {
-                not_divergent(subject.body(), verdicts)
-            })?;
-        if self.options.precision == Precision::Full {
-            let scope = self.options.scope;
-            let widest = analyze_program_scopes(&program, workers, |_, subject, scopes| {
-                let claims = Claim::for_each_scope(subject, scopes);
-                claims.into_iter().find(|claim| claim.scope == scope)
-            })?;
-            for (uniform, claim) in uniform.iter_mut().zip(widest) {
-                uniform.extend(claim.iter().flat_map(|claim| claim.uniform.iter()));
+        let mut claims = analyze_program(&program, self.options, workers, |_, it, verdicts| {
+            Claim::new(it.body(), scope, not_divergent(it.body(), verdicts))
+        })?;
+        if self.options.precision != Precision::Full {
+            return Ok(claims);
+        }
+        let widest = analyze_program_scopes(&program, workers, |_, subject, scopes| {
+            let claims = Claim::for_each_scope(subject, scopes);
+            claims.into_iter().find(|claim| claim.scope == scope)
+        })?;
+        let sets = match scope {
+            Scope::Subgroup => lane_sets(&program, workers)?,
+            _ => Vec::new(),
+        };
+        let sets = sets.into_iter().map(Claim::of_lane_sets);
+        for other in widest.into_iter().flatten().chain(sets) {
+            if let Ok(place) = claims.binary_search_by_key(&other.function, |it| it.function) {
+                claims[place].merge(other);
             }
         }
-        Ok(uniform)
+        Ok(claims)
     }
 }
 

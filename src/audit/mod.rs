@@ -175,7 +175,7 @@ impl Args {
         let stated = entry.function().module().triple();
         let settings = self.selection.settings();
         let triple = settings.target.or(stated).unwrap_or_default();
-        let program = Program::for_target(entry, &triple, settings.cpu.as_deref());
+        let mut program = Program::for_target(entry, &triple, settings.cpu.as_deref());
         let place = |function| claims.binary_search_by_key(&function, |c| c.function).ok();
         let is_wanted = |&place: &usize| selection.includes_name(&bodies[place].function().name());
         let places = program.functions().filter_map(place);
@@ -184,6 +184,7 @@ impl Args {
             return Vec::new();
         }
 
+        program.expect(wanted.iter().map(|&place| &claims[place]));
         let hierarchies = self.claimant.hierarchies();
         let mut effort = self.claimant.effort(Effort::REAL, self.seed);
         effort.runs = self.runs.get();

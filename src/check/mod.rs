@@ -35,6 +35,7 @@ const FINDINGS: u8 = 1;
 Rules:
   divergent-barrier, divergent-warp-sync, divergent-derivative, non-uniform-index  (errors)
   barrier-after-return, warp-sync-after-return  (errors where the specification forbids it)
+  wrong-mask, missing-lane, truncated-ballot, shape-dependent  (warnings)
   non-uniform-argument, no-entry-point, unchecked-code  (warnings)
   A comment on the line sets a level too: // wavelens: allow(divergent-barrier)
 
@@ -60,10 +61,6 @@ pub struct Args {
     #[arg(long, value_name = "RULE", value_delimiter = ',')]
     deny: Vec<String>,
 
-    /// Do not assume that a warp lies within one row of a workgroup whose shape is not stated
-    #[arg(long)]
-    any_group_shape: bool,
-
     #[command(flatten)]
     input: InputArgs,
 
@@ -75,7 +72,6 @@ impl Args {
     pub fn run(mut self) -> Result<ExitCode> {
         let mut request = self.input.request(&self.files);
         request.levels = self.levels()?;
-        request.settings.any_group_shape = self.any_group_shape.then_some(true);
         let mut driver = self.input.driver();
         ensure!(
             !(self.output.writes_baseline() && driver.selection.is_partial()),

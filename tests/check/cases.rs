@@ -1,5 +1,5 @@
 //! Folders of cases whose lines are marked with a trailing comment: `bug` for an error or a warning,
-//! `error` for an error, and `unchecked` for `unchecked-code`.
+//! `error` for an error, `shape` for `shape-dependent`, and `unchecked` for `unchecked-code`.
 //!
 //! A mark is met by a finding on its line, or with a note there that is neither its guard nor its
 //! origin. Every mark must be met, and every finding must meet a mark. A header line `flags:` gives
@@ -14,7 +14,7 @@ use crate::{common, line_of, notes_of, run};
 
 fn mark_of(line: &str) -> Option<&str> {
     let (code, comment) = line.rsplit_once("// ").or(line.rsplit_once("; "))?;
-    let is_mark = matches!(comment, "bug" | "error" | "unchecked");
+    let is_mark = matches!(comment, "bug" | "error" | "shape" | "unchecked");
     (is_mark && !code.trim().is_empty()).then_some(comment)
 }
 
@@ -23,6 +23,7 @@ fn meets(finding: &Value, path: &str, line: u64, mark: &str) -> bool {
     let is_there = |it: &Value| line_of(it) == line && it["location"]["path"] == path;
     notes.chain([finding]).any(is_there)
         && (finding["rule"] == "unchecked-code") == (mark == "unchecked")
+        && (finding["rule"] == "shape-dependent") == (mark == "shape")
         && (mark != "error" || finding["level"] == "error")
 }
 
@@ -97,4 +98,9 @@ fn operations() {
 #[test]
 fn calls_in_their_context() {
     assert_marks_are_met("tests/check/contexts");
+}
+
+#[test]
+fn lanes_masks_and_shapes() {
+    assert_marks_are_met("tests/check/lanes");
 }

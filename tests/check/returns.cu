@@ -81,7 +81,7 @@ __global__ void inlined_twice(int n)
 {
     if (threadIdx.x < n)
         waits(); // finding: divergent-barrier
-    if (threadIdx.y < n) {
+    if (threadIdx.x < n) {
         waits(); // finding: divergent-barrier
         __syncthreads(); /* wavelens: allow(divergent-barrier) */
         __syncwarp(); // wavelens: allow(all)

@@ -129,13 +129,13 @@ fn the_summary_has_an_answer_for_each_operation() {
     let all = sync("-1") + &sync("15") + "call void @llvm.nvvm.barrier0()";
     let some = sync("-1") + &sync("%mask") + "call void %pointer() convergent";
     let report = report_on(&all, &some);
-    let operations = json!({ "total": 6, "proved": 2, "with_finding": 1, "not_checked": 3 });
+    let operations = json!({ "total": 6, "proved": 2, "with_finding": 2, "not_checked": 2 });
     assert_eq!(report["operations"], operations);
     assert_eq!([&report["checked_files"], &report["entry_points"]], [1, 1]);
     let text = run_with(&KERNEL.replace("ALL", &all).replace("SOME", &some), &["-"]).stdout;
     assert!(
         text.contains(
-            "6 synchronising operations: 2 proved right, 1 with a finding, 3 not checked."
+            "6 synchronising operations: 2 proved right, 2 with a finding, 2 not checked."
         )
     );
 }

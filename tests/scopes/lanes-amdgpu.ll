@@ -4,7 +4,7 @@ target triple = "amdgcn-amd-amdhsa"
 define amdgpu_kernel void @full_waves(i32 %k) #0 !reqd_work_group_size !0 {
 entry:
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
-  %subgroup.index = call i32 @llvm.amdgcn.ds.bpermute(i32 %k, i32 %lane)
+  %workgroup.index = call i32 @llvm.amdgcn.ds.bpermute(i32 %k, i32 %lane)
   %dispatch.data = call i32 @llvm.amdgcn.ds.bpermute(i32 %lane, i32 %k)
   %none.neither = call i32 @llvm.amdgcn.ds.bpermute(i32 %lane, i32 %lane)
   %none.forward = call i32 @llvm.amdgcn.ds.permute(i32 %k, i32 %k)
@@ -31,7 +31,7 @@ none.some:
   ; An inactive lane gives zero to the one, and poison to the other.
   %none.inactive = call i32 @llvm.amdgcn.ds.bpermute(i32 %lane, i32 %k)
   %dispatch.inactive = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %k, i32 %lane)
-  %subgroup.inactive = call i32 @llvm.amdgcn.ds.bpermute(i32 %k, i32 %lane)
+  %workgroup.inactive = call i32 @llvm.amdgcn.ds.bpermute(i32 %k, i32 %lane)
   br label %end
 end:
   ret void
@@ -42,7 +42,7 @@ define amdgpu_kernel void @halves(i32 %k) #1 !reqd_work_group_size !0 {
   %lane = call i32 @llvm.amdgcn.workitem.id.x()
   %quad.index = call i32 @llvm.amdgcn.ds.bpermute(i32 %k, i32 %lane)
   %dispatch.data = call i32 @llvm.amdgcn.ds.bpermute(i32 %lane, i32 %k)
-  %subgroup.whole = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %lane, i32 %k)
+  %workgroup.whole = call i32 @llvm.amdgcn.wave.shuffle.i32(i32 %lane, i32 %k)
   ret void
 }
 

@@ -85,7 +85,7 @@ int main() {
   cudaStream_t stream;
   cudaStreamCreate(&stream);
   maths<<<dim3(1, 2), 32, 0, stream>>>(1, 2, __float2half(3), p);
-  hipLaunchKernelGGL(groups, 1, 1, 0, 0, p);
+  hipLaunchKernelGGL(groups, 1, 64, 0, 0, p);
   return cudaDeviceSynchronize();
 }
 

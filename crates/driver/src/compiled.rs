@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use crate::clang::launches::SourceLaunches;
+
 /// What a compiler made of a source, and what it read to do so.
 #[derive(Default)]
 pub struct Compiled {
@@ -16,6 +18,8 @@ pub struct Compiled {
     pub included: Vec<PathBuf>,
     /// The code that a [survey](crate::Driver::surveys) found, and that may or may not be in the module.
     pub definitions: Vec<Definition>,
+    /// The launches in a CUDA or HIP source.
+    pub launches: SourceLaunches,
 }
 
 /// A function in the user's text.

@@ -66,7 +66,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result};
 use wavelens_core::{Listing, Options, Program, SyntaxError};
 
-pub use self::assume::{Assumption, RequiredAssumptions};
+pub use self::assume::{Assumption, RequiredAssumptions, StatedGuarantee, StatedShape};
 pub use self::batch::Batch;
 pub use self::error::Located;
 pub use self::glslang::STAGES;
@@ -139,7 +139,7 @@ impl Driver {
         options: Options,
         task: T,
     ) -> Result<T::Output> {
-        let task = assume::Assume::new(&settings.assumptions, &self.required, options, task)?;
+        let task = assume::Assume::new(settings, &self.required, options, task)?;
         if wavelens_spirv::is_spirv(source.text()) {
             spirv::run(source, settings, task)
         } else if source.is_machine_ir() {

@@ -37,7 +37,7 @@ pub(crate) fn run<T: Task>(
             source.name()
         ));
     }
-    let rules = Rules::new(&module, &target, options).with_whole_rows(settings.assumes_whole_rows);
+    let rules = Rules::new(&module, &target, options);
     let is_whole =
         settings.whole_program == Some(true) || (source.is_compiled() && !settings.has_exports);
     let program = ModuleProgram::new(&module, &rules)

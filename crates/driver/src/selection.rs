@@ -77,7 +77,7 @@ impl Selection {
 }
 
 /// The name of a template stands for all its instances.
-fn is_called(wanted: &str, name: &[u8]) -> bool {
+pub(crate) fn is_called(wanted: &str, name: &[u8]) -> bool {
     let rest = name.strip_prefix(wanted.as_bytes());
     matches!(rest, Some([] | [b'<', .., b'>']))
         || wanted.as_bytes().strip_prefix(b"@") == Some(name)

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use wavelens_llvm::Target;
 
-use crate::{Assumption, Language, LeftOut, Source};
+use crate::{Assumption, Language, LeftOut, Source, StatedGuarantee, StatedShape};
 
 /// How one file is to be read. The default takes everything from the file itself.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -47,12 +47,16 @@ pub struct Settings {
     pub entry: Option<String>,
     /// Whether only kernels and shaders are called from outside the file.
     pub whole_program: Option<bool>,
-    /// Whether checks are to do without [`Self::assumes_whole_rows`].
+    /// Whether to do without the [conventions](wavelens_core::Launches::follows_conventions) about shapes.
     pub any_group_shape: Option<bool>,
     /// What is taken to be uniform.
     pub assumptions: Vec<Assumption>,
-    /// See [`Rules::with_whole_rows`](wavelens_llvm::Rules::with_whole_rows).
-    pub assumes_whole_rows: bool,
+    /// The shapes that kernels are launched with.
+    pub group_shapes: Vec<StatedShape>,
+    /// What the host guarantees.
+    pub guarantees: Vec<StatedGuarantee>,
+    /// Whether the verdicts serve only the checks, which follow the conventions in IR too.
+    pub(crate) is_for_checks: bool,
     /// Whether a source's functions with external linkage may have callers in other files.
     pub has_exports: bool,
 
@@ -87,7 +91,9 @@ impl Settings {
             whole_program: later.whole_program.or(self.whole_program),
             any_group_shape: later.any_group_shape.or(self.any_group_shape),
             assumptions: [self.assumptions, later.assumptions].concat(),
-            assumes_whole_rows: later.assumes_whole_rows || self.assumes_whole_rows,
+            group_shapes: StatedShape::overridden(self.group_shapes, later.group_shapes),
+            guarantees: [self.guarantees, later.guarantees].concat(),
+            is_for_checks: later.is_for_checks || self.is_for_checks,
             has_exports: later.has_exports || self.has_exports,
 
             spells_as_llc: later.spells_as_llc || self.spells_as_llc,
@@ -98,9 +104,8 @@ impl Settings {
     #[must_use]
     pub fn for_checks(&self) -> Self {
         Self {
-            assumes_whole_rows: self.any_group_shape != Some(true),
             has_exports: true,
-
+            is_for_checks: true,
             ..self.clone()
         }
     }

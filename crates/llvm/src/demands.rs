@@ -11,7 +11,7 @@ use wavelens_targets::{Arch, Call, Need, Operation, Subtarget, is_cluster_unifor
 
 use crate::body::{Body, Instruction, Operand, OperandKind};
 use crate::copy_events::awaited_events;
-use crate::debug::{GroupSync, group_sync};
+use crate::debug::{GroupSync, group_sync, is_in_coalesced_group};
 use crate::group_size::is_whole_group;
 use crate::language::Language;
 use crate::meaning::{integer, max_threads};
@@ -178,7 +178,9 @@ impl<'a> CallReader<'a> {
         for need in self.subtarget.needs(operation, site, call.arguments.len()) {
             let (demand, mut terms) = match need {
                 Need::Plain(demand, terms) => (demand, terms),
-                Need::Members(position, terms) => (self.members(content(position), &terms), terms),
+                Need::Members(position, mut terms) => {
+                    (self.members(content(position), &mut terms), terms)
+                }
                 Need::Uniform(position, scope) => {
                     let dependence = content(position).map(Content::dependence);
                     let inputs = dependence.map_or_else(Vec::new, |it| self.inputs(it, scope));
@@ -210,10 +212,19 @@ impl<'a> CallReader<'a> {
         }
     }
 
-    fn members(&self, mask: Option<Content>, terms: &Terms) -> Demand {
-        let full = u128::from(terms.full_mask);
-        match (mask, mask.and_then(|it| self.constant(it))) {
+    fn members(&self, mask: Option<Content>, terms: &mut Terms) -> Demand {
+        let (full, constant) = (
+            u128::from(terms.full_mask),
+            mask.and_then(|it| self.constant(it)),
+        );
+        terms.mask = constant
+            .map(|it| (it & full) as u64)
+            .filter(|&it| it != terms.full_mask);
+        match (mask, constant) {
             (None, _) => Demand::FullMask,
+            (_, Some(_)) if is_in_coalesced_group(self.body(), self.inst.id(), self.facts) => {
+                Demand::PartialMask
+            }
             (_, Some(bits)) if bits & full == full => Demand::FullMask,
             (Some(mask), None) => self
                 .value(mask)
@@ -237,6 +248,7 @@ impl<'a> CallReader<'a> {
                     _ => Pairing::Never,
                 };
                 earlier.conditions.extend(terms.conditions);
+                earlier.mask = earlier.mask.filter(|_| earlier.mask == terms.mask);
             }
             None => self.needs.demands.push((inst, demand, terms)),
         }

@@ -3,20 +3,9 @@
 use bstr::ByteSlice;
 use wavelens_core::Procedure;
 
-use crate::body::Instruction;
-use crate::opcode::Opcode;
 use crate::subject::Subject;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
-
-/// The axis along which `inst` gives the size of the workgroup.
-#[inline]
-pub(crate) fn size_axis(inst: Instruction<'_>) -> Option<usize> {
-    let callee = inst.operand(0).filter(|_| inst.opcode() == Opcode::Call)?;
-    let spelling = callee.text();
-    let axis = spelling.strip_prefix(b"@llvm.nvvm.read.ptx.sreg.ntid.")?;
-    AXES.iter().position(|it| it.as_bytes() == axis)
-}
 
 /// Whether the product of the sizes along `axes` counts the whole workgroup. A launch is taken to
 /// have size 1 along any axis that the code does not look at.

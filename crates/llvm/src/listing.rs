@@ -7,8 +7,10 @@ use wavelens_core::{Block, Inst, Listing, Place, Value};
 
 use crate::debug;
 use crate::name::unquote;
+use crate::opcode::Opcode;
 use crate::spelling::respace;
 use crate::subject::Subject;
+use crate::types::{Shape, Type};
 
 impl Listing for Subject<'_> {
     fn name(&self) -> Cow<'_, [u8]> {
@@ -53,8 +55,7 @@ impl Listing for Subject<'_> {
     fn write_argument(&self, argument: Value, out: &mut Vec<u8>) {
         let function = self.body.function;
         let ty = function.parameter_data()[argument.index()].ty;
-        let text = ty.of(function.module.text);
-        respace(text, crate::opcode::Opcode::Unreachable, out);
+        respace(ty.of(function.module.text), Opcode::Unreachable, out);
         out.push(b' ');
         out.extend_from_slice(&self.value_name(argument).unwrap_or_default());
     }
@@ -92,6 +93,29 @@ impl Listing for Subject<'_> {
 
     fn variables(&self) -> Vec<(Value, String)> {
         debug::variables(&self.body)
+    }
+
+    fn source_reads(&self) -> Vec<(Value, String)> {
+        debug::source_reads(self)
+    }
+
+    fn is_integer(&self, value: Value) -> bool {
+        let is_integer = |ty: Type<'_>| matches!(ty.shape(), Shape::Integer(_));
+        let Some(inst) = self
+            .body
+            .defining_inst(value)
+            .map(|it| self.body.instruction(it))
+        else {
+            let function = self.body.function;
+            let parameter = function.parameter_data().get(value.index());
+            return parameter
+                .is_some_and(|it| is_integer(Type::new(it.ty.of(function.module.text))));
+        };
+        match inst.opcode() {
+            // These state the type of something other than their result.
+            Opcode::Alloca | Opcode::GetElementPtr | Opcode::CmpXchg | Opcode::ICmp => false,
+            _ => inst.has_result() && is_integer(inst.stated_type()),
+        }
     }
 }
 

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use wavelens_core::{Func, Inst, Scope};
 use wavelens_llvm::Module;
 
-use crate::{Effort, Entries, Error, Hierarchies, Observation, Subject, Truth, mix, program_text};
+use crate::scenario::general_program_text;
+use crate::{Effort, Entries, Error, Hierarchies, Observation, Subject, Truth, mix};
 
 /// Each with the threads that it waits for, and the start of the triples that have it.
 const BARRIERS: [(&str, Scope, &str); 5] = [
@@ -48,9 +49,10 @@ impl BarrierTally {
     }
 }
 
-/// [`program_text`] with a barrier at the end of some blocks, wherever the threads may be.
+/// A generated program with a barrier at the end of some blocks, wherever the threads may be. It is
+/// none of those about ids, since the checks take it that no counter wraps around.
 pub fn program_with_barriers(seed: u64, index: u64) -> String {
-    let plain = program_text(seed, index);
+    let plain = general_program_text(seed, index);
     let mut rng = Rng::with_seed(mix(!seed, index));
     let is_there = |triple: &str| plain.contains(&format!("triple = \"{triple}"));
     let choices: Vec<_> = BARRIERS.iter().filter(|it| is_there(it.2)).collect();

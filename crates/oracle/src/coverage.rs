@@ -109,8 +109,14 @@ impl Coverage {
     /// Why `subject` was not tested, given that it was not.
     pub fn reason(&self, subject: Subject) -> Reason {
         let block = match subject {
-            Subject::Value(value) | Subject::Bits(value) => self.homes[value],
-            Subject::Branch(block) | Subject::Block(block) | Subject::BlockInLaunch(block) => block,
+            Subject::Value(value) | Subject::Bits(value) | Subject::Stride(value) => {
+                self.homes[value]
+            }
+            Subject::Branch(block)
+            | Subject::Block(block)
+            | Subject::BlockInLaunch(block)
+            | Subject::OnlyLanes(block)
+            | Subject::AllLanes(block) => block,
         };
         (self.reasons.get(block).copied()).unwrap_or(Reason::NotCalled)
     }

@@ -7,6 +7,7 @@
 use wavelens_core::Scope;
 
 use crate::Subject;
+use crate::claims::Expected;
 use crate::device::Device;
 use crate::hierarchy::Hierarchy;
 
@@ -57,6 +58,8 @@ pub(crate) struct Routine {
     pub has_gaps: bool,
     /// The names of the operations that the executor lacks, each with its block.
     pub lacking: Vec<(usize, String)>,
+    /// What is claimed for its values and blocks. See [`Program::expect`].
+    pub expected: Expected,
 }
 
 #[derive(Debug)]
@@ -211,6 +214,8 @@ pub(crate) enum Op {
     Kill(Register),
     /// Lets them go on, but without effect on memory.
     Demote(Register),
+    /// The behaviour of a thread is undefined unless the operand is true.
+    Assume(Register),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

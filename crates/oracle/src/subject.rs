@@ -3,6 +3,9 @@
 use wavelens_core::{Block, Value};
 use wavelens_llvm::Body;
 
+/// How many kinds of [`Subject`] there are.
+const KINDS: usize = 8;
+
 /// A value, a branch or a block of one function, by the index that the LLVM IR reader gives it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Subject {
@@ -16,6 +19,12 @@ pub enum Subject {
     Block(usize),
     /// The same among all the threads of the launch, including those that made no such call.
     BlockInLaunch(usize),
+    /// A value less its lane times the stride that is claimed for it.
+    Stride(usize),
+    /// Whether a thread that comes to a block is in the lane set that is claimed for it.
+    OnlyLanes(usize),
+    /// Whether a thread comes to a block, among those of that set.
+    AllLanes(usize),
 }
 
 impl Subject {
@@ -31,6 +40,9 @@ impl Subject {
             Self::Branch(block) => format!("the branch in %{}", label(block)),
             Self::Block(block) => format!("reaching %{}", label(block)),
             Self::BlockInLaunch(block) => format!("reaching %{} from the entry", label(block)),
+            Self::Stride(value) => format!("{}, less its strides,", Self::Value(value).name(body)),
+            Self::OnlyLanes(block) => format!("the lane set of %{}", label(block)),
+            Self::AllLanes(block) => format!("reaching %{} within its lane set", label(block)),
         }
     }
 
@@ -58,18 +70,21 @@ impl Subject {
 /// A set of values and branches, such as those that an analysis claims to be uniform.
 #[derive(Clone, Debug, Default)]
 pub struct Subjects {
-    /// The five kinds of subject take turns.
+    /// The kinds of subject take turns.
     words: Vec<u64>,
 }
 
 impl Subjects {
     fn place(subject: Subject) -> (usize, u64) {
         let bit = match subject {
-            Subject::Value(value) => 5 * value,
-            Subject::Branch(block) => 5 * block + 1,
-            Subject::Block(block) => 5 * block + 2,
-            Subject::BlockInLaunch(block) => 5 * block + 3,
-            Subject::Bits(value) => 5 * value + 4,
+            Subject::Value(value) => KINDS * value,
+            Subject::Branch(block) => KINDS * block + 1,
+            Subject::Block(block) => KINDS * block + 2,
+            Subject::BlockInLaunch(block) => KINDS * block + 3,
+            Subject::Bits(value) => KINDS * value + 4,
+            Subject::Stride(value) => KINDS * value + 5,
+            Subject::OnlyLanes(block) => KINDS * block + 6,
+            Subject::AllLanes(block) => KINDS * block + 7,
         };
         (bit / 64, 1 << (bit % 64))
     }
@@ -93,12 +108,15 @@ impl Subjects {
     pub fn iter(&self) -> impl Iterator<Item = Subject> {
         let words = self.words.iter().enumerate();
         let bits = words.flat_map(|(at, &word)| crate::bits(word).map(move |bit| at * 64 + bit));
-        bits.map(|bit| match bit % 5 {
-            0 => Subject::Value(bit / 5),
-            1 => Subject::Branch(bit / 5),
-            2 => Subject::Block(bit / 5),
-            3 => Subject::BlockInLaunch(bit / 5),
-            _ => Subject::Bits(bit / 5),
+        bits.map(|bit| match bit % KINDS {
+            0 => Subject::Value(bit / KINDS),
+            1 => Subject::Branch(bit / KINDS),
+            2 => Subject::Block(bit / KINDS),
+            3 => Subject::BlockInLaunch(bit / KINDS),
+            4 => Subject::Bits(bit / KINDS),
+            5 => Subject::Stride(bit / KINDS),
+            6 => Subject::OnlyLanes(bit / KINDS),
+            _ => Subject::AllLanes(bit / KINDS),
         })
     }
 }

@@ -8,7 +8,7 @@ use wavelens_llvm::{Body, Module};
 
 use crate::scenario::{program_text, reduce};
 use crate::{
-    Claim, Effort, Entries, Error, Finding, Hierarchies, Observation, Subject, Truth, mix,
+    Claim, Effort, Entries, Error, Finding, Hierarchies, Observation, Program, Subject, Truth, mix,
 };
 
 /// Gives its claims about a module, whose definitions' bodies it gets too.
@@ -32,6 +32,12 @@ pub struct Tally {
     pub claimed: [u64; 4],
     /// How many of those were put to the test by two converged threads, and held.
     pub agreed: [u64; 4],
+    /// How many strides were claimed, and how many of them were put to the test and held.
+    pub strides: [u64; 2],
+    /// The same for the claims that no other lanes come to a block.
+    pub lane_sets: [u64; 2],
+    /// The same for the claims that all of them come.
+    pub exact_lane_sets: [u64; 2],
 }
 
 impl Tally {
@@ -43,7 +49,26 @@ impl Tally {
             self.claimed[scope] += later.claimed[scope];
             self.agreed[scope] += later.agreed[scope];
         }
+        for at in 0..2 {
+            self.strides[at] += later.strides[at];
+            self.lane_sets[at] += later.lane_sets[at];
+            self.exact_lane_sets[at] += later.exact_lane_sets[at];
+        }
         self
+    }
+
+    fn count(&mut self, scope: Scope, subject: Subject, has_agreed: bool) {
+        let place = Scope::ALL.iter().position(|&s| s == scope).unwrap_or(0);
+        let [claimed, agreed] = match subject {
+            // Its value has been counted.
+            Subject::Bits(_) => return,
+            Subject::Stride(_) => self.strides.each_mut(),
+            Subject::OnlyLanes(_) => self.lane_sets.each_mut(),
+            Subject::AllLanes(_) => self.exact_lane_sets.each_mut(),
+            _ => [&mut self.claimed[place], &mut self.agreed[place]],
+        };
+        *claimed += 1;
+        *agreed += u64::from(has_agreed);
     }
 }
 
@@ -102,28 +127,27 @@ impl<'a> Survey<'a> {
         let entries = bodies
             .iter()
             .filter(|b| self.entries.contains(b.function()));
-        let truths: Vec<_> = entries.map(|body| Truth::new(body, effort)).collect();
+        let truth = |body| {
+            let mut program = Program::new(body);
+            program.expect(&claims);
+            Truth::of_program(body, program, effort)
+        };
+        let truths: Vec<_> = entries.map(truth).collect();
         for claim in &claims {
             let Claim {
                 function, scope, ..
             } = *claim;
-            let place = Scope::ALL.iter().position(|&s| s == scope).unwrap_or(0);
             for subject in claim.uniform.iter() {
                 let seen = |t: &Truth| t.observation_in(function, scope, subject, Hierarchies::All);
-                // Its value has been counted.
-                let count = u64::from(!matches!(subject, Subject::Bits(_)));
-                tally.claimed[place] += count;
-                match truths.iter().map(seen).min() {
-                    Some(Observation::Agreed) => tally.agreed[place] += count,
-                    Some(Observation::Differed) => {
-                        let body = bodies.iter().filter(|b| b.function().index() == function);
-                        let pairs = body.flat_map(|body| truths.iter().map(move |t| (body, t)));
-                        let refute = |(body, truth): (&Body, &Truth)| {
-                            truth.refute_in(body, scope, &claim.uniform, Hierarchies::All)
-                        };
-                        return Ok(pairs.flat_map(refute).next());
-                    }
-                    _ => {}
+                let seen = truths.iter().map(seen).min();
+                tally.count(scope, subject, seen == Some(Observation::Agreed));
+                if seen == Some(Observation::Differed) {
+                    let body = bodies.iter().filter(|b| b.function().index() == function);
+                    let pairs = body.flat_map(|body| truths.iter().map(move |t| (body, t)));
+                    let refute = |(body, truth): (&Body, &Truth)| {
+                        truth.refute_in(body, scope, &claim.uniform, Hierarchies::All)
+                    };
+                    return Ok(pairs.flat_map(refute).next());
                 }
             }
         }

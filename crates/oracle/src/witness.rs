@@ -125,7 +125,7 @@ impl Witness {
             wave: program.device.wave,
             paths: threads.map(path),
             values: difference.values.map(|bits| match difference.subject {
-                Subject::Value(_) | Subject::Bits(_) => bits.to_string(),
+                Subject::Value(_) | Subject::Bits(_) | Subject::Stride(_) => bits.to_string(),
                 Subject::Branch(_) => label(difference.routine, bits as usize),
                 _ => if bits == 1 { "there" } else { "elsewhere" }.to_owned(),
             }),
@@ -141,7 +141,11 @@ impl fmt::Display for Finding {
             Scope::Workgroup => "workgroup-",
             _ => "dispatch-",
         };
-        write!(f, "{} is called {scope}uniform, but ", self.name)?;
+        let is_alone = matches!(self.subject, Subject::OnlyLanes(_));
+        match is_alone {
+            true => write!(f, "{} is too small: ", self.name)?,
+            false => write!(f, "{} is called {scope}uniform, but ", self.name)?,
+        }
         let Some(witness) = &self.witness else {
             return write!(f, "it can differ in the exact reference (no run showed it)");
         };
@@ -150,7 +154,10 @@ impl fmt::Display for Finding {
             true => " of two workgroups",
             false => "",
         };
-        writeln!(f, "threads {first} and {second}{apart} differ")?;
+        match is_alone {
+            true => writeln!(f, "it lacks thread {first}")?,
+            false => writeln!(f, "threads {first} and {second}{apart} differ")?,
+        }
         match &witness.entry {
             Some(entry) => write!(f, "  inputs of @{entry}: ")?,
             None => write!(f, "  inputs: ")?,
@@ -171,11 +178,11 @@ impl fmt::Display for Finding {
             write!(f, "\n  cycle headers, unlike LLVM's: {}", headers.join(" "))?;
         }
         let verb = match self.subject {
-            Subject::Value(_) | Subject::Bits(_) => "gets",
+            Subject::Value(_) | Subject::Bits(_) | Subject::Stride(_) => "gets",
             Subject::Branch(_) => "goes to",
             _ => "is",
         };
-        for side in 0..2 {
+        for side in 0..2 - usize::from(is_alone) {
             let (thread, value) = (witness.threads[side], &witness.values[side]);
             write!(f, "\n  thread {thread} {verb} {value} after ")?;
             let path = &witness.paths[side];

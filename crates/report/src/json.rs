@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use serde::Serialize;
 use serde_json::json;
 use wavelens_core::{
-    Block, Listing, Options, Place, Precision, Scopes, UndefinedValues, Uniformity, Value,
+    Block, Factor, Listing, Options, Place, Precision, Scopes, Stride, UndefinedValues, Uniformity,
+    Value,
 };
 
 use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
@@ -39,6 +40,21 @@ struct ValueRecord<'a> {
     scope: Option<&'static str>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     only_where_defined: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stride: Option<StrideRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct StrideRecord<'a> {
+    constant: i64,
+    factors: Vec<FactorRecord<'a>>,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum FactorRecord<'a> {
+    Value { value: Cow<'a, str>, signed: bool },
+    GroupSize { group_size: usize },
 }
 
 #[derive(Serialize)]
@@ -143,6 +159,24 @@ fn value_record<'a>(
         scope: scopes.map(|scopes| scope_name(scopes.value(value))),
         only_where_defined: undefined.is_some_and(|it| it.contains(value))
             && scopes.is_some_and(|it| it.value(value).is_some()),
+        stride: scopes.and_then(|it| stride_record(function, it.stride(value)?)),
+    })
+}
+
+fn stride_record<'a>(function: &'a impl Listing, stride: &Stride) -> Option<StrideRecord<'a>> {
+    let factor = |factor: &Factor| match *factor {
+        Factor::Value {
+            value, is_signed, ..
+        } => Some(FactorRecord::Value {
+            value: string(function.value_name(value)?),
+            signed: is_signed,
+        }),
+        Factor::GroupSize(group_size) => Some(FactorRecord::GroupSize { group_size }),
+        _ => None,
+    };
+    Some(StrideRecord {
+        constant: stride.constant,
+        factors: stride.factors.iter().map(factor).collect::<Option<_>>()?,
     })
 }
 

@@ -73,6 +73,15 @@ const PROCESSORS: &[(Processor, &str)] = &[
 ];
 
 pub(crate) fn find(name: &str) -> Processor {
+    listed(if name.is_empty() { "generic" } else { name }).unwrap_or(UNKNOWN)
+}
+
+/// Whether the table's answers for `name` are exact, and not just cautious.
+pub(crate) fn is_known(name: &str) -> bool {
+    !name.starts_with("generic") && listed(name).is_some()
+}
+
+fn listed(name: &str) -> Option<Processor> {
     static BY_NAME: LazyLock<FxHashMap<&str, Processor>> = LazyLock::new(|| {
         let rows = PROCESSORS.iter();
         rows.flat_map(|&(processor, names)| {
@@ -82,6 +91,5 @@ pub(crate) fn find(name: &str) -> Processor {
         })
         .collect()
     });
-    let name = if name.is_empty() { "generic" } else { name };
-    BY_NAME.get(name).copied().unwrap_or(UNKNOWN)
+    BY_NAME.get(name).copied()
 }

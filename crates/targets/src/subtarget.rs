@@ -40,6 +40,8 @@ pub enum Dimension {
 pub struct Subtarget {
     arch: Arch,
     wave_size: u32,
+    is_wave_size_exact: bool,
+    is_processor_known: bool,
     permutes_by_halves: bool,
     has_global_scratch: bool,
     /// The 80 of `sm_80`.
@@ -68,6 +70,8 @@ impl Subtarget {
         let mut this = Self {
             arch,
             wave_size: if arch == Arch::Nvptx { 32 } else { 64 },
+            is_wave_size_exact: arch == Arch::Nvptx,
+            is_processor_known: false,
             permutes_by_halves: false,
             has_global_scratch: false,
             sm_version: (cpu.strip_prefix("sm_"))
@@ -95,6 +99,11 @@ impl Subtarget {
         } else {
             processor.wave_size
         };
+        this.is_processor_known = processors::is_known(cpu);
+        this.is_wave_size_exact = match [is_on("wavefrontsize32"), is_on("wavefrontsize64")] {
+            [Some(true), _] | [_, Some(true)] => true,
+            _ => this.is_processor_known && !attributes.may_be_incomplete,
+        };
         this.permutes_by_halves = processor.permutes_by_halves && this.wave_size == 64;
         this.has_global_scratch =
             is_on("globally-addressable-scratch").unwrap_or(processor.has_global_scratch);
@@ -114,6 +123,19 @@ impl Subtarget {
     /// that there can be.
     pub fn wave_size(self) -> u32 {
         self.wave_size
+    }
+
+    /// The [wave size](Self::wave_size), if the processor or a feature settles it.
+    pub fn exact_wave_size(self) -> Option<u32> {
+        self.is_wave_size_exact.then_some(self.wave_size)
+    }
+
+    /// The length of the runs of lanes within which `ds.bpermute` reads, if that is known.
+    pub(crate) fn permuted_lanes(self) -> Option<u32> {
+        match self.permutes_by_halves {
+            true => self.is_processor_known.then_some(32),
+            false => self.exact_wave_size(),
+        }
     }
 
     /// Whether the lanes of a warp are known to be scheduled independently, as they are from sm_70

@@ -12,7 +12,7 @@ __global__ void through_a_variable() {
   __syncthreads();
 }
 __global__ void one_row() {
-  if (threadIdx.y == 0) asm volatile("bar.sync 1, %0;" ::"r"(blockDim.x));
+  if (threadIdx.y == 0) asm volatile("bar.sync 1, %0;" ::"r"(blockDim.x)); // shape
   __syncthreads();
 }
 __global__ void producer_and_consumer() {

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::Result;
+use wavelens_core::check::lane_sets;
 use wavelens_core::{Precision, Scope, ThisThread, analyze_program_scopes};
 use wavelens_llvm::{Body, Module, ModuleProgram, Rules};
 use wavelens_oracle::{Claim, Effort, Entries, Error, Survey, Tally};
@@ -13,10 +14,14 @@ fn claims(module: &Module, entries: Entries) -> Result<Vec<Claim>, Error> {
     let target = module.target().expect("programs name their target");
     let rules = Rules::new(module, &target, Precision::Full);
     let program = ModuleProgram::new(module, &rules).whole(entries == Entries::Kernels);
-    let claims = analyze_program_scopes(&program.verified(false), &ThisThread, |_, f, scopes| {
+    let program = program.verified(false);
+    let claims = analyze_program_scopes(&program, &ThisThread, |_, f, scopes| {
         Claim::for_each_scope(f, scopes)
     })?;
-    Ok(claims.into_iter().flatten().collect())
+    let sets = lane_sets(&program, &ThisThread)?
+        .into_iter()
+        .map(Claim::of_lane_sets);
+    Ok(claims.into_iter().flatten().chain(sets).collect())
 }
 
 /// The second half of the programs are whole programs. Gives the number of failures.
@@ -54,6 +59,13 @@ pub fn run(options: &Options) -> Result<usize> {
     println!("\n| Scope | Claims | Put to the test |\n|---|--:|--:|");
     for ((scope, claimed), agreed) in Scope::ALL.iter().zip(total.claimed).zip(total.agreed) {
         println!("| {} | {claimed} | {agreed} |", scope.name());
+    }
+    for (name, [claimed, agreed]) in [
+        ("strides", total.strides),
+        ("lane sets", total.lane_sets),
+        ("exact lane sets", total.exact_lane_sets),
+    ] {
+        println!("| subgroup: {name} | {claimed} | {agreed} |");
     }
     Ok(total.failures.len())
 }

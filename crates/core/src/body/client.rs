@@ -113,6 +113,13 @@ impl<'a> BodyRef<'a> {
             && (self.is_original(inst) || components.len() > 1)
     }
 
+    /// Where `block` leads if the first operand of its terminator has these `bits`.
+    pub fn target(self, block: u32, bits: u64) -> Option<u32> {
+        let (meanings, terminator, _) = self.ask(self.terminator(block)?)?;
+        let edge = meanings.edge_taken(terminator, bits)?;
+        self.flow.cfg.successors[block].get(edge).copied()
+    }
+
     pub fn origin(self, value: Value) -> Option<Origin> {
         let frame = self.frames.of_value(value)?;
         (self.clients.get(frame.function)).origin(frame.client_value(value)?)

@@ -11,7 +11,8 @@ use super::{Body, Call, Frame, Op, Rules};
 use crate::graph::{Cfg, ControlFlow};
 use crate::support::{Lists, NONE, Table};
 use crate::{
-    Access, Block, Cause, Func, Inst, InstKind, Role, Rule, Scope, Source, Storage, Topic, Value,
+    Access, Block, Cause, Func, Inst, InstKind, LaneOperation, Role, Rule, Scope, Source, Storage,
+    Topic, Value,
 };
 
 impl Body {
@@ -292,6 +293,11 @@ impl<'a> Inliner<'a> {
             body.variables.push(variable);
         }
         (body.exchanges).extend(callee.exchanges.iter().map(|it| (frame.inst(it.0), it.1)));
+        let renumber = |it: &(Inst, LaneOperation)| (frame.inst(it.0), it.1.map_values(value));
+        body.lane_operations
+            .extend(callee.lane_operations.iter().map(renumber));
+        body.guarantees
+            .extend(callee.guarantees.iter().map(|it| (value(it.0), it.1)));
         let token = body.token(call.0);
         (0..callee.num_insts()).for_each(|it| self.append_inst(callee, Inst(it), &frame, token));
         for mut call in callee.interface.calls.iter().cloned() {

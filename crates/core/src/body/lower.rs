@@ -1,11 +1,11 @@
 //! From a client's function to a [`Body`].
 
-use super::{Body, Call, Frame, Frames, InstData, Interface, Op, Rules};
+use super::{Body, Call, Frame, Frames, InstData, Interface, Op, Rules, ScopeSet, ThreadLayout};
 use crate::graph::ControlFlow;
 use crate::support::{Lists, NONE, Table};
 use crate::{
-    Access, Block, Declaration, Func, Function, Inst, InstKind, Meanings, Precision, Procedure,
-    Regions, Role, Rule, Scope, Source, Value,
+    Access, Block, BuiltIn, Declaration, Func, Function, Inst, InstKind, Launches, Meanings,
+    Precision, Procedure, Regions, Role, Rule, Scope, Source, Value,
 };
 
 /// How much of a function is lowered.
@@ -53,6 +53,10 @@ impl<'a> Lowering<'a> {
             body.exchanges.sort_by_key(|it| it.0);
             if let Some(meanings) = function.meanings() {
                 describe(&mut body, meanings, self.describes_all);
+                if !body.ops.is_empty() {
+                    body.layout =
+                        ThreadLayout::new(meanings.geometry(), &Launches::default(), [true; 3]);
+                }
                 for value in self.shared {
                     body.stated[value.index()].get_or_insert(Source::Pointer(Regions::SHARED));
                 }
@@ -96,6 +100,7 @@ impl<'a> Lowering<'a> {
         let unused = |inst| InstData {
             kind: InstKind::Opaque,
             has_callers_token: false,
+            scopes: ScopeSet::ALL,
             block: NONE,
             branch_rules: Rules::ALWAYS,
             operands: 0..0,
@@ -139,6 +144,9 @@ impl<'a> Lowering<'a> {
             stated: Vec::new(),
             assumed: Vec::new(),
             variables: Vec::new(),
+            layout: ThreadLayout::default(),
+            guarantees: Vec::new(),
+            lane_operations: Vec::new(),
             exchanges: Vec::new(),
             tokens: Vec::new(),
             freezes: Vec::new(),
@@ -161,7 +169,11 @@ impl<'a> Lowering<'a> {
 fn describe(body: &mut Body, meanings: &dyn Meanings, everything: bool) {
     body.freezes.extend(meanings.freezes());
     body.variables = meanings.variables_at_entry();
-    let (mut has_slots, mut has_ids, mut has_parts) = (!body.variables.is_empty(), false, false);
+    let (mut has_slots, mut has_ids, mut has_parts) = (
+        !body.variables.is_empty(),
+        !body.exchanges.is_empty(),
+        false,
+    );
     let mut roles = vec![Role::Other; body.insts.len()];
     for inst in body.all_insts() {
         let role = meanings.role(inst);
@@ -179,19 +191,22 @@ fn describe(body: &mut Body, meanings: &dyn Meanings, everything: bool) {
         return;
     }
     let regions = |value| wants_memory.then(|| meanings.regions(value))?;
-    let size = |value| everything.then(|| meanings.size_axis(value))?;
-    let state = |it| {
-        (meanings.integer(it).map(Source::Bits))
-            .or_else(|| regions(it).map(Source::Pointer))
-            .or_else(|| size(it).map(|axis| Source::GroupSize([0, 1, 2].map(|it| it == axis))))
-    };
+    let state =
+        |it| (meanings.integer(it).map(Source::Bits)).or_else(|| regions(it).map(Source::Pointer));
     body.stated = values().map(state).collect();
     body.ops = vec![Op::Other; roles.len()];
     for inst in body.order.pool().clone().iter().map(|&it| Inst(it)) {
-        let axis = everything.then(|| meanings.id_axis(inst)).flatten();
+        let output = body
+            .output(inst)
+            .filter(|_| body.kind(inst) != InstKind::Phi);
+        let built_in = output.and_then(|it| meanings.built_in(it));
+        if let (Some(output), Some(BuiltIn::GroupSize(axis)), true) = (output, built_in, everything)
+        {
+            body.stated[output.index()] = Some(Source::GroupSize([0, 1, 2].map(|it| it == axis)));
+        }
         let access = || wants_memory.then(|| meanings.access(inst))?;
-        body.ops[inst.index()] = if axis.is_some() || roles[inst.index()] == Role::ThreadId {
-            Op::ThreadId(axis)
+        body.ops[inst.index()] = if built_in.is_some() || roles[inst.index()] == Role::ThreadId {
+            Op::BuiltIn(built_in)
         } else if let Some(mut access) = access() {
             if let Access::Copy { from, .. } = &mut access {
                 let source = || Some(meanings.constant_operand(inst, 1));
@@ -204,4 +219,5 @@ fn describe(body: &mut Body, meanings: &dyn Meanings, everything: bool) {
     }
     body.roles = roles;
     body.refinable.extend(meanings.refinable());
+    body.lane_operations = meanings.lane_operations();
 }

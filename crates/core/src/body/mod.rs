@@ -6,6 +6,7 @@
 mod client;
 mod frames;
 mod inline;
+mod layout;
 mod lower;
 mod op;
 
@@ -14,12 +15,37 @@ use std::ops::Range;
 
 pub(crate) use client::{BodyRef, Clients, Single};
 pub(crate) use frames::{Frame, Frames};
+pub(crate) use layout::{Arrangement, Axes, ThreadLayout};
 pub(crate) use lower::Lowering;
-pub(crate) use op::{Op, ends};
+pub(crate) use op::{Op, axes_of, ends};
 
 use crate::graph::ControlFlow;
 use crate::support::{Lists, NONE, Table};
-use crate::{Block, Exchange, Func, Inst, InstKind, Role, Rule, Scope, Source, Value, Variable};
+use crate::{
+    Block, Exchange, Func, Guarantee, Inst, InstKind, LaneOperation, Role, Rule, Scope, Source,
+    Value, Variable,
+};
+
+/// A set of scopes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct ScopeSet(u8);
+
+impl ScopeSet {
+    pub const ALL: Self = Self(u8::MAX);
+
+    pub fn of(scope: Scope) -> Self {
+        Self(1 << scope as u8)
+    }
+
+    pub fn add(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    #[inline]
+    pub fn contains(self, scope: Scope) -> bool {
+        self.0 >> scope as u8 & 1 != 0
+    }
+}
 
 /// A rule for each scope.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +92,8 @@ pub(crate) struct InstData {
     pub kind: InstKind,
     /// Whether inlining has appended the call's convergence token to the client's operands.
     pub has_callers_token: bool,
+    /// The scopes in which it defines its outputs, if it has been added to redefine them.
+    pub scopes: ScopeSet,
     /// `NONE` for a number that goes unused.
     pub block: u32,
     pub branch_rules: Rules,
@@ -128,7 +156,10 @@ pub(crate) struct Body {
     /// The values that the user has declared uniform. Nothing is seen through them.
     pub assumed: Vec<Value>,
     pub variables: Vec<Variable>,
-    /// These four are in the order of their instructions.
+    pub layout: ThreadLayout,
+    pub guarantees: Vec<(Value, Guarantee)>,
+    /// These five are in the order of their instructions.
+    pub lane_operations: Vec<(Inst, LaneOperation)>,
     pub exchanges: Vec<(Inst, Exchange)>,
     pub tokens: Vec<(Inst, Value)>,
     pub freezes: Vec<Inst>,
@@ -233,6 +264,16 @@ impl Body {
         Some(self.tokens[position.ok()?].1)
     }
 
+    pub fn lane_operation(&self, inst: Inst) -> Option<&LaneOperation> {
+        let position = self.lane_operations.binary_search_by_key(&inst, |it| it.0);
+        Some(&self.lane_operations[position.ok()?].1)
+    }
+
+    /// The axes along which it reads a thread's id or the size of its group.
+    pub fn axes_read(&self) -> Axes {
+        axes_of(&self.ops)
+    }
+
     pub fn terminator(&self, block: u32) -> Option<Inst> {
         self.insts(block).next_back()
     }
@@ -268,6 +309,7 @@ impl Body {
         Inst(self.insts.add(InstData {
             kind,
             has_callers_token: false,
+            scopes: ScopeSet::ALL,
             block: NONE,
             branch_rules: Rules::ALWAYS,
             operands: first_operand..self.operands.count(),

@@ -1,6 +1,7 @@
 //! What an instruction does, as far as the core sees through it.
 
-use crate::{Access, Arithmetic, Source, Value};
+use super::Axes;
+use crate::{Access, Arithmetic, BuiltIn, LaneAction, LaneOperation, Source, Value};
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Op {
@@ -8,8 +9,8 @@ pub(crate) enum Op {
     Other,
     Access(Access),
     Arithmetic(Arithmetic),
-    /// It gives a thread id, perhaps the one along this axis of the workgroup.
-    ThreadId(Option<usize>),
+    /// It gives this built-in, or else some other thread id.
+    BuiltIn(Option<BuiltIn>),
     /// Its output is its operand: an argument or a result of an inlined call.
     Move,
     /// An inlined call or one of its returns. It keeps its operands only so that those uses get
@@ -18,6 +19,10 @@ pub(crate) enum Op {
 }
 
 impl Op {
+    pub fn is_thread_id(&self) -> bool {
+        matches!(self, Self::BuiltIn(it) if it.is_none_or(BuiltIn::is_thread_id))
+    }
+
     /// The same with each value renumbered.
     pub fn map_values(mut self, map: impl Fn(Value) -> Value) -> Self {
         let source = |it: &mut Source| *it = map_source(*it, &map);
@@ -41,6 +46,18 @@ impl Op {
                 (*to, *from) = (to.map(&map), from.map(&map));
             }
             _ => {}
+        }
+        self
+    }
+}
+
+impl LaneOperation {
+    /// The same with each value renumbered.
+    pub(super) fn map_values(mut self, map: impl Fn(Value) -> Value) -> Self {
+        let source = |it| map_source(it, &map);
+        (self.data, self.mask) = (source(self.data), self.mask.map(source));
+        if let LaneAction::Shuffle(it) = &mut self.action {
+            (it.operand, it.clamp) = (source(it.operand), it.clamp.map(source));
         }
         self
     }
@@ -71,4 +88,19 @@ pub(crate) fn ends(access: Access) -> (Option<Value>, Option<Value>, Option<u32>
         Access::Copy { to, from, size, .. } => (from, to, size),
         Access::Reserve { .. } | Access::Offset { .. } | Access::Marker => (None, None, None),
     }
+}
+
+/// The axes along which `ops` read a thread's id or the size of its group.
+pub(crate) fn axes_of<'a>(ops: impl IntoIterator<Item = &'a Op>) -> Axes {
+    let mut axes = [false; 3];
+    for op in ops {
+        match op {
+            Op::BuiltIn(Some(
+                BuiltIn::LocalId(axis) | BuiltIn::GlobalId(axis) | BuiltIn::GroupSize(axis),
+            )) => axes[*axis] = true,
+            Op::BuiltIn(Some(BuiltIn::AlongAnyAxis)) => axes = [true; 3],
+            _ => {}
+        }
+    }
+    axes
 }

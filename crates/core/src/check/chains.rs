@@ -1,8 +1,9 @@
 //! Gives each finding its chain from a source of divergence.
 
+use super::Remedy;
 use super::instances::Instance;
 use crate::ipa::Expansion;
-use crate::{Cause, Explanations, Origin, Scope, Step, Topic};
+use crate::{Cause, Explanations, Origin, Scope, Step, Topic, Value};
 
 /// How many sources in a row [`Chains::chain`] looks behind.
 const MAX_EXTENSIONS: usize = 8;
@@ -31,6 +32,30 @@ impl Chains<'_> {
         let mut insts = own.filter_map(|it| it.inst);
         instance.frame.call.is_some()
             && insts.any(|it| frames.lift_inst(instance.frame, it).is_none())
+    }
+
+    /// A guarantee that would make a comparison uniform which `topic` comes from.
+    pub fn remedy(&self, instance: &Instance<'_>, topic: Topic) -> Option<Remedy> {
+        let (unit, frames) = (instance.unit, &instance.unit.body.frames);
+        let mut steps = self
+            .steps_back(instance, topic)
+            .take_while(|it| it.function == frames.own().function);
+        let &(value, guarantee) = steps.find_map(|step| match step.topic {
+            Topic::Value(value) => unit.affine.missing_guarantees.get(&(value, self.scope)),
+            _ => None,
+        })?;
+        // What the core has added, such as a member of a parameter, is named by a value that copies it.
+        let values = std::iter::once(value).chain((0..unit.body.num_values()).map(Value));
+        values
+            .filter(|&it| unit.scalars.source(it) == value)
+            .find_map(|value| {
+                let frame = frames.of_value(value)?;
+                Some(Remedy {
+                    function: frame.function,
+                    value: frame.client_value(value)?,
+                    guarantee,
+                })
+            })
     }
 
     /// The shortest chain can start at an instruction that the analysis only distrusts, such as a

@@ -1,6 +1,8 @@
 //! What the checks find.
 
-use crate::{Block, Demand, Exited, Func, Inst, Place, Scope, Step, Topic, Value};
+use crate::{
+    Block, Demand, Exited, Func, GroupShape, Guarantee, Inst, Place, Scope, Step, Topic, Value,
+};
 
 /// A kind of finding. Its [name](Self::name) never changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +26,14 @@ pub enum Lint {
     UncheckedCode,
     /// An argument that must be the same in all the threads that pass it, and that may not be.
     NonUniformArgument,
+    /// An operation that is right only if the workgroup has a shape that is not known to be its own.
+    ShapeDependent,
+    /// A mask that leaves out a lane which calls with it, or names one which does not come.
+    WrongMask,
+    /// A shuffle whose result is used though the lane that it reads is not there.
+    MissingLane,
+    /// A ballot of 64 lanes that is cut to 32 bits.
+    TruncatedBallot,
 }
 
 impl Lint {
@@ -33,6 +43,10 @@ impl Lint {
         Self::BarrierAfterReturn,
         Self::DivergentWarpSync,
         Self::WarpSyncAfterReturn,
+        Self::WrongMask,
+        Self::MissingLane,
+        Self::TruncatedBallot,
+        Self::ShapeDependent,
         Self::DivergentDerivative,
         Self::NonUniformIndex,
         Self::NonUniformArgument,
@@ -50,6 +64,10 @@ impl Lint {
             Self::DivergentDerivative => "divergent-derivative",
             Self::NonUniformIndex => "non-uniform-index",
             Self::NonUniformArgument => "non-uniform-argument",
+            Self::ShapeDependent => "shape-dependent",
+            Self::WrongMask => "wrong-mask",
+            Self::MissingLane => "missing-lane",
+            Self::TruncatedBallot => "truncated-ballot",
             Self::NoEntryPoint => "no-entry-point",
             Self::UncheckedCode => "unchecked-code",
         }
@@ -133,6 +151,74 @@ pub enum Reason {
     AddressTaken,
     /// This operand is divergent.
     Operand(Value),
+    /// These lanes of one subgroup show it.
+    Lanes(LaneFault),
+}
+
+/// What goes wrong among the lanes of one subgroup, for some inputs. A set has a bit for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum LaneFault {
+    /// Some lanes call with a mask that leaves them out.
+    #[non_exhaustive]
+    OutsideMask {
+        /// Those lanes.
+        lanes: u64,
+        /// Their mask.
+        mask: u64,
+    },
+    /// A mask names lanes that do not come, and that go on to other work.
+    #[non_exhaustive]
+    Absent {
+        /// Those lanes.
+        lanes: u64,
+        /// The mask.
+        mask: u64,
+    },
+    /// A shuffle reads a lane that does not run it.
+    #[non_exhaustive]
+    MissingSource {
+        /// The lane that gets the result.
+        reader: u32,
+        /// The lane that it reads, unless that lies beyond the subgroup.
+        source: Option<u32>,
+        /// The first instruction at which the result has a lasting effect.
+        user: Point,
+    },
+    /// The upper half of a ballot is dropped.
+    #[non_exhaustive]
+    Truncated {
+        /// The lanes whose votes are lost.
+        lanes: u64,
+        /// The ballot.
+        ballot: Point,
+    },
+}
+
+/// What must hold of a workgroup's shape for a [`Lint::ShapeDependent`] to be no fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum ShapeCondition {
+    /// Its size along x is a multiple of the subgroup's.
+    WholeRows,
+    /// Its size along z is 1.
+    OnePlane,
+    /// Both.
+    WholeRowsInOnePlane,
+    /// Its sizes along y and z are 1.
+    OneRow,
+}
+
+/// A guarantee of the host that would make the branch of a finding uniform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Remedy {
+    /// The function that has the value.
+    pub function: Func,
+    /// The integer that it is about.
+    pub value: Value,
+    /// What would have to hold.
+    pub guarantee: Guarantee,
 }
 
 impl Reason {
@@ -142,7 +228,7 @@ impl Reason {
             Self::Branch(guard) | Self::Return { guard, .. } | Self::Discard { guard, .. } => {
                 Some(guard)
             }
-            Self::AddressTaken | Self::Operand(_) => None,
+            Self::AddressTaken | Self::Operand(_) | Self::Lanes(_) => None,
         }
     }
 
@@ -191,6 +277,14 @@ pub struct Finding {
     pub reason: Reason,
     /// The steps from a source of divergence to that reason's branch or operand, if it has one.
     pub chain: Vec<Step>,
+    /// The shape that its start is launched with, as far as that is known.
+    pub shape: GroupShape,
+    /// For a [`Lint::ShapeDependent`]: the shapes under which all of its start is right, and what it is under others.
+    pub condition: Option<(ShapeCondition, Lint)>,
+    /// See [`Remedy`].
+    pub remedy: Option<Remedy>,
+    /// The [`Operation::at`] that it is about.
+    pub(super) operation: Point,
     /// The instance that has that branch or operand.
     pub(super) instance: usize,
 }
@@ -211,7 +305,9 @@ pub enum Answer {
     /// It is not known which threads it needs or pairs up, or it is an unknown call that only some
     /// threads make.
     NotChecked,
-    /// It has a [`Finding`].
+    /// It has a [`Lint::ShapeDependent`].
+    ShapeDependent,
+    /// It has another [`Finding`].
     Faulty,
 }
 
@@ -242,4 +338,6 @@ pub struct Outcome {
     /// Whether the program has a kernel or a shader. If not, each function that no other calls is
     /// a start, and gets uniform arguments.
     pub has_entry_point: bool,
+    /// Whether the [conventions](crate::Launches::follows_conventions) stood in for some start's shape.
+    pub uses_conventions: bool,
 }

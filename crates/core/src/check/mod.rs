@@ -8,29 +8,35 @@ mod discards;
 mod exits;
 mod finding;
 mod instances;
+mod lanes;
 mod local;
 mod outline;
 mod pairs;
 mod paths;
 mod pruned;
 mod run;
+mod shapes;
 mod sites;
 mod waterfall;
 
 pub use context::Context;
-pub use finding::{Answer, Finding, Guard, Lint, Operation, Outcome, Point, Reason};
+pub use finding::{
+    Answer, Finding, Guard, LaneFault, Lint, Operation, Outcome, Point, Reason, Remedy,
+    ShapeCondition,
+};
+pub use lanes::{LaneSet, lane_sets};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::class::{Class, Family};
-use self::instances::Instances;
-use self::outline::{Outline, Sketch, is_launched};
-use self::paths::CheckedProgram;
+
+use self::outline::{Outline, Sketch};
+use self::shapes::Checker;
 use crate::ipa::{Analysis, Assumptions, References};
 use crate::scopes::Purpose;
 use crate::{Func, Precision, Procedure, Program, Scope, Workers};
 
 /// Checks every demand that an entry point of `program` can reach, at
-/// [`Precision::Full`](crate::Precision::Full). Callers outside the program are left out of account.
+/// [`Precision::Full`]. Callers outside the program are left out of account.
 ///
 /// Fails with the error of the first body that cannot be loaded.
 ///
@@ -82,30 +88,19 @@ pub fn check<P: Program>(
     }
     let outline = Outline::new(sketches, &references, context.has_selection());
     functions.retain(|id, _| outline.is_reached[id.0]);
-    let analysis = analyze_reached(program, references, functions, &outline, workers);
-
-    let (expansion, questions) = (&analysis.expansion, &(&analysis.functions, context));
-    let is_taken = |&id: &Func| {
-        let declaration = expansion.references.declarations[id.0];
-        // The call through the pointer is reported, at a line that the user can change.
-        let is_exempt = is_launched(declaration) || outline.functions[id.index()].is_in_header;
-        !is_exempt && (declaration.is_named_elsewhere || expansion.is_taken(id))
-    };
-    let address_taken = expansion.references.definitions().filter(is_taken);
-    let checked = CheckedProgram {
-        instances: &Instances::new(expansion, &outline, questions, workers),
-        outline: &outline,
-        questions,
-        address_taken: address_taken.collect(),
-    };
-    let mut outcome = Outcome {
-        has_entry_point: outline.has_entry_point,
-        starts: outline.starts.clone(),
-        ..Outcome::default()
-    };
-    for classes in run::by_analysis(&checked.instances.classes) {
-        run::check_classes(&analysis, &checked, &classes, workers, &mut outcome)?;
-    }
+    let references = references.restricted(&outline.is_reached);
+    let analysis = analyze_reached(
+        program,
+        references.restricted(&outline.is_reached),
+        functions,
+        &outline,
+        workers,
+    );
+    let launches = |id: &Func| Some((*id, program.launches(*id, analysis.functions.get(id)?)));
+    let launches = outline.starts.iter().filter_map(launches).collect();
+    let mut outcome =
+        Checker::new(analysis, (&references, &outline), context, workers).run(launches)?;
+    (outcome.has_entry_point, outcome.starts) = (outline.has_entry_point, outline.starts);
     outcome.findings.sort_by_key(|finding| finding.at);
     outcome.operations.sort_by_key(|it| (it.at, it.answer));
     outcome.operations.dedup_by_key(|it| (it.at, it.answer));
@@ -121,7 +116,6 @@ fn analyze_reached<'a, P: Program>(
     outline: &Outline,
     workers: &impl Workers,
 ) -> Analysis<'a, P> {
-    let references = references.restricted(&outline.is_reached);
     // A start that is no entry point stands in for a kernel.
     let is_kernel_like = |id: &Func| {
         let declaration = references.declarations[id.0];
@@ -139,9 +133,10 @@ fn analyze_reached<'a, P: Program>(
             uniform,
             shared,
             is_launched: kernel_like.contains(&id),
+            launches: shapes::first_launch(program.launches(id, function)),
         }
     };
     let roots = outline.starts.iter().copied().collect();
-    let input = (program, Purpose::EXPLAIN_EVERY_SCOPE);
+    let input = (program, Purpose::CHECKS);
     Analysis::of_loaded(input, references, (functions, roots), assumptions, workers)
 }

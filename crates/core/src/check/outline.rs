@@ -62,7 +62,10 @@ impl Sketch {
             is_in_header,
             is_last: false,
             is_selected,
-            has_demands: !needs.demands.is_empty(),
+            has_demands: !needs.demands.is_empty()
+                || function
+                    .meanings()
+                    .is_some_and(|it| !it.lane_operations().is_empty()),
             has_place: place.is_some(),
             holds_selected: is_selected || insts.any(|it| is_in_selected(context, function, it)),
             is_exported: !(declaration.is_private || declaration.is_named_elsewhere)

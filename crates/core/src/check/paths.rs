@@ -11,7 +11,7 @@ use super::instances::Instances;
 use super::local::{After, Asked, CheckSite, SiteKind};
 use super::outline::{Outline, Sketch};
 use super::{Answer, Class, Family, Finding, Operation, Point, Reason};
-use crate::{Demand, Func, Pairing, Topic};
+use crate::{Demand, Func, GroupShape, Inst, Pairing, Topic};
 
 /// How many sites are passed and calls are listed before paths are no longer told apart, besides
 /// two passes of every site. Their number can grow exponentially with the depth of the calls.
@@ -22,6 +22,10 @@ pub(super) struct CheckedProgram<'a> {
     pub outline: &'a Outline,
     pub instances: &'a Instances<'a>,
     pub questions: &'a dyn Questions,
+    /// Those of the outline's that this analysis has.
+    pub starts: Vec<Func>,
+    /// The operations whose masks name exactly the lanes that come, each with its instance.
+    pub proved_masks: FxHashSet<(usize, Inst)>,
     /// The functions that threads may enter in ways that we do not see.
     pub address_taken: Vec<Func>,
 }
@@ -129,7 +133,7 @@ pub(super) fn search(
     };
     let mut next = 0;
     // A path from a kernel says more, so those come first.
-    let (starts, taken) = (&program.outline.starts, &program.address_taken);
+    let (starts, taken) = (&program.starts, &program.address_taken);
     for (roots, is_address_taken) in [(starts, false), (taken, true)] {
         (roots.iter()).for_each(|&function| search.start(function, is_address_taken));
         while let Some(visit) = search.visits.get(next) {
@@ -275,7 +279,11 @@ impl<'a> Search<'a> {
         if !(state.is_selected || site.is_selected) || is_unknown && faults.is_empty() {
             return;
         }
-        let is_proved = faults.is_empty() && is_full;
+        let is_proved = faults.is_empty() && is_full
+            || self
+                .program
+                .proved_masks
+                .contains(&(state.instance, site.at.inst));
         faults.retain(|fault| {
             let may_pair = fault.missing == Missing::Elsewhere && asked.pairing != Pairing::Never;
             is_full && demand != Demand::PartOfWorkgroup && !may_pair
@@ -309,6 +317,10 @@ impl<'a> Search<'a> {
                 instance: fault.reason.instance_or(state.instance),
                 reason: fault.reason,
                 chain: Vec::new(),
+                shape: GroupShape::default(),
+                condition: None,
+                remedy: None,
+                operation: user_call.unwrap_or(site).at,
             };
             self.findings.insert(key, (fault.missing, finding));
         }

@@ -148,6 +148,7 @@ fn explain(
     for finding in &mut paths.findings {
         if let Some((_, topic)) = finding.reason.divergent(finding.at) {
             finding.chain = chains.chain(&instances[finding.instance], topic);
+            finding.remedy = chains.remedy(&instances[finding.instance], topic);
         }
     }
     paths

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::body::{Body, BodyRef, Clients, Lowering, Op, Single};
 use crate::memory::PointsTo;
-use crate::memory::sroa::{self, Additions, Input, ScopeSet};
+use crate::memory::sroa::{self, Additions, Input};
 use crate::support::{Lists, Table};
 use crate::{
     Access, Block, Copying, Func, Function, Inst, InstKind, Origin, Precision, Role, Rule, Scope,
@@ -106,6 +106,10 @@ struct Flow {
     edges: Vec<(u32, u32)>,
     /// What the freezes and their lanes define.
     frozen: Vec<Value>,
+    /// All the values that may be poison in only some threads, with those computed from them.
+    partly_poison: Vec<Value>,
+    /// What loads from memory other than slots define.
+    loads: Vec<Value>,
 }
 
 impl Flow {
@@ -117,8 +121,11 @@ impl Flow {
             sources: additions.undefined.clone(),
             edges: Vec::new(),
             frozen: Vec::new(),
+
+            partly_poison: Vec::new(),
+            loads: Vec::new(),
         };
-        let is_replaced = |it: &Value| additions.redefined.get(it.index()) == Some(&ScopeSet::ALL);
+        let is_replaced = |it: &Value| additions.is_replaced(*it);
         // The lanes of an operation leave out its constant operands.
         let has_undefined_constant = |inst: Inst| {
             body.role(inst) == Role::Lanewise
@@ -138,6 +145,9 @@ impl Flow {
                     flow.frozen.push(output);
                 }
                 passed.extend(matches!(body.op(inst), Op::Move).then_some(output));
+                (flow.loads).extend(
+                    matches!(body.op(inst), Op::Access(Access::Load { .. })).then_some(output),
+                );
             }
         }
         flow.add_partly_poison(body, scope);
@@ -148,36 +158,56 @@ impl Flow {
         flow
     }
 
-    /// Of uniform operands a flag makes poison in all threads or in none. And only the known bits of
-    /// an id make a uniform value of divergent operands, so only what may come from an id matters.
+    /// Of uniform operands a flag makes poison in all threads or in none. And only an operation on an
+    /// id makes a uniform value of divergent operands, so poison matters once it has met an id.
     fn add_partly_poison(&mut self, body: BodyRef<'_>, scope: Scope) {
         let values = 0..self.num_values;
         let sources = values.filter(|&it| body.rules[it].within(scope) == Rule::NeverUniform);
         let insts = body.all_insts();
-        let ids = insts.filter(|&it| matches!(body.op(it), Op::ThreadId(_)));
+        let ids = insts.filter(|&it| body.op(it).is_thread_id());
         let ids = ids.filter_map(|it| Some(body.output(it)?.0));
-        let is_from_id = Lists::group(self.num_values, self.edges.iter().copied())
-            .reached_from(sources.chain(ids));
-        for inst in body.all_insts().filter(|&it| body.is_original(it)) {
-            let is_flagged = || body.ask(inst).is_some_and(|it| it.0.may_make_poison(it.1));
-            let output = body.output(inst).filter(|it| is_from_id[it.0]);
-            self.sources.extend(output.filter(|_| is_flagged()));
-        }
+        let users = Lists::group(self.num_values, self.edges.iter().copied());
+        let is_from_id = users.reached_from(sources.chain(ids));
+        let is_flagged = |&inst: &Inst| {
+            body.is_original(inst) && body.ask(inst).is_some_and(|it| it.0.may_make_poison(it.1))
+        };
+        let flagged = body.all_insts().filter(is_flagged);
+        // Poison does not pass a load, since a poison address is undefined behaviour.
+        let is_poison = self.spread(
+            &users,
+            flagged.filter_map(|it| body.output(it)),
+            &self.loads,
+        );
+        let values = (0..self.num_values).filter(|&it| is_from_id[it] && is_poison[it]);
+        self.partly_poison.extend(values.map(Value));
+    }
+
+    fn propagate(&self) -> Table<bool> {
+        let users = Lists::group(self.num_values, self.edges.iter().copied());
+        let mut undefined = self.spread(&users, self.sources.iter().copied(), &[]);
+        (self.partly_poison.iter()).for_each(|it| undefined[it.0] = true);
+        undefined
     }
 
     /// Follows operands only, since a branch on an undefined value has undefined behaviour. What a
     /// freeze defines is marked as its operand is, but passes nothing on.
-    fn propagate(&self) -> Table<bool> {
+    fn spread(
+        &self,
+        users: &Lists,
+        sources: impl Iterator<Item = Value>,
+        barred: &[Value],
+    ) -> Table<bool> {
         let mut passes_on = Table::filled(self.num_values, true);
         (self.frozen.iter()).for_each(|it| passes_on[it.0] = false);
-        let users = Lists::group(self.num_values, self.edges.iter().copied());
         let mut undefined = Table::filled(self.num_values, false);
-        let mut pending: Vec<_> = self.sources.iter().map(|it| it.0).collect();
+        barred.iter().for_each(|it| undefined[it.0] = true);
+        let mut pending: Vec<_> = sources.map(|it| it.0).collect();
         while let Some(value) = pending.pop() {
             if !std::mem::replace(&mut undefined[value], true) && passes_on[value] {
                 pending.extend(&users[value]);
             }
         }
+        barred.iter().for_each(|it| undefined[it.0] = false);
         undefined
     }
 }

@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::layouts::{layout, prepare_launched};
 use super::{Expansion, References};
-use crate::body::{Clients, Lowering, Single};
+use crate::body::{Body, Clients, Lowering, Single};
 use crate::scopes::{Prepared, Purpose};
-use crate::{Func, Precision, Program, Scope, Storage, Value, Workers};
+use crate::{Func, Launches, Precision, Program, Scope, Storage, Value, Workers};
 
 /// A body that the engine takes as one: that of `id`, with any callees inlined.
 #[derive(Clone, Copy)]
@@ -31,6 +32,7 @@ pub(crate) struct Assumptions {
     pub shared: Vec<Value>,
     /// Whether what it gets by value counts as passed by the host.
     pub is_launched: bool,
+    pub launches: Launches,
 }
 
 pub(crate) struct Analysis<'a, P: Program> {
@@ -60,6 +62,7 @@ impl<'a, P: Program> Analysis<'a, P> {
             uniform: program.assumptions(id, function),
             shared: Vec::new(),
             is_launched: false,
+            launches: program.launches(id, function),
         };
         let loaded = (functions, roots);
         Self::of_loaded((program, purpose), references, loaded, assumptions, workers)
@@ -90,15 +93,44 @@ impl<'a, P: Program> Analysis<'a, P> {
                     variable.storage = Storage::HostArgument;
                 }
             }
-            (id, body)
+            body.guarantees.clone_from(&assumed.launches.guarantees);
+            ((id, body), (id, assumed.launches))
         });
-        let bodies = bodies.into_iter().collect();
+        let (bodies, launches) = bodies.into_iter().unzip();
         Self {
-            expansion: Expansion::new(references, bodies, roots, (&functions, purpose), workers),
+            expansion: Expansion::new(
+                references,
+                (bodies, launches),
+                roots,
+                (&functions, purpose),
+                workers,
+            ),
             program,
             purpose,
             functions,
         }
+    }
+
+    /// Starts over with other `launches` of some of the roots, without reading a function again.
+    /// `references` has only what those lead to, and `spare` keeps the other bodies for the next time.
+    pub fn relaunch(
+        &mut self,
+        references: References,
+        launches: FxHashMap<Func, Launches>,
+        spare: &mut FxHashMap<Func, Body>,
+        workers: &impl Workers,
+    ) {
+        self.expansion.units.clear();
+        spare.extend(self.expansion.bodies.drain());
+        let bodies = references
+            .definitions()
+            .filter_map(|it| spare.remove_entry(&it))
+            .collect();
+        let (roots, input) = (
+            launches.keys().copied().collect(),
+            (&self.functions as _, self.purpose),
+        );
+        self.expansion = Expansion::new(references, (bodies, launches), roots, input, workers);
     }
 
     pub fn has_unit(&self, id: Func) -> bool {
@@ -124,9 +156,21 @@ impl<'a, P: Program> Analysis<'a, P> {
             assumed: &assumed.unwrap_or_default(),
             ..purpose.lowering()
         };
-        let body = lowering.procedure(id, &function, references.declarations[id.0]);
-        let clients = &Single(&function);
-        let prepared = &Prepared::alone(body, clients, purpose, references.is_referenced[id.0]);
+        let mut body = lowering.procedure(id, &function, references.declarations[id.0]);
+        let (clients, is_called) = (&Single(&function), references.is_referenced[id.0]);
+        let prepare = |body| Prepared::alone(body, clients, purpose, is_called);
+        let launches = match body.ops.is_empty() {
+            true => Launches::default(),
+            false => self.program.launches(id, &function),
+        };
+        body.guarantees.clone_from(&launches.guarantees);
+        let prepared = &if references.declarations[id.0].is_entry_point && !is_called {
+            let axes = body.axes_read();
+            prepare_launched((body, &launches, axes), prepare, |_| [false; 3])
+        } else {
+            body.layout = layout(&body, &launches, None);
+            prepare(body)
+        };
         Ok(job(&function, UnitRef::new(id, prepared, clients)))
     }
 }

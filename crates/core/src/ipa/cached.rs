@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::{Declaration, Func, Program, Scope, Value};
+use crate::{Declaration, Func, Launches, Program, Scope, Value};
 
 /// Keeps each body that is loaded, for a caller that goes through a program more than once: to check
 /// it, say, and then to describe the findings. A reference to this is a [`Program`].
@@ -43,6 +43,10 @@ impl<'c, P: Program> Program for &'c Cached<'_, P> {
 
     fn assumptions(&self, id: Func, function: &Self::Function) -> Vec<(Value, Scope)> {
         self.program.assumptions(id, function)
+    }
+
+    fn launches(&self, id: Func, function: &Self::Function) -> Launches {
+        self.program.launches(id, function)
     }
 
     fn load(&self, function: Func) -> Result<Self::Function, P::Error> {

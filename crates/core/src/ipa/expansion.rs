@@ -5,11 +5,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::References;
 use super::budget::Budget;
+use super::layouts::{layout, prepare_launched};
 use super::references::function_in;
-use crate::body::{Body, BodyRef, Call, Clients};
+use crate::body::{Axes, Body, BodyRef, Call, Clients, ThreadLayout};
 use crate::memory::PointsTo;
 use crate::scopes::{Prepared, Purpose};
-use crate::{Func, Source, Storage, Workers};
+use crate::support::Table;
+use crate::{Func, Launches, Source, Storage, Workers};
 
 /// A function that is called through a pointer can pass on another, so many times.
 const MAX_POINTER_ROUNDS: usize = 4;
@@ -23,6 +25,9 @@ pub(crate) struct Expansion {
     /// The functions that are kept, as they were lowered.
     pub bodies: FxHashMap<Func, Body>,
     pub units: FxHashMap<Func, Prepared>,
+    pub launches: FxHashMap<Func, Launches>,
+    /// For each axis, the functions that lead to a read of an id or a size along it.
+    reading: [Table<bool>; 3],
     ways_in: FxHashMap<Func, WaysIn>,
 }
 
@@ -33,6 +38,8 @@ struct WaysIn {
     /// For each parameter, the constant or the regions that all the calls pass which are not inlined.
     /// `None` if there is no such call.
     arguments: Option<Vec<Option<Source>>>,
+    /// What holds in all the units that make such a call.
+    layout: Option<ThreadLayout>,
     /// Its address gets where it is not followed.
     is_taken: bool,
 }
@@ -42,7 +49,7 @@ impl Expansion {
     /// calls decides which other units there are.
     pub fn new(
         references: References,
-        mut bodies: FxHashMap<Func, Body>,
+        (mut bodies, launches): (FxHashMap<Func, Body>, FxHashMap<Func, Launches>),
         mut roots: FxHashSet<Func>,
         (clients, purpose): (&(dyn Clients + Sync), Purpose<'_>),
         workers: &impl Workers,
@@ -52,7 +59,11 @@ impl Expansion {
         };
         let naming = bodies.iter().filter(|it| has_globals(it.1));
         let naming: Vec<_> = naming.map(|it| it.0.0).collect();
-        let may_name = references.named.reversed().reached_from(naming);
+        let callers = references.named.reversed();
+        let may_name = callers.reached_from(naming);
+        let axes: Vec<_> = bodies.iter().map(|it| (it.0.0, it.1.axes_read())).collect();
+        let reading = [0, 1, 2]
+            .map(|axis| callers.reached_from(axes.iter().filter(|it| it.1[axis]).map(|it| it.0)));
         for call in bodies.values_mut().flat_map(|it| &mut it.interface.calls) {
             call.may_name_globals =
                 may_name[call.callee.0] || !references.declarations[call.callee.0].has_body;
@@ -65,7 +76,7 @@ impl Expansion {
             if let Some(ways) = ways_in.get_mut(&Func(to))
                 && (references.is_recursive[to] || !bodies.contains_key(&Func(from)))
             {
-                ways.arguments = Some(Vec::new());
+                (ways.arguments, ways.layout) = (Some(Vec::new()), Some(ThreadLayout::default()));
             }
         }
         let mut this = Self {
@@ -73,6 +84,8 @@ impl Expansion {
             roots,
             bodies,
             units: FxHashMap::default(),
+            launches,
+            reading,
             ways_in,
         };
         for level in (0..this.references.groups.len()).rev() {
@@ -101,6 +114,21 @@ impl Expansion {
         })
     }
 
+    /// How the threads of the root `id` are arranged under `launches`, if it uses all the axes that it reads.
+    pub fn layout_of_root(&self, id: Func, launches: &Launches) -> ThreadLayout {
+        let axes = (!self.references.is_referenced[id.0]).then(|| self.axes_read([id]));
+        layout(&self.bodies[&id], launches, axes)
+    }
+
+    fn axes_read(&self, functions: impl IntoIterator<Item = Func> + Clone) -> Axes {
+        [0, 1, 2].map(|axis| {
+            functions
+                .clone()
+                .into_iter()
+                .any(|it| self.reading[axis][it.0])
+        })
+    }
+
     /// Whether a unit lets its address go.
     pub fn is_taken(&self, id: Func) -> bool {
         self.ways_in.get(&id).is_some_and(|it| it.is_taken)
@@ -115,7 +143,23 @@ impl Expansion {
     ) -> Prepared {
         let (references, ways) = (&self.references, &self.ways_in[&id]);
         let mut body = self.bodies[&id].clone();
-        if references.declarations[id.0].is_private && !ways.is_taken && !self.roots.contains(&id) {
+        let (none, is_root) = (Launches::default(), self.roots.contains(&id));
+        let launches = self.launches.get(&id).unwrap_or(&none);
+        let inline = |body| self.inline(body, budget, clients, purpose);
+        if is_root && !references.is_referenced[id.0] {
+            let of_calls =
+                |it: &Prepared| self.axes_read(it.body.interface.calls.iter().map(|it| it.callee));
+            return prepare_launched((body, launches, self.axes_read([id])), inline, of_calls);
+        }
+        body.layout = layout(&body, launches, None);
+        if references.declarations[id.0].is_private && !ways.is_taken && !is_root {
+            if let Some(inherited) = ways
+                .layout
+                .as_ref()
+                .filter(|it| !it.arrangements.is_empty())
+            {
+                body.layout = inherited.clone();
+            }
             let parameters = body.interface.parameters.iter();
             for (parameter, &passed) in parameters.zip(ways.arguments.iter().flatten()) {
                 if let Some(stated) = parameter.and_then(|it| body.stated.get_mut(it.index())) {
@@ -123,6 +167,17 @@ impl Expansion {
                 }
             }
         }
+        inline(body)
+    }
+
+    fn inline(
+        &self,
+        mut body: Body,
+        budget: &Budget,
+        clients: &dyn Clients,
+        purpose: Purpose<'_>,
+    ) -> Prepared {
+        let (references, id) = (&self.references, body.function());
         let size = |callee| budget.inlined_size(references, callee);
         let (mut room, mut round) = (None, 0);
         loop {
@@ -160,6 +215,12 @@ impl Expansion {
             let Some(ways) = self.ways_in.get_mut(&call.callee) else {
                 continue;
             };
+            let own = &unit.body.layout;
+            ways.layout = Some(
+                ways.layout
+                    .take()
+                    .map_or_else(|| own.clone(), |it| it.join(own)),
+            );
             let known = call.arguments.iter().map(|&it| unit.points_to.known(it));
             let first = || known.clone().collect();
             let all = ways.arguments.get_or_insert_with(first);

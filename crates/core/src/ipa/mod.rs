@@ -4,6 +4,7 @@ mod analysis;
 mod budget;
 mod cached;
 mod expansion;
+mod layouts;
 mod references;
 mod solver;
 mod summary;

@@ -64,14 +64,14 @@ impl References {
     }
 
     /// The program that has only the functions which are `reached`, and that nothing outside calls.
-    pub fn restricted(mut self, is_reached: &[bool]) -> Self {
-        for (declaration, is_reached) in self.declarations.iter_mut().zip(is_reached) {
+    pub fn restricted(&self, is_reached: &[bool]) -> Self {
+        let mut declarations = self.declarations.clone();
+        for (declaration, is_reached) in declarations.iter_mut().zip(is_reached) {
             declaration.has_body &= is_reached;
             declaration.is_private = !declaration.is_named_elsewhere && !declaration.is_entry_point;
         }
         let pairs = self.named.pairs().filter(|it| is_reached[it.0 as usize]);
-        let named = Lists::group(self.named.num_keys(), pairs);
-        Self::of(self.declarations, named)
+        Self::of(declarations, Lists::group(self.named.num_keys(), pairs))
     }
 
     pub fn definitions(&self) -> impl Iterator<Item = Func> + Clone {

@@ -9,11 +9,11 @@ use super::solver::Verdicts;
 use super::{Analysis, Expansion, References, Solver};
 use crate::body::Body;
 use crate::graph::PartialBlocks;
-use crate::scopes::Run;
+use crate::scopes::{Prepared, Run, Strides};
 use crate::{Block, Func, Program, Scope, Scopes, Uniformity, Workers};
 
 /// For each function that is kept, what holds in all its frames so far.
-type Merged = FxHashMap<Func, Verdicts>;
+type Merged = FxHashMap<Func, (Verdicts, Strides)>;
 
 /// Returns what `visit` makes of each definition, in their order, or the error of the first that
 /// cannot be loaded. Only an analysis of several scopes says which blocks are reached together.
@@ -25,16 +25,21 @@ pub(crate) fn visit_all<P: Program, T: Send>(
 ) -> Result<Vec<T>, P::Error> {
     let expansion = &analysis.expansion;
     let entries = Entries::new(&expansion.references, solver.scopes);
+    let subgroup = solver.scopes.iter().position(|&it| it == Scope::Subgroup);
+    let strides = |unit: &Prepared, verdicts: &Verdicts| {
+        subgroup.map_or_else(Vec::new, |it| Strides::of_frames(unit, &verdicts[it]))
+    };
     let solved = solver.solve(analysis, workers, |function, unit, verdicts| {
+        let mut strides = strides(unit.prepared, &verdicts);
         if expansion.bodies.contains_key(&unit.id) {
-            return Err(verdicts);
+            return Err((verdicts, strides));
         }
         let body = &unit.prepared.body;
         let own = verdicts.into_iter().map(|it| it.of_own_function(body));
         Ok(visit(
             unit.id,
             function,
-            &entries.scopes(body, own.collect()),
+            &entries.scopes(body, (own.collect(), strides.pop().unwrap_or_default())),
         ))
     });
     let (mut results, mut merged) = (Vec::with_capacity(solved.len()), FxHashMap::default());
@@ -55,11 +60,21 @@ pub(crate) fn visit_all<P: Program, T: Send>(
     Ok(results.into_iter().flatten().collect())
 }
 
-fn merge(expansion: &Expansion, unit: Func, verdicts: Verdicts, merged: &mut Merged) {
+fn merge(
+    expansion: &Expansion,
+    unit: Func,
+    (verdicts, strides): (Verdicts, Vec<Strides>),
+    merged: &mut Merged,
+) {
+    let mut strides = strides.into_iter();
     let body = &expansion.units[&unit].body;
     for frame in &body.frames.list {
         let blank = || vec![Uniformity::blank(&expansion.bodies[&frame.function]); verdicts.len()];
-        let all = merged.entry(frame.function).or_insert_with(blank);
+        let own = strides.next().unwrap_or_default();
+        let entry = merged
+            .entry(frame.function)
+            .and_modify(|it| it.1.intersect(&own));
+        let (all, _) = entry.or_insert_with(|| (blank(), own));
         (all.iter_mut().zip(&verdicts)).for_each(|(all, own)| all.absorb(own, body, frame));
     }
 }
@@ -90,7 +105,7 @@ impl<'a> Entries<'a> {
     }
 
     /// Nothing is inlined in `body`.
-    fn scopes(&self, body: &Body, verdicts: Verdicts) -> Scopes<'static> {
+    fn scopes(&self, body: &Body, (verdicts, strides): (Verdicts, Strides)) -> Scopes<'static> {
         let wants_blocks = self.scopes.len() == Scope::ALL.len();
         let part = |id: Func, scopes| self.apart[id.index()].fetch_or(scopes, Ordering::Relaxed);
         let apart = part(body.function(), 0);
@@ -122,6 +137,6 @@ impl<'a> Entries<'a> {
                 }
             }
         }
-        Scopes { runs }
+        Scopes { runs, strides }
     }
 }

@@ -84,5 +84,7 @@ for_references!(Listing {
     fn own_place() -> Option<Place>;
     fn source_name() -> Option<String>;
     fn variables() -> Vec<(Value, String)>;
+    fn source_reads() -> Vec<(Value, String)>;
+    fn is_integer(value: Value) -> bool;
     fn source_spelling(inst: Inst) -> Option<String>;
 });

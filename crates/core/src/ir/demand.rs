@@ -13,7 +13,7 @@ pub enum Demand {
     /// An operation among the lanes that this operand names, with a bit for each. Where that is a
     /// constant with every bit set, even one that a caller passes, it is a [`Self::FullMask`].
     Members(Value),
-    /// An operation among some of the lanes, which a constant names. It is counted, and not checked.
+    /// An operation among some of the lanes, which the constant [`Terms::mask`] names.
     PartialMask,
     /// A derivative, or a sample that takes one: all the threads of a quad must reach it together.
     Derivative,
@@ -44,6 +44,8 @@ pub struct Terms {
     pub conditions: Vec<Value>,
     /// The bits that a mask must have to name every lane.
     pub full_mask: u64,
+    /// The constant of a [`Demand::PartialMask`], if it is known.
+    pub mask: Option<u64>,
 }
 
 impl Default for Terms {
@@ -53,6 +55,7 @@ impl Default for Terms {
             pairing: Pairing::default(),
             conditions: Vec::new(),
             full_mask: u32::MAX.into(),
+            mask: None,
         }
     }
 }

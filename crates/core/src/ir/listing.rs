@@ -132,4 +132,16 @@ pub trait Listing: Function {
     fn variables(&self) -> Vec<(Value, String)> {
         Vec::new()
     }
+
+    /// The values that are read from a variable, a member or a built-in, each with the source's name
+    /// for that: `flag`, `args.n`, `p->n` or `threadIdx.y`. Subscripts are left out.
+    fn source_reads(&self) -> Vec<(Value, String)> {
+        Vec::new()
+    }
+
+    /// Whether `value` is known to be one integer, and no address or vector.
+    fn is_integer(&self, value: Value) -> bool {
+        let _ = value;
+        false
+    }
 }

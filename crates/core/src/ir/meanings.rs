@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use crate::{Facts, Func, Inst, MemoryEvent, Refined, Regions, Scope, Value, Variable};
+use crate::{
+    Algebra, Arithmetic, BuiltIn, Facts, Func, Geometry, Inst, LaneOperation, MemoryEvent, Refined,
+    Regions, Scope, Value, Variable,
+};
 
 /// What a function's instructions mean, beyond their operands. See
 /// [`Function::meanings`](crate::Function::meanings).
@@ -107,28 +110,59 @@ pub trait Meanings {
         None
     }
 
-    /// What the group's shape says of a [`Role::ThreadId`] within `scope`.
+    /// What holds of a [`Role::ThreadId`] within `scope`, besides what follows from its
+    /// [built-in](Self::built_in) and the [geometry](Self::geometry).
     fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
         let _ = (inst, scope);
         None
     }
 
-    /// The axis along which `inst` numbers the threads of a workgroup. In an inlined function, what
-    /// is known of such an id comes from the kernel's [`Self::axis_bits`].
-    fn id_axis(&self, inst: Inst) -> Option<usize> {
-        let _ = inst;
-        None
-    }
-
-    /// The axis along which `value` is the size of the workgroup.
-    fn size_axis(&self, value: Value) -> Option<usize> {
+    /// Which built-in integer `value` is. The instruction that gives an id or a lane has the
+    /// [`Role::ThreadId`].
+    fn built_in(&self, value: Value) -> Option<BuiltIn> {
         let _ = value;
         None
     }
 
-    /// What the shape of this function's groups says of the ids along `axis`.
-    fn axis_bits(&self, axis: usize, scope: Scope) -> Option<IdBits> {
-        let _ = (axis, scope);
+    /// See [`Geometry`]. In an inlined function, that of the kernel counts.
+    fn geometry(&self) -> Geometry {
+        Geometry::default()
+    }
+
+    /// The shuffles and votes of which it is known exactly what they compute, in ascending order.
+    fn lane_operations(&self) -> Vec<(Inst, LaneOperation)> {
+        Vec::new()
+    }
+
+    /// Whether a thread may end in the middle of a block, as at an `exit` in inline asm or in a call of
+    /// unseen code.
+    fn may_end_threads(&self) -> bool {
+        true
+    }
+
+    /// For an [`Access::Offset`], appends each index that is no constant, with how many bytes it moves
+    /// the address and its own width. Returns the width of the address, to which each index is cut or
+    /// extended with its sign. `None` if the address is not just the base plus those and a constant.
+    fn indices(&self, inst: Inst, indices: &mut Vec<(Value, i64, u32)>) -> Option<u32> {
+        let _ = (inst, indices);
+        None
+    }
+
+    /// A hash of all that `inst` is but for its operands, so that two with one key do the same.
+    fn operation_key(&self, inst: Inst) -> Option<u64> {
+        let _ = inst;
+        None
+    }
+
+    /// See [`Algebra`]. It is asked only about what has no [`Self::arithmetic`].
+    fn algebra(&self, inst: Inst) -> Algebra {
+        let _ = inst;
+        Algebra::Other
+    }
+
+    /// What can be taken to hold once a thread has passed `inst`.
+    fn assertion(&self, inst: Inst) -> Option<Assertion> {
+        let _ = inst;
         None
     }
 
@@ -353,93 +387,14 @@ pub enum Access {
     Marker,
 }
 
-/// An operation on integers, which wraps around.
-///
-/// A shift by the width or more is undefined, or takes its amount modulo the width. A division by
-/// zero is undefined, or gives the dividend and leaves 0.
+/// See [`Meanings::assertion`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Arithmetic {
-    /// What it does.
-    pub operator: Operator,
-    /// The width of the operands, from 1 to 64.
-    pub width: u32,
-    /// As many as the operator takes, and then constants.
-    pub operands: [Source; 3],
-}
-
-impl Arithmetic {
-    /// `operator` on up to three `operands` of `width` bits.
-    pub fn new(operator: Operator, width: u32, operands: &[Source]) -> Self {
-        Self {
-            operator,
-            width,
-            operands: std::array::from_fn(|index| *operands.get(index).unwrap_or(&Source::Bits(0))),
-        }
-    }
-}
-
-/// See [`Arithmetic`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Operator {
-    /// Bit by bit.
-    And,
-    /// Bit by bit.
-    Or,
-    /// Bit by bit.
-    Xor,
-    /// The sum.
-    Add,
-    /// The first less the second.
-    Subtract,
-    /// The low half of the product.
-    Multiply,
-    /// Rounds towards zero.
-    Divide {
-        /// Whether the operands are signed.
-        signed: bool,
-    },
-    /// What that leaves.
-    Remainder {
-        /// Whether the operands are signed.
-        signed: bool,
-    },
-    /// Shifts the first by the second.
-    ShiftLeft,
-    /// Shifts the first by the second.
-    ShiftRight {
-        /// Whether copies of the sign come in, and not zeros.
-        signed: bool,
-    },
-    /// Truncates or extends its operand `to` a width from 1 to 64.
-    Resize {
-        /// The new width.
-        to: u32,
-        /// Whether it extends with the sign, and not with zeros.
-        signed: bool,
-    },
-    /// Whether the first operand is less than the second, or the opposite of that.
-    Order {
-        /// Whether the operands are signed.
-        signed: bool,
-    },
-    /// Whether the operands are equal, or the opposite of that.
-    Equality,
-    /// Exactly whether the first operand is less than the second, or at most equal to it.
-    Less {
-        /// Whether the operands are signed.
-        signed: bool,
-        /// Whether it holds of equal operands too.
-        or_equal: bool,
-    },
-    /// Exactly whether the operands are equal, or whether they differ.
-    Equal {
-        /// Whether it holds of those that differ.
-        negated: bool,
-    },
-    /// The second or the third operand, as the first decides.
-    Select,
+pub enum Assertion {
+    /// This operand is true, as after `llvm.assume`.
+    Holds(Value),
+    /// No thread passes it: it traps, or reports a failed assertion.
+    Fails,
 }
 
 /// What is known of a thread id within a scope.

@@ -1,5 +1,6 @@
 //! The public traits through which the core sees a compiler's IR, and the words that they use.
 
+mod arithmetic;
 mod borrowed;
 mod demand;
 mod events;
@@ -7,6 +8,8 @@ mod exchange;
 mod facts;
 mod function;
 mod ids;
+mod lane_operation;
+mod launch;
 mod listing;
 mod meanings;
 mod options;
@@ -14,15 +17,19 @@ mod parameters;
 mod place;
 mod program;
 mod step;
+mod stride;
 
+pub use arithmetic::{Algebra, Arithmetic, Operator};
 pub use demand::{Demand, Exited, Needs, Pairing, Terms};
 pub use events::{BarrierFamily, LooseBarrier, MemoryEvent};
 pub use exchange::{Copying, Exchange};
 pub use facts::{Facts, Refined, Regions, Storage, Variable};
 pub use function::{Function, Graph, InstKind, Rule};
 pub use ids::{Block, Cycle, Func, Inst, Value};
+pub use lane_operation::{LaneAction, LaneOperation, Shuffle, ShuffleMode};
+pub use launch::{BuiltIn, Geometry, GroupShape, Guarantee, Launches};
 pub use listing::Listing;
-pub use meanings::{Access, Arithmetic, IdBits, Meanings, Operator, Piece, Role, Source};
+pub use meanings::{Access, Assertion, IdBits, Meanings, Piece, Role, Source};
 pub use options::{Options, Precision, Scope};
 pub use parameters::{BlockParameters, WithPhis};
 pub use place::Place;
@@ -30,3 +37,4 @@ pub use place::Place;
 pub use program::RayonPool;
 pub use program::{Declaration, Procedure, Program, ThisThread, Workers};
 pub use step::{Basis, Cause, Origin, Step, StepId, Topic};
+pub use stride::{Factor, Stride};

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Demand, Facts, Func, Function, Inst, Needs, Scope, Terms, Value};
+use crate::{Demand, Facts, Func, Function, Inst, Launches, Needs, Scope, Terms, Value};
 
 /// A function that can call and be called. [`Program`] has an example.
 pub trait Procedure: Function {
@@ -179,6 +179,12 @@ pub trait Program: Sync {
     fn assumptions(&self, id: Func, function: &Self::Function) -> Vec<(Value, Scope)> {
         let _ = (id, function);
         Vec::new()
+    }
+
+    /// What is known of the launches that run `function`, the body of `id`.
+    fn launches(&self, id: Func, function: &Self::Function) -> Launches {
+        let _ = (id, function);
+        Launches::default()
     }
 
     /// The body of a function that has one.

@@ -5,8 +5,7 @@ use std::cell::LazyCell;
 use rustc_hash::FxHashMap;
 
 use super::Prepared;
-use crate::body::{Clients, Op, ends};
-use crate::memory::sroa::ScopeSet;
+use crate::body::{Axes, Clients, Op, axes_of, ends};
 use crate::support::{Lists, Table};
 use crate::{Access, Inst, InstKind, MemoryEvent, Scope, Value};
 
@@ -81,6 +80,14 @@ impl Events {
 }
 
 impl Prepared {
+    /// The axes of the ids and sizes that a thread can look at.
+    pub fn axes_used(&self) -> Axes {
+        let (body, is_used) = (&self.body, used_values(self));
+        let is_wanted =
+            |&it: &Inst| self.is_live(it) && body.outputs(it).iter().any(|it| is_used[it.0]);
+        axes_of(body.all_insts().filter(is_wanted).map(|it| body.op(it)))
+    }
+
     /// The instructions by which a thread may wait for another.
     pub fn acquires(&self) -> impl Iterator<Item = Inst> {
         let events = self.events.list.iter();
@@ -123,10 +130,8 @@ fn used_values(prepared: &Prepared) -> Table<bool> {
         }
     }
     let (mut used, mut operands) = (Vec::new(), Vec::new());
-    for inst in body.all_insts() {
-        let is_replaced = |it: &Value| {
-            !additions.is_added(inst) && additions.redefined.get(it.index()) == Some(&ScopeSet::ALL)
-        };
+    for inst in body.all_insts().filter(|&it| prepared.is_live(it)) {
+        let is_replaced = |it: &Value| !additions.is_added(inst) && additions.is_replaced(*it);
         let own = body.operands(inst).iter().map(|it| it.0);
         match *body.op(inst) {
             Op::Jump => {}

@@ -6,15 +6,17 @@ mod events;
 mod locks;
 mod loose_barriers;
 mod prepared;
+mod strides;
 mod view;
 
 pub(crate) use locks::{LockState, LockSummary, Locks};
 pub(crate) use prepared::{Prepared, Purpose};
+pub(crate) use strides::Strides;
 pub(crate) use view::View;
 
 use crate::body::{Clients, Single};
 use crate::graph::{ControlFlow, PartialBlocks};
-use crate::{Block, Func, Function, Options, Precision, Scope, Uniformity, Value, engine};
+use crate::{Block, Func, Function, Options, Precision, Scope, Stride, Uniformity, Value, engine};
 
 /// Finds which values and branches of `function` are uniform.
 ///
@@ -57,7 +59,7 @@ pub(crate) fn run_alone<'a>(
         view
     };
     let mut view = new_view(scope);
-    if scope == Scope::Quad && !prepared.body.exchanges.is_empty() {
+    if scope == Scope::Quad && !(prepared.body.exchanges.is_empty() && prepared.lemmas.is_empty()) {
         view.inherit(&new_view(Scope::Subgroup).run());
     }
     let verdicts = view.run();
@@ -91,6 +93,7 @@ pub(crate) fn run_alone<'a>(
 pub struct Scopes<'f> {
     /// One for each scope, in any order.
     pub(crate) runs: Vec<Run<'f>>,
+    pub(crate) strides: Strides,
 }
 
 /// What is known within one scope.
@@ -108,8 +111,12 @@ impl<'f> Scopes<'f> {
     /// [`analyze_program_scopes`](crate::analyze_program_scopes) sees its callers and callees too.
     pub fn new<F: Function>(function: &'f F) -> Self {
         let prepared = prepare(function, Purpose::EVERY_SCOPE);
+        let mut strides = Strides::default();
         let run = |&scope| {
             let (_, verdicts) = run_alone(&prepared, &Single(function), scope);
+            if scope == Scope::Subgroup {
+                strides = Strides::of_frames(&prepared, &verdicts).swap_remove(0);
+            }
             Run {
                 scope,
                 is_entered_together: true,
@@ -117,9 +124,8 @@ impl<'f> Scopes<'f> {
                 verdicts: verdicts.of_own_function(&prepared.body),
             }
         };
-        Self {
-            runs: Scope::ALL.iter().map(run).collect(),
-        }
+        let runs = Scope::ALL.iter().map(run).collect();
+        Self { runs, strides }
     }
 
     /// The verdicts within one scope.
@@ -131,6 +137,13 @@ impl<'f> Scopes<'f> {
     /// The widest scope whose converged threads agree on `value` where it is defined.
     pub fn value(&self, value: Value) -> Option<Scope> {
         self.widest(|run| !run.verdicts.is_divergent(value))
+    }
+
+    /// How `value` grows from lane to lane, if it is divergent within a subgroup and that is known.
+    pub fn stride(&self, value: Value) -> Option<&Stride> {
+        self.strides
+            .get(value)
+            .filter(|_| self.value(value) < Some(Scope::Subgroup))
     }
 
     /// The widest scope whose converged threads leave `block` by one edge.

@@ -4,7 +4,9 @@ use super::events::Events;
 use crate::Scope::{Dispatch, Quad, Subgroup, Workgroup};
 use crate::body::{Body, Clients, Lowering, Op};
 use crate::domains::known_bits::{self, LiveEdges};
-use crate::domains::undefined;
+use crate::domains::patterns::{self, Lemma};
+use crate::domains::scalars::{self, Scalars};
+use crate::domains::{affine, undefined};
 use crate::memory::PointsTo;
 use crate::memory::sroa::{self, Additions, Input, Parts, Rewrite};
 use crate::support::NONE;
@@ -18,6 +20,10 @@ pub(crate) struct Purpose<'a> {
     pub scopes: &'a [Scope],
     /// Whether to remember the stores and loads that are seen through.
     pub explains: bool,
+    /// See [`affine::Wishes`].
+    pub is_for_checks: bool,
+    pub wants_strides: bool,
+    pub keeps_scalars: bool,
 }
 
 impl Purpose<'static> {
@@ -25,11 +31,21 @@ impl Purpose<'static> {
         precision: Precision::Full,
         scopes: &[Dispatch, Workgroup, Subgroup, Quad],
         explains: false,
+        is_for_checks: false,
+        wants_strides: true,
+        keeps_scalars: false,
     };
 
     pub const EXPLAIN_EVERY_SCOPE: Self = Self {
         explains: true,
         ..Self::EVERY_SCOPE
+    };
+
+    pub const CHECKS: Self = Self {
+        is_for_checks: true,
+        wants_strides: false,
+        keeps_scalars: true,
+        ..Self::EXPLAIN_EVERY_SCOPE
     };
 
     pub fn of(options: Options, explains: bool) -> Self {
@@ -42,6 +58,9 @@ impl Purpose<'static> {
                 Dispatch => &[Dispatch],
             },
             explains,
+            is_for_checks: false,
+            wants_strides: false,
+            keeps_scalars: false,
         }
     }
 }
@@ -49,10 +68,14 @@ impl Purpose<'static> {
 impl<'a> Purpose<'a> {
     /// An explanation names the narrower scope in which a source is uniform, so it reads all rules.
     pub fn lowering(self) -> Lowering<'a> {
-        match self.explains {
-            true => Lowering::new(self.precision, Scope::ALL),
-            false => Lowering::new(self.precision, self.scopes),
-        }
+        let scopes = match self.scopes {
+            _ if self.explains => Scope::ALL,
+            // The rules of the subgroup say which freezes are sources, within any scope.
+            [Workgroup] => &[Subgroup, Workgroup],
+            [Dispatch] => &[Subgroup, Dispatch],
+            scopes => scopes,
+        };
+        Lowering::new(self.precision, scopes)
     }
 }
 
@@ -62,6 +85,10 @@ pub(crate) struct Prepared {
     pub points_to: PointsTo,
     pub additions: Additions,
     pub live: LiveEdges,
+    pub affine: affine::Findings,
+    /// Empty unless the [purpose](Purpose::keeps_scalars) keeps them.
+    pub scalars: Scalars,
+    pub(super) lemmas: Vec<Lemma>,
     pub(super) events: Events,
 }
 
@@ -87,18 +114,49 @@ impl Prepared {
     ) -> Self {
         apply_facts(&mut body, clients, &points_to);
         let (mut additions, mut live) = (Additions::default(), LiveEdges::default());
+        let (mut scalars, mut affine, mut lemmas) = Default::default();
         if !body.roles.is_empty() {
             let input = Input::new(body.with_clients(clients), &points_to);
             let mut split = sroa::split(&input, purpose.explains);
-            if known_bits::is_worthwhile(&input) {
+            if scalars::is_worthwhile(&input) || purpose.keeps_scalars {
                 let blank = || (Rewrite::new(&body, purpose.explains), Parts::new(&body));
                 let (rewrite, parts) = split.get_or_insert_with(blank);
-                live = known_bits::refine(&input, purpose.scopes, rewrite, parts);
+                let mut own = Scalars::new(&input, (rewrite, parts), purpose.wants_strides);
+                let is_from_id = scalars::depends_on_ids(&input, rewrite);
+                live = known_bits::refine((&input, parts), &mut own, purpose.scopes, rewrite);
+                let Purpose {
+                    scopes,
+                    is_for_checks,
+                    wants_strides,
+                    ..
+                } = purpose;
+                let wishes = affine::Wishes {
+                    scopes,
+                    is_for_checks,
+                    wants_strides,
+                };
+                affine = affine::refine(&input, (&own, &is_from_id), wishes, rewrite);
+                if !is_called {
+                    lemmas = patterns::find(
+                        (input.body, &own, &live),
+                        &is_from_id,
+                        is_for_checks,
+                        rewrite,
+                    );
+                }
+                if purpose.keeps_scalars {
+                    rewrite.keep();
+                    scalars = own;
+                }
             }
             additions = split.map(|it| it.0.apply(&mut body)).unwrap_or_default();
         }
         undefined::mark_freezes(&mut body, clients, &mut additions);
         live.apply(&mut body);
+        if body.layout.has_one_subgroup() {
+            widen_to_workgroup(&mut body, &mut lemmas);
+        }
+
         // A caller may have left some lanes of the subgroup out.
         let own_insts = body.frames.own().insts.clone();
         for (inst, exchange) in &mut body.exchanges {
@@ -114,6 +172,9 @@ impl Prepared {
             points_to,
             additions,
             live,
+            affine,
+            scalars,
+            lemmas,
             events: Events::default(),
         };
         if purpose.precision == Precision::Full {
@@ -121,6 +182,30 @@ impl Prepared {
         }
         this
     }
+}
+
+/// What the lanes of a subgroup agree on is uniform in a workgroup that has no other.
+fn widen_to_workgroup(body: &mut Body, lemmas: &mut Vec<Lemma>) {
+    // Without a lane operation, the number of lanes may be only an upper bound.
+    let is_exact = |inst| {
+        body.lane_operations
+            .binary_search_by_key(&inst, |it| it.0)
+            .is_ok()
+    };
+    for (inst, exchange) in &mut body.exchanges {
+        if exchange.one_source_within == Some(Subgroup) && is_exact(*inst) {
+            exchange.one_source_within = Some(Workgroup);
+        }
+    }
+    lemmas.retain(|it| it.scope == Subgroup);
+    let wider: Vec<_> = lemmas
+        .iter()
+        .map(|it| Lemma {
+            scope: Workgroup,
+            ..it.clone()
+        })
+        .collect();
+    lemmas.extend(wider);
 }
 
 /// Takes in what the clients make of the constants and regions that their operands turn out to be.

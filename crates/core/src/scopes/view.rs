@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::events::Event;
 use super::{LockState, Locks, Prepared};
 use crate::body::{BodyRef, Clients};
+use crate::domains::patterns::Lemma;
 use crate::graph::PartialBlocks;
 use crate::{
     Block, Copying, Exchange, Function, Graph, Inst, InstKind, Origin, Rule, Scope, Uniformity,
@@ -96,13 +97,13 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Keeps the results of exchanges and calls uniform that are so within a `wider` scope.
+    /// Keeps the results of exchanges, lemmas and calls uniform that are so within a `wider` scope.
     pub fn inherit(&mut self, wider: &Uniformity<'_>) {
         let body = self.body.body;
         let calls = body.interface.calls.iter().map(|it| it.inst);
-        for &output in
-            (body.exchanges.iter().map(|it| it.0).chain(calls)).flat_map(|it| body.outputs(it))
-        {
+        let outputs =
+            (body.exchanges.iter().map(|it| it.0).chain(calls)).flat_map(|it| body.outputs(it));
+        for &output in outputs.chain(self.prepared.lemmas.iter().map(|it| &it.output)) {
             if !wider.is_divergent(output) {
                 self.set_rule(output, Rule::AlwaysUniform);
             }
@@ -147,7 +148,7 @@ impl<'a> View<'a> {
             it.1.copying == Copying::WhenTogether && self.scope >= Scope::Subgroup
         };
         let mut waiting: Vec<_> = body.exchanges.iter().filter(needs_all_lanes).collect();
-        let (mut verdicts, mut round) = (self.run_under_locks(), 1);
+        let (mut verdicts, mut round) = (self.run_under_lemmas(), 1);
         loop {
             let is_open = |inst| (body.outputs(inst).iter()).any(|&it| verdicts.is_divergent(it));
             waiting.retain(|it| !self.unpaired.contains(&it.0) && is_open(it.0));
@@ -163,6 +164,53 @@ impl<'a> View<'a> {
             }
             ready.iter().for_each(|it| self.follow_data(it.0, it.1));
             (verdicts, round) = (self.run_engine(), round + 1);
+        }
+    }
+
+    /// Starts from all the lemmas, and drops those that the verdicts do not bear out. The rest are true:
+    /// if one failed first in some execution, its conditions would have held up to there.
+    fn run_under_lemmas(&mut self) -> Uniformity<'static> {
+        let lemmas = self
+            .prepared
+            .lemmas
+            .iter()
+            .filter(|it| it.scope == self.scope);
+        let mut held: Vec<_> = lemmas.map(|it| (it, self.rule(it.output))).collect();
+        held.iter()
+            .for_each(|it| self.set_rule(it.0.output, Rule::AlwaysUniform));
+        let mut round = 1;
+        loop {
+            let verdicts = self.run_under_locks();
+            if held.is_empty() {
+                return verdicts;
+            }
+            let partial = PartialBlocks::new(&self.body.flow, &verdicts.marks.branches);
+            let holds = |lemma: &Lemma| {
+                let is_together = |it| {
+                    !self.unpaired.contains(it) && !partial.contains(Block(self.body.block_of(*it)))
+                };
+                lemma.exchanges.iter().all(is_together)
+                    && lemma
+                        .uses
+                        .iter()
+                        .all(|it| !verdicts.is_divergent_use(it.0, it.1))
+                    && lemma
+                        .followers
+                        .iter()
+                        .all(|&it| self.rule(it) == Rule::Operands)
+            };
+            if held.iter().all(|it| holds(it.0)) {
+                return verdicts;
+            }
+            let broken: Vec<_> = held
+                .extract_if(.., |it| round >= MAX_ROUNDS || !holds(it.0))
+                .collect();
+            for (lemma, rule) in broken {
+                if self.rule(lemma.output) == Rule::AlwaysUniform {
+                    self.set_rule(lemma.output, rule);
+                }
+            }
+            round += 1;
         }
     }
 
@@ -281,8 +329,10 @@ impl Function for View<'_> {
         let is_added = inst.0 >= additions.first_inst;
         let outputs = self.body.outputs(inst).iter();
         outputs.copied().filter(move |output| {
-            (additions.redefined.get(output.index()))
-                .is_none_or(|it| it.contains(self.scope) == is_added)
+            (additions.redefined.get(output.index())).is_none_or(|it| match is_added {
+                true => self.body.insts[inst.0].scopes.contains(self.scope),
+                false => !it.contains(self.scope),
+            })
         })
     }
 

@@ -2,7 +2,7 @@
 
 mod arguments;
 mod headers;
-
+pub mod launches;
 pub mod platform;
 mod remedies;
 mod survey;
@@ -14,9 +14,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::{ByteSlice, ByteVec};
-use wavelens_report::files::read_source;
+use wavelens_report::files::{identity, read_source};
 
 use self::headers::Headers;
+use self::launches::SourceLaunches;
 use self::platform::Platform;
 use self::survey::qualifiers;
 use crate::compiled::{Compiled, Definition, Kind};
@@ -117,6 +118,9 @@ pub fn compile(
     compiled.texts = replaced.filter_map(|it| original(it.0)).collect();
     compiled.module = module;
     compiled.system_folders = compilation.system_folders();
+    if language != Language::OpenCl {
+        compiled.launches = compilation.launches(&compiled.included);
+    }
     Ok(compiled)
 }
 
@@ -309,6 +313,20 @@ impl Compilation<'_> {
             read: &|name| self.text_of(name),
             diagnostics: &output.diagnostics,
             module: &output.module,
+        })
+    }
+
+    /// The launches in the file and in the headers that it has `included`.
+    fn launches(&self, included: &[PathBuf]) -> SourceLaunches {
+        let headers = included
+            .iter()
+            .filter(|it| identity(it) != identity(self.path));
+        let names = [self.path].into_iter().chain(headers.map(PathBuf::as_path));
+        let files: Option<Vec<_>> = names
+            .map(|it| Some((it.to_owned(), self.original(it)?)))
+            .collect();
+        files.map_or_else(SourceLaunches::default, |it| {
+            SourceLaunches::read(&it, self.settings)
         })
     }
 

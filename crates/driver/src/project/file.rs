@@ -15,7 +15,7 @@ use super::flags::Flags;
 use super::paths::shortest;
 use crate::clang::platform::triple_of_cpu;
 use crate::suggest::{did_you_mean, unknown_rule};
-use crate::{Assumption, Language, Located, STAGES, Settings, text};
+use crate::{Assumption, Language, Located, STAGES, Settings, StatedGuarantee, StatedShape, text};
 
 /// What the project file is called.
 pub const FILE_NAME: &str = "wavelens.toml";
@@ -50,6 +50,8 @@ struct Table {
     entry: Option<String>,
     whole_program: Option<bool>,
     any_group_shape: Option<bool>,
+    group_shape: Vec<Text>,
+    assume: Vec<Text>,
     assume_uniform: Vec<Text>,
     allow: Vec<Text>,
     warn: Vec<Text>,
@@ -309,6 +311,8 @@ impl Table {
             whole_program: self.whole_program,
             any_group_shape: self.any_group_shape,
             assumptions: all_parsed(&self.assume_uniform, Assumption::parse)?,
+            group_shapes: all_parsed(&self.group_shape, StatedShape::parse)?,
+            guarantees: all_parsed(&self.assume, StatedGuarantee::parse)?,
             project_root: Some(root.to_owned()),
             ..Settings::default()
         };

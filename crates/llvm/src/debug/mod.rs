@@ -1,6 +1,7 @@
 //! Debug information. None of it is read until a report asks, and what is damaged is left out.
 
 mod node;
+mod reads;
 mod scopes;
 mod spelling;
 mod variables;
@@ -14,7 +15,10 @@ use wavelens_core::{Inst, Place};
 
 use self::node::Node;
 pub(crate) use self::node::embedded_source;
-pub(crate) use self::scopes::{GroupSync, encloses, group_context, group_sync};
+pub(crate) use self::reads::source_reads;
+pub(crate) use self::scopes::{
+    GroupSync, encloses, group_context, group_sync, is_in_coalesced_group,
+};
 pub(crate) use self::spelling::source_spelling;
 pub(crate) use self::variables::variables;
 use crate::body::Body;

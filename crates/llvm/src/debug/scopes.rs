@@ -63,12 +63,20 @@ const GRID_SYNCS: [(&str, bool); 4] = [
 const IN_GROUP: u32 = 1;
 const IN_GRID: u32 = 2;
 const IN_LAST_OF_GRID: u32 = 4;
+const IN_COALESCED_GROUP: u32 = 8;
+
+/// Whether a method of CUDA's `coalesced_group` leads here. Those pass a full mask only after they have
+/// found that the group has every lane.
+pub(crate) fn is_in_coalesced_group(body: &Body<'_>, inst: Inst, facts: &dyn Facts) -> bool {
+    body.function.module.has_cooperative_groups()
+        && (group_context(body, inst) | facts.context()) & IN_COALESCED_GROUP != 0
+}
 
 /// Goes by the functions that `barrier` lies in, was inlined from, or is called by.
 pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst, facts: &dyn Facts) -> Option<GroupSync> {
     let module = body.function.module;
     module.has_cooperative_groups().then_some(())?;
-    match group_context(body, barrier) | facts.context() {
+    match (group_context(body, barrier) | facts.context()) & !IN_COALESCED_GROUP {
         0 => None,
         IN_GROUP => Some(GroupSync::Block),
         flags => Some(GroupSync::Grid {
@@ -79,13 +87,20 @@ pub(crate) fn group_sync(body: &Body<'_>, barrier: Inst, facts: &dyn Facts) -> O
 
 /// The flags for the vendor's functions that `inst` lies in, or was inlined from.
 pub(crate) fn group_context(body: &Body<'_>, inst: Inst) -> u32 {
-    let functions = frames(body, inst).filter_map(|it| outwards(it.child("scope")?).last());
+    let functions = || frames(body, inst).filter_map(|it| outwards(it.child("scope")?).last());
+    let is_coalesced =
+        |name: &[u8]| name.starts_with(b"_ZNK18cooperative_groups4__v115coalesced_group");
+    let mut symbols = functions().filter_map(|it| it.string("linkageName"));
+    if is_coalesced(&body.function.name()) || symbols.any(|it| is_coalesced(it.as_bytes())) {
+        return IN_COALESCED_GROUP;
+    }
     let is_vendors = |function: &Node<'_>| {
         let file = function.child("file").and_then(|it| it.string("filename"));
         file.is_some_and(|it| it.contains("cooperative_groups/details/"))
     };
-    let mut names: Vec<_> = functions.filter(is_vendors).filter_map(name_of).collect();
+    let mut names: Vec<_> = functions().filter(is_vendors).filter_map(name_of).collect();
     let own = body.function.name();
+
     if own.starts_with(b"__ockl_") || own.starts_with(b"_ZN18cooperative_groups") {
         names.push(own.to_str_lossy().into_owned());
     }

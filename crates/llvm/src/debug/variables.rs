@@ -5,7 +5,7 @@ use wavelens_core::{Inst, Value};
 
 use super::node::{Node, items};
 use crate::body::{Body, Instruction, OperandKind};
-use crate::name::Name;
+use crate::name::{Name, decimal};
 use crate::opcode::Opcode;
 use crate::read::Cursor;
 
@@ -16,7 +16,16 @@ struct Statement<'a> {
     operands: Vec<&'a [u8]>,
 }
 
-pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
+/// A value that a variable is said to have or to lie at.
+pub(super) struct Declared<'a> {
+    pub value: Value,
+    pub variable: Node<'a>,
+    pub is_address: bool,
+    /// The first bit and the size of the part that is meant, unless that is the whole.
+    pub fragment: Option<(u64, u64)>,
+}
+
+pub(super) fn declared<'a>(body: &'a Body<'_>) -> Vec<Declared<'a>> {
     let statements = statements(body);
     if statements.is_empty() {
         return Vec::new();
@@ -26,13 +35,29 @@ pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
     let values: FxHashMap<Name<'_>, Value> = (spellings.iter())
         .map(|(spelling, value)| (Name::new(&spelling[1..]), *value))
         .collect();
+    statements
+        .iter()
+        .filter_map(|it| read(body, it, &values))
+        .collect()
+}
+
+pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
+    let declared = declared(body);
+    if declared.is_empty() {
+        return Vec::new();
+    }
     let (mut variables, mut passed) = (Vec::new(), Vec::new());
     let mut addresses = FxHashMap::default();
-    for statement in statements {
-        let Some((value, name, is_parameter)) = read(body, &statement, &values) else {
-            continue;
-        };
-        if statement.is_address {
+    for Declared {
+        value,
+        variable,
+        is_address,
+        ..
+    } in declared
+    {
+        let name = variable.string("name").unwrap_or_default();
+        let is_parameter = variable.field("arg").is_some();
+        if is_address {
             addresses.insert(value, name.clone());
         }
         // A computed value that is a parameter was mostly passed to an inlined callee. The caller's
@@ -64,18 +89,18 @@ pub(crate) fn variables(body: &Body<'_>) -> Vec<(Value, String)> {
     variables
 }
 
-/// The value, the variable's name, and whether that is a parameter.
-fn read(
-    body: &Body<'_>,
-    statement: &Statement<'_>,
+/// `None` unless the variable has a name.
+fn read<'a>(
+    body: &'a Body<'_>,
+    statement: &Statement<'a>,
     values: &FxHashMap<Name<'_>, Value>,
-) -> Option<(Value, String, bool)> {
+) -> Option<Declared<'a>> {
     let module = body.function.module;
     let &[value, variable, expression] = &statement.operands[..] else {
         return None;
     };
     // Any other expression computes the variable from the value, so the two differ.
-    let operations: Vec<_> = Node::new(module, expression)?.items().take(5).collect();
+    let operations: Vec<_> = Node::new(module, expression)?.items().take(8).collect();
     let operation = match operations[..] {
         // On AMDGPU this only names the address space that the variable once had.
         [b"DW_OP_constu", _, b"DW_OP_swap", b"DW_OP_xderef", ..] => operations.get(4).copied(),
@@ -89,8 +114,17 @@ fn read(
     let spelling = (cursor.peek() == b'%').then(|| cursor.name())?.ok()?;
     let value = *values.get(&Name::new(&value[spelling.range()][1..]))?;
     let variable = Node::new(module, variable)?;
-    let name = variable.string("name").filter(|it| !it.is_empty())?;
-    Some((value, name, variable.field("arg").is_some()))
+    variable.string("name").filter(|it| !it.is_empty())?;
+    let fragment = match operations[..] {
+        [.., b"DW_OP_LLVM_fragment", start, size] => decimal(start).zip(decimal(size)),
+        _ => None,
+    };
+    Some(Declared {
+        value,
+        variable,
+        is_address: statement.is_address,
+        fragment,
+    })
 }
 
 fn statements<'a>(body: &'a Body<'_>) -> Vec<Statement<'a>> {

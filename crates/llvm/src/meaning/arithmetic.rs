@@ -1,80 +1,16 @@
-//! Thread ids, and the integer arithmetic that is done on them.
+//! Integer arithmetic, and the bounds on a group's size.
 
-use wavelens_core::{Arithmetic, IdBits, Operator, Scope};
-use wavelens_targets::{Arch, Dimension, Subtarget};
+use wavelens_core::{Arithmetic, Operator};
+use wavelens_targets::{Dimension, Subtarget};
 
+use super::Reader;
 use super::memory::address_space;
-use super::{Reader, bits};
 use crate::body::Instruction;
 use crate::module::Function;
 use crate::opcode::Opcode;
 use crate::types::{Shape, Type};
 
 pub(crate) const DIMENSIONS: [Dimension; 3] = [Dimension::X, Dimension::Y, Dimension::Z];
-
-/// For each dimension, what is known within each scope.
-pub(super) struct Ids([Vec<(Scope, IdBits)>; 3]);
-
-impl<'a> Reader<'a> {
-    /// The axis of the id within the work-group that `call` gives.
-    pub(super) fn id_axis(self, call: Instruction<'_>) -> Option<usize> {
-        // Most calls are ruled out here, before their names are read.
-        if !matches!(&**call.stated_type().text(), b"i32" | b"i64") || call.arguments().len() > 1 {
-            return None;
-        }
-        let name = call.library_callee()?;
-        if matches!(&*name, b"_Z12get_local_idj" | b"__ockl_get_local_id") {
-            return bits(call.arguments().next()?)?.try_into().ok();
-        }
-        let stem: &[u8] = match self.setting.subtarget.arch() {
-            Arch::Amdgcn => b"llvm.amdgcn.workitem.id.",
-            Arch::Nvptx => b"llvm.nvvm.read.ptx.sreg.tid.",
-            _ => b"llvm.r600.read.tidig.",
-        };
-        match name.strip_prefix(stem)? {
-            [letter @ b'x'..=b'z'] => Some(usize::from(letter - b'x')),
-            _ => None,
-        }
-    }
-
-    pub(super) fn is_known_id(self, call: Instruction<'_>) -> bool {
-        self.id_bits(call, Scope::Subgroup).is_some()
-    }
-
-    pub(super) fn id_bits(self, call: Instruction<'_>, scope: Scope) -> Option<IdBits> {
-        if let Some(axis) = self.id_axis(call) {
-            return self.axis_bits(axis, scope);
-        }
-        let is_row_length = self.setting.assumes_whole_rows
-            && self.known_ids().is_none()
-            && *call.declared_callee()? == *b"llvm.nvvm.read.ptx.sreg.ntid.x";
-        is_row_length.then(|| self.setting.subtarget.whole_row_length_bits(scope))
-    }
-
-    pub(super) fn axis_bits(self, axis: usize, scope: Scope) -> Option<IdBits> {
-        let setting = self.setting;
-        match self.known_ids() {
-            Some(ids) => Some(ids.0.get(axis)?.iter().find(|entry| entry.0 == scope)?.1),
-            None => (DIMENSIONS.get(axis).filter(|_| setting.assumes_whole_rows))
-                .map(|&it| setting.subtarget.id_bits_in_whole_rows(it, scope)),
-        }
-    }
-
-    fn known_ids(self) -> Option<&'a Ids> {
-        let ids = self.setting.ids.get_or_init(|| self.ids().map(Box::new));
-        ids.as_deref()
-    }
-
-    fn ids(self) -> Option<Ids> {
-        let (attributes, subtarget) = (self.body.function().attributes(), self.setting.subtarget);
-        let required = (subtarget.arch() == Arch::Nvptx).then(|| attributes.string("nvvm.reqntid"));
-        let shape = subtarget.group_shape(required.flatten().and_then(|it| sizes(&it)))?;
-        Some(Ids(DIMENSIONS.map(|dimension| {
-            let within = |&scope| (scope, shape.id_bits(dimension, scope));
-            Scope::ALL.iter().map(within).collect()
-        })))
-    }
-}
 
 /// The most threads that a workgroup can have in `function`, by its launch bounds on NVPTX.
 pub(crate) fn max_threads(function: Function<'_>, subtarget: Subtarget) -> u32 {
@@ -84,7 +20,7 @@ pub(crate) fn max_threads(function: Function<'_>, subtarget: Subtarget) -> u32 {
 }
 
 /// Reads one to three sizes, such as `32,8`.
-fn sizes(text: &[u8]) -> Option<[u32; 3]> {
+pub(super) fn sizes(text: &[u8]) -> Option<[u32; 3]> {
     let mut sizes = [1; 3];
     for (axis, size) in str::from_utf8(text).ok()?.split(',').enumerate() {
         let size = size.trim();
@@ -94,7 +30,7 @@ fn sizes(text: &[u8]) -> Option<[u32; 3]> {
     Some(sizes)
 }
 
-fn width(ty: Type<'_>) -> Option<u32> {
+pub(super) fn width(ty: Type<'_>) -> Option<u32> {
     match ty.text().starts_with(b"i").then(|| ty.shape())? {
         Shape::Integer(width @ 1..=64) => Some(width),
         _ => None,
@@ -108,6 +44,7 @@ impl Reader<'_> {
         let signed = matches!(opcode, SDiv | SRem | AShr | SExt);
         let mut is_swapped = false;
         let operator = match opcode {
+            Opcode::Call => return self.called_arithmetic(inst),
             Opcode::And => Operator::And,
             Opcode::Or => Operator::Or,
             Opcode::Xor => Operator::Xor,
@@ -150,6 +87,16 @@ impl Reader<'_> {
         if is_swapped {
             operands.reverse();
         }
-        Some(Arithmetic::new(operator, width, &operands))
+        let mut arithmetic = Arithmetic::new(operator, width, &operands);
+        let has = |flag| inst.has_keyword(flag);
+        (arithmetic.is_exact_signed, arithmetic.is_exact_unsigned) = match opcode {
+            Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Trunc => {
+                (has("nsw"), has("nuw"))
+            }
+            Opcode::Or => (has("disjoint"), has("disjoint")),
+            Opcode::ZExt => (has("nneg"), false),
+            _ => (false, false),
+        };
+        Some(arithmetic)
     }
 }

@@ -11,6 +11,8 @@ const R600: &str = "p:32:32-i64:64";
 pub(super) struct Pointer {
     pub size: u32,
     pub alignment: u32,
+    /// How many of its bits an index can change.
+    pub index_width: u32,
 }
 
 /// Lists of a key and what it gets. A later entry overrides an earlier one.
@@ -38,12 +40,19 @@ const MAX_ENTRIES: usize = 256;
 impl DataLayout {
     /// Nothing for a layout that is malformed or big-endian, or has addresses of under 32 bits.
     pub fn parse(text: &str) -> Option<Self> {
-        let (size, alignment) = (64, 64);
+        let (size, alignment, index_width) = (64, 64, 64);
         let mut this = Self {
             integers: vec![(8, 8), (16, 16), (32, 32), (64, 32)],
             floats: Vec::new(),
             vectors: Vec::new(),
-            pointers: vec![(0, Pointer { size, alignment })],
+            pointers: vec![(
+                0,
+                Pointer {
+                    size,
+                    alignment,
+                    index_width,
+                },
+            )],
             aggregate_alignment: 8,
         };
         for (count, entry) in text.split('-').enumerate() {
@@ -64,10 +73,18 @@ impl DataLayout {
                         digits => digits.parse().ok()?,
                     };
                     let (size, alignment) = (number(1)?, alignment(2)?);
-                    if super::is_thread_memory(space) && number(4).unwrap_or(size) < 32 {
+                    let index_width = number(4).unwrap_or(size);
+                    if super::is_thread_memory(space) && index_width < 32 {
                         return None;
                     }
-                    this.pointers.push((space, Pointer { size, alignment }));
+                    this.pointers.push((
+                        space,
+                        Pointer {
+                            size,
+                            alignment,
+                            index_width,
+                        },
+                    ));
                 }
                 _ => {}
             }

@@ -119,6 +119,13 @@ impl Layouts {
         Some(Self { data, named })
     }
 
+    /// The width of the addresses in `space`, if they are plain numbers of at most 64 bits.
+    pub(super) fn address_width(&self, space: u32) -> Option<u32> {
+        let pointer = self.data.pointer(space)?;
+        (pointer.index_width == pointer.size && (1..=64).contains(&pointer.size))
+            .then_some(pointer.size)
+    }
+
     pub(super) fn of(&self, module: &Module<'_>, ty: Type<'_>) -> Option<Layout> {
         lay_out(&self.data, ty, 0, &mut |name, _| {
             let definition = module.named_type(name)?;

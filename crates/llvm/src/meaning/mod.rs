@@ -1,26 +1,32 @@
 //! What instructions do with private memory, components and the bits of integers.
 
 mod arithmetic;
+mod calls;
 mod components;
 mod data_layout;
+mod indices;
+mod key;
+mod launch;
 mod layout;
 mod memory;
+mod offsets;
 pub(crate) mod origin;
 
 mod regions;
 mod undefined;
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use wavelens_core::{
-    Access, Arithmetic, Facts, Func, IdBits, Inst, Meanings, MemoryEvent, Piece, Refined, Regions,
-    Role, Scope, Source, Value, Variable,
+    Access, Algebra, Arithmetic, Assertion, BuiltIn, Demand, Facts, Func, Geometry, Inst,
+    LaneOperation, Meanings, MemoryEvent, Piece, Procedure, Refined, Regions, Role, Source, Value,
+    Variable,
 };
 use wavelens_targets::Subtarget;
 
-use self::arithmetic::Ids;
 pub(crate) use self::arithmetic::{DIMENSIONS, max_threads};
+pub(crate) use self::launch::Runtime;
 use self::layout::Layout;
 pub(crate) use self::layout::Layouts;
 pub(crate) use self::memory::is_on_stack;
@@ -35,18 +41,11 @@ use crate::types::Type;
 pub(crate) struct Setting {
     rules: Arc<TargetRules>,
     pub subtarget: Subtarget,
-    assumes_whole_rows: bool,
-    ids: OnceLock<Option<Box<Ids>>>,
 }
 
 impl Setting {
-    pub fn new(rules: Arc<TargetRules>, subtarget: Subtarget, assumes_whole_rows: bool) -> Self {
-        Self {
-            rules,
-            subtarget,
-            assumes_whole_rows,
-            ids: OnceLock::new(),
-        }
+    pub fn new(rules: Arc<TargetRules>, subtarget: Subtarget) -> Self {
+        Self { rules, subtarget }
     }
 }
 
@@ -70,10 +69,14 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    fn layout(self, ty: Type<'_>) -> Option<Layout> {
+    fn layouts(self) -> Option<&'a Layouts> {
         let (module, arch) = (self.body.function().module(), self.setting.subtarget.arch());
         let layouts = (self.setting.rules.layouts).get_or_init(|| Layouts::new(module, arch));
-        layouts.as_ref()?.of(module, ty)
+        layouts.as_ref()
+    }
+
+    fn layout(self, ty: Type<'_>) -> Option<Layout> {
+        self.layouts()?.of(self.body.function().module(), ty)
     }
 
     /// Like [`source`], but it knows where a constant pointer leads.
@@ -131,7 +134,9 @@ impl Meanings for Subject<'_> {
     fn role(&self, inst: Inst) -> Role {
         let role = |(reader, inst): (Reader<'_>, Instruction<'_>)| match inst.opcode() {
             Opcode::Alloca => Some(Role::Slot),
-            Opcode::Call if reader.is_known_id(inst) => Some(Role::ThreadId),
+            Opcode::Call if reader.built_in(inst).is_some_and(BuiltIn::is_thread_id) => {
+                Some(Role::ThreadId)
+            }
             _ => components::role(inst),
         };
         self.read(inst).and_then(role).unwrap_or(Role::Other)
@@ -168,22 +173,44 @@ impl Meanings for Subject<'_> {
         }
     }
 
-    fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {
+    fn built_in(&self, value: Value) -> Option<BuiltIn> {
+        let (reader, inst) = self.read(self.body.defining_inst(value)?)?;
+        reader.built_in(inst)
+    }
+
+    fn geometry(&self) -> Geometry {
+        self.reader().map(Reader::geometry).unwrap_or_default()
+    }
+
+    fn lane_operations(&self) -> Vec<(Inst, LaneOperation)> {
+        self.reader().map_or_else(Vec::new, Reader::lane_operations)
+    }
+
+    fn may_end_threads(&self) -> bool {
+        let needs = self.needs(&());
+        !needs.discards.is_empty() || needs.demands.iter().any(|it| it.1 == Demand::Unknown)
+    }
+
+    fn indices(&self, inst: Inst, indices: &mut Vec<(Value, i64, u32)>) -> Option<u32> {
+        let ((reader, inst), before) = (self.read(inst)?, indices.len());
+        let width = reader.indices(inst, indices);
+        if width.is_none() {
+            indices.truncate(before);
+        }
+        width
+    }
+
+    fn operation_key(&self, inst: Inst) -> Option<u64> {
+        key::operation_key(self.body.instruction(inst))
+    }
+
+    fn algebra(&self, inst: Inst) -> Algebra {
+        calls::algebra(self.body.instruction(inst))
+    }
+
+    fn assertion(&self, inst: Inst) -> Option<Assertion> {
         let (reader, inst) = self.read(inst)?;
-        reader.id_bits(inst, scope)
-    }
-
-    fn id_axis(&self, inst: Inst) -> Option<usize> {
-        let (reader, inst) = self.read(inst).filter(|it| it.1.opcode() == Opcode::Call)?;
-        reader.id_axis(inst)
-    }
-
-    fn size_axis(&self, value: Value) -> Option<usize> {
-        crate::group_size::size_axis(self.body.instruction(self.body.defining_inst(value)?))
-    }
-
-    fn axis_bits(&self, axis: usize, scope: Scope) -> Option<IdBits> {
-        self.reader()?.axis_bits(axis, scope)
+        reader.assertion(inst)
     }
 
     fn edge_taken(&self, terminator: Inst, bits: u64) -> Option<usize> {

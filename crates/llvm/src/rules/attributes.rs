@@ -132,7 +132,7 @@ fn subtarget(
 }
 
 /// What `"uniform-work-group-size"` says, if it is there. After LLVM 22 it has no value.
-pub(super) fn has_uniform_groups(function: Function<'_>) -> Option<bool> {
+pub(crate) fn has_uniform_groups(function: Function<'_>) -> Option<bool> {
     let value = function.attributes().string("uniform-work-group-size")?;
     Some(matches!(&*value, b"true" | b""))
 }

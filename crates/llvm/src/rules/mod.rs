@@ -19,13 +19,13 @@ use rustc_hash::FxHashMap;
 use wavelens_core::{Cycles, Facts, Inst, InstKind, Options, Precision, Rule, Scope, Value};
 use wavelens_targets::{Arch, CallingConvention, Effect, Intrinsic, Reach, Subtarget, Target};
 
-pub(crate) use self::attributes::has as has_attribute;
-use self::attributes::{AttributeIndex, has_uniform_groups};
+use self::attributes::AttributeIndex;
+pub(crate) use self::attributes::{has as has_attribute, has_uniform_groups};
 
 use self::reach::Extras;
 
 use crate::body::{Body, Instruction, Operand, OperandKind};
-use crate::meaning::{Layouts, Setting, of_constant, weakest_space};
+use crate::meaning::{Layouts, Runtime, Setting, of_constant, weakest_space};
 use crate::module::{Function, Module};
 use crate::opcode::Opcode;
 use crate::subject::Subject;
@@ -37,7 +37,6 @@ const FUNCTIONS_PER_JOB: usize = 1024;
 /// A target's rules, prepared for one module. Threads can share them.
 pub struct Rules {
     target: Option<Arc<TargetRules>>,
-    assumes_whole_rows: bool,
 }
 
 pub(crate) struct TargetRules {
@@ -45,6 +44,8 @@ pub(crate) struct TargetRules {
     attributes: AttributeIndex,
     /// Those of the module's types, worked out when a function first needs one.
     pub layouts: OnceLock<Option<Layouts>>,
+    /// Likewise worked out on demand.
+    pub runtime: OnceLock<Runtime>,
     /// For each of the module's functions.
     intrinsics: Vec<Option<Intrinsic>>,
     /// Likewise, but only at full precision.
@@ -92,30 +93,19 @@ impl Rules {
             target: target.clone(),
             attributes,
             layouts: OnceLock::new(),
+            runtime: OnceLock::new(),
             intrinsics,
             effects,
             callers: Default::default(),
         };
         Self {
             target: Some(Arc::new(rules)),
-            assumes_whole_rows: false,
         }
     }
 
     /// The rules of a CPU, for any module: nothing is a source of divergence.
     pub fn without_target() -> Self {
-        Self {
-            target: None,
-            assumes_whole_rows: false,
-        }
-    }
-
-    /// Whether to assume that the rows of a workgroup are whole numbers of waves, where a function
-    /// states no shape. `threadIdx.x / 32` is then uniform in a warp. By default it is not.
-    #[must_use]
-    pub fn with_whole_rows(mut self, are_assumed: bool) -> Self {
-        self.assumes_whole_rows = are_assumed;
-        self
+        Self { target: None }
     }
 
     pub(crate) fn sees_through_calls(&self) -> bool {
@@ -142,7 +132,7 @@ impl Rules {
         let full = self.target.as_ref().filter(|_| self.sees_through_calls());
         let setting = full.map(|it| {
             let subtarget = it.subtarget(body.function());
-            Setting::new(it.clone(), subtarget, self.assumes_whole_rows)
+            Setting::new(it.clone(), subtarget)
         });
         let mut classes = Classes {
             rules: Vec::with_capacity(body.num_values()),

@@ -59,6 +59,9 @@ impl Links<'_, '_> {
             Cause::Parameter { caller: other, .. } | Cause::Result { callee: other, .. } => other,
             _ => step.function,
         };
+        if is_full && step.cause == Cause::Operand && self.is_atom_of(step, previous) {
+            return Ok(());
+        }
         // Memory carries divergence across calls without a step for each.
         let is_by_memory = is_full && (is_memory(previous.topic) || is_memory(step.topic));
         require(
@@ -147,6 +150,47 @@ impl Links<'_, '_> {
             next += 1;
         }
         reached.contains(&function)
+    }
+
+    /// Whether `step` is arithmetic or a phi that may be computed from `previous` through a polynomial,
+    /// for which the steps in between are left out.
+    fn is_atom_of(&self, step: &Step, previous: &Step) -> bool {
+        let (paths, function) = &self.bodies[&step.function];
+        let is_arithmetic = |inst| {
+            function
+                .meanings()
+                .is_some_and(|it| it.arithmetic(inst).is_some())
+        };
+        let is_computed = |inst| is_arithmetic(inst) || function.kind(inst) == InstKind::Phi;
+        let own = step.inst.filter(|&it| is_computed(it));
+        let mut pending: Vec<_> = own
+            .into_iter()
+            .flat_map(|it| function.operands(it))
+            .collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(value) = pending.pop() {
+            let is_it =
+                matches!(previous.topic, Topic::Value(it) | Topic::Use(_, it) if it == value);
+            let is_call = |inst| function.calls().any(|it| it.0 == inst);
+            match paths.definition(value) {
+                _ if is_it && previous.function == step.function => return true,
+                _ if !seen.insert(value) => {}
+                Some(inst) if is_computed(inst) => pending.extend(function.operands(inst)),
+                // The polynomial may go on through a slot, a component or a call.
+                Some(inst)
+                    if access(function, inst).is_some()
+                        || is_call(inst)
+                        || function
+                            .meanings()
+                            .is_some_and(|it| it.role(inst) == Role::Extract) =>
+                {
+                    return true;
+                }
+                None if previous.function != step.function => return true,
+                _ => {}
+            }
+        }
+        false
     }
 
     fn is_address_taken(&self, function: Func) -> bool {

@@ -72,8 +72,12 @@ pub fn check_chains(text: impl AsRef<[u8]>, is_whole: bool) -> Result<ChainTally
             let plain = analyze_program(&program, options, &ThisThread, list)?;
             let (verdicts, explanations) = explain_program(&program, options, &ThisThread, list)?;
             let fail = |why: String| Error::Analysis(format!("at {options:?}: {why}"));
-            if plain != verdicts {
-                return Err(fail("explaining changes the verdicts".into()));
+            for ((id, plain), (_, explained)) in plain.iter().zip(&verdicts) {
+                let is_changed =
+                    |(topic, verdict): &(&Topic, &bool)| explained.get(*topic) != Some(*verdict);
+                if let Some((topic, _)) = plain.iter().find(is_changed) {
+                    return Err(fail(format!("explaining changes {topic:?} of {id:?}")));
+                }
             }
             let links = Links {
                 declaration: &|id| program.declaration(id),

@@ -120,6 +120,11 @@ impl<'p> Machine<'p> {
                 let chosen = those(known, |t| frame.get(predicate, t) == Some(1));
                 return self.execute(frame, inner, chosen) | known & !chosen;
             }
+            Op::Assume(condition) => {
+                let holds = those(group, |t| frame.get(condition, t) == Some(1));
+                self.end(group & !holds, Fate::Unreachable);
+                return holds;
+            }
             Op::Clobber => self.memory.clobber(),
             Op::Kill(lives) | Op::Demote(lives) => {
                 let known = group & frame.known[lives];

@@ -158,6 +158,12 @@ impl<'p> Memory<'p> {
         self.slot_sizes[((address - PRIVATE - VARIABLES) / SMALL_SPACING) as usize] = 0;
     }
 
+    /// Whether `address` lies in a slot that has ended.
+    pub fn has_ended(&self, address: u64) -> bool {
+        let offset = address.checked_sub(PRIVATE + VARIABLES);
+        offset.and_then(|it| self.slot_sizes.get((it / SMALL_SPACING) as usize)) == Some(&0)
+    }
+
     /// How many bytes are left in the slot around `address`. `None` outside the stack.
     fn room(&self, address: u64) -> Option<u64> {
         let offset = address.checked_sub(PRIVATE + VARIABLES)?;

@@ -6,6 +6,7 @@
 mod access;
 pub(crate) mod arithmetic;
 mod control;
+mod expected;
 mod float;
 mod frame;
 mod instruction;

@@ -2,7 +2,7 @@
 
 use wavelens_core::Scope;
 
-use super::{Crew, Fate, Frame, Machine};
+use super::{Crew, Fate, Frame, Machine, those};
 use crate::program::{Program, Register};
 use crate::{Observation, Subject, bits};
 
@@ -60,8 +60,8 @@ impl Seen {
     pub fn new(program: &Program) -> Self {
         let mut end = 0;
         let bounds = program.routines.iter().map(|routine| {
-            let (values, blocks) = (end, end + 2 * routine.num_values);
-            end = blocks + 3 * routine.blocks.len();
+            let (values, blocks) = (end, end + 3 * routine.num_values);
+            end = blocks + 5 * routine.blocks.len();
             [values, blocks, end]
         });
         Self {
@@ -88,11 +88,14 @@ impl Seen {
     fn place(&self, routine: usize, subject: Subject) -> Option<usize> {
         let [values, blocks, end] = self.bounds[routine];
         let (place, limit) = match subject {
-            Subject::Value(value) => (values + 2 * value, blocks),
-            Subject::Bits(value) => (values + 2 * value + 1, blocks),
-            Subject::Branch(block) => (blocks + 3 * block, end),
-            Subject::Block(block) => (blocks + 3 * block + 1, end),
-            Subject::BlockInLaunch(block) => (blocks + 3 * block + 2, end),
+            Subject::Value(value) => (values + 3 * value, blocks),
+            Subject::Bits(value) => (values + 3 * value + 1, blocks),
+            Subject::Branch(block) => (blocks + 5 * block, end),
+            Subject::Block(block) => (blocks + 5 * block + 1, end),
+            Subject::BlockInLaunch(block) => (blocks + 5 * block + 2, end),
+            Subject::Stride(value) => (values + 3 * value + 2, blocks),
+            Subject::OnlyLanes(block) => (blocks + 5 * block + 3, end),
+            Subject::AllLanes(block) => (blocks + 5 * block + 4, end),
         };
         (place < limit).then_some(place)
     }
@@ -119,8 +122,12 @@ impl Machine<'_> {
     pub(super) fn observe_register(&mut self, frame: &Frame, register: Register, group: u64) {
         if let Some(subject) = frame.routine.subject(register) {
             let values = &frame.bits[register * frame.threads..];
+            // A stack gives a slot's address to later slots, where the executor takes new ones. So two
+            // dangling pointers that differ here may well be equal.
+            let group = those(group, |t| !self.memory.has_ended(values[t]));
             let (known, drawn) = (group & frame.known[register], group & frame.drawn[register]);
             self.observe(frame.number, subject, known, |t| values[t]);
+            self.observe_stride(frame, register, known);
             if let (Subject::Value(value), 1..) = (subject, drawn) {
                 self.observe(frame.number, Subject::Bits(value), known | drawn, |t| {
                     values[t]
@@ -148,7 +155,30 @@ impl Machine<'_> {
             let came = |thread| group >> thread & 1;
             self.observe(routine, Subject::Block(block), callers & self.alive, came);
             self.observe(routine, Subject::BlockInLaunch(block), self.alive, came);
+            if routine == 0 {
+                self.observe_lanes(block, group);
+            }
         }
+    }
+
+    /// Notes whether a claim about the entry `holds` of one thread.
+    pub(super) fn observe_alone(&mut self, subject: Subject, thread: usize, holds: bool) {
+        let Some(place) = self.seen.place(0, subject) else {
+            return;
+        };
+        let (mark, scopes) = (&mut self.seen.marks[place], bit(Scope::Subgroup));
+        if !holds && *mark >> 4 == 0 {
+            *mark |= scopes << 4;
+            self.run.differences.push(Difference {
+                routine: 0,
+                subject,
+                scopes,
+                threads: [thread; 2],
+                values: [1; 2],
+                steps: self.run.trace.len(),
+            });
+        }
+        *mark |= scopes;
     }
 
     /// The threads of a scope are neighbours, so it is enough to compare each with the next.
@@ -163,7 +193,10 @@ impl Machine<'_> {
         else {
             return;
         };
-        let is_block = matches!(subject, Subject::Block(_) | Subject::BlockInLaunch(_));
+        let is_block = matches!(
+            subject,
+            Subject::Block(_) | Subject::BlockInLaunch(_) | Subject::AllLanes(_)
+        );
         let mut mark = self.seen.marks[place];
         for right in bits(group & (group - 1)) {
             if mark == u8::MAX {

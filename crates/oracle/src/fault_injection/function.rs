@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelens_core::{
-    Access, Arithmetic, Block, Demand, Exchange, Facts, Func, Function, Graph, IdBits, Inst,
-    InstKind, Meanings, MemoryEvent, Needs, Origin, Piece, Precision, Procedure, Refined, Regions,
-    Role, Rule, Scope, Source, Value, Variable,
+    Access, Algebra, Arithmetic, Assertion, Block, BuiltIn, Demand, Exchange, Facts, Func,
+    Function, Geometry, Graph, IdBits, Inst, InstKind, LaneOperation, Meanings, MemoryEvent, Needs,
+    Origin, Piece, Precision, Procedure, Refined, Regions, Role, Rule, Scope, Source, Value,
+    Variable,
 };
 
 /// The answers that replace those of the front end.
@@ -32,6 +33,11 @@ pub(super) struct Faults {
     pub pieces: FxHashMap<Inst, Vec<Piece>>,
     pub arithmetic: FxHashMap<Inst, Arithmetic>,
     pub id_bits: FxHashMap<(Inst, Scope), Option<IdBits>>,
+    /// These pass for operations that the core does not compute.
+    pub algebra: FxHashMap<Inst, Algebra>,
+    pub geometry: Option<Geometry>,
+    pub lane_operations: Option<Vec<(Inst, LaneOperation)>>,
+    pub doubles_elements: bool,
 }
 
 pub(super) struct Misdescribed<F> {
@@ -164,10 +170,13 @@ impl<F: Function> Meanings for Misdescribed<F> {
         fn freezes() -> &[Inst];
         fn may_make_poison(inst: Inst) -> bool;
         fn undefined_values() -> Vec<Value>;
-        fn axis_bits(axis: usize, scope: Scope) -> Option<IdBits>;
+        fn may_end_threads() -> bool;
         fn edge_taken(terminator: Inst, bits: u64) -> Option<usize>;
         fn variables_at_entry() -> Vec<Variable>;
-        fn size_axis(value: Value) -> Option<usize>;
+
+        fn built_in(value: Value) -> Option<BuiltIn>;
+        fn operation_key(inst: Inst) -> Option<u64>;
+        fn assertion(inst: Inst) -> Option<Assertion>;
         fn starts_threads() -> bool;
         fn regions(value: Value) -> Option<Regions>;
         fn call_context(call: Inst) -> u32;
@@ -185,11 +194,6 @@ impl<F: Function> Meanings for Misdescribed<F> {
         }
     }
 
-    /// The kernel's true bits would replace the false ones.
-    fn id_axis(&self, inst: Inst) -> Option<usize> {
-        (self.original_meanings().id_axis(inst)).filter(|_| self.faults.id_bits.is_empty())
-    }
-
     fn access(&self, inst: Inst) -> Option<Access> {
         let fault = self.faults.accesses.get(&inst).copied();
         fault.or_else(|| self.original_meanings().access(inst))
@@ -203,7 +207,33 @@ impl<F: Function> Meanings for Misdescribed<F> {
 
     fn arithmetic(&self, inst: Inst) -> Option<Arithmetic> {
         let fault = self.faults.arithmetic.get(&inst).copied();
-        fault.or_else(|| self.original_meanings().arithmetic(inst))
+        let arithmetic = fault.or_else(|| self.original_meanings().arithmetic(inst));
+        arithmetic.filter(|_| !self.faults.algebra.contains_key(&inst))
+    }
+
+    fn algebra(&self, inst: Inst) -> Algebra {
+        let fault = self.faults.algebra.get(&inst).copied();
+        fault.unwrap_or_else(|| self.original_meanings().algebra(inst))
+    }
+
+    fn geometry(&self) -> Geometry {
+        (self.faults.geometry).unwrap_or_else(|| self.original_meanings().geometry())
+    }
+
+    fn lane_operations(&self) -> Vec<(Inst, LaneOperation)> {
+        let fault = self.faults.lane_operations.clone();
+        fault.unwrap_or_else(|| self.original_meanings().lane_operations())
+    }
+
+    fn indices(&self, inst: Inst, indices: &mut Vec<(Value, i64, u32)>) -> Option<u32> {
+        let (first, width) = (
+            indices.len(),
+            self.original_meanings().indices(inst, indices),
+        );
+        for index in &mut indices[first..] {
+            index.1 <<= u8::from(self.faults.doubles_elements);
+        }
+        width
     }
 
     fn id_bits(&self, inst: Inst, scope: Scope) -> Option<IdBits> {

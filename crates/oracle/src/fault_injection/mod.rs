@@ -29,6 +29,7 @@
 mod calls;
 mod flow;
 mod function;
+mod lanes;
 mod memory;
 mod pointers;
 mod program;
@@ -36,11 +37,13 @@ mod scopes;
 mod values;
 mod verdicts;
 
+use wavelens_core::check::lane_sets;
 use wavelens_core::{Block, Function, Inst, Program, ThisThread, analyze_program_scopes};
 
 pub use self::flow::{FlowMutant, without_budget};
 use self::program::MisdescribedProgram;
 pub use self::verdicts::Verdicts;
+use crate::Claim;
 
 /// A way to call too much uniform in a program. Each is described by what it wrongly believes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +123,36 @@ pub enum Mutant {
     OnlyIds,
     /// Ids vary no more in wider scopes than in a subgroup.
     SubgroupIds,
+
+    /// Signed arithmetic never wraps around.
+    NoSignedWraps,
+    /// Nor does unsigned arithmetic.
+    NoUnsignedWraps,
+    /// No ordering holds of equal operands.
+    StrictBounds,
+    /// An assumption of equality says the opposite.
+    NegatedAssumptions,
+    /// Each row of a group is a whole number of subgroups.
+    WholeRows,
+    /// No group is cut short.
+    WholeGroups,
+    /// An index moves an address twice as far.
+    DoubleElements,
+    /// The operands of a difference can change places.
+    CommutativeDifferences,
+    /// A shuffle up or down is one of a butterfly.
+    ShiftsAreButterflies,
+    /// No shuffle is kept within a segment.
+    NoSegments,
+    /// What is read from a missing lane does not count.
+    MissingLanes,
+    /// The data of every vote depends on the lane alone.
+    VotesOnTheLane,
+
+    /// No guard lets the lane pass that equals its bound.
+    StrictGuards,
+    /// No guard parts the lanes of a set.
+    UndecidedGuards,
 }
 
 impl Mutant {
@@ -178,6 +211,25 @@ impl Mutant {
         Self::SubgroupIds,
     ];
 
+    /// Those about values as functions of the ids, their strides, and patterns of shuffles and votes.
+    pub const LANES: &[Self] = &[
+        Self::NoSignedWraps,
+        Self::NoUnsignedWraps,
+        Self::StrictBounds,
+        Self::NegatedAssumptions,
+        Self::WholeRows,
+        Self::WholeGroups,
+        Self::DoubleElements,
+        Self::CommutativeDifferences,
+        Self::ShiftsAreButterflies,
+        Self::NoSegments,
+        Self::MissingLanes,
+        Self::VotesOnTheLane,
+    ];
+
+    /// Those that must be caught by their [lane sets](Self::lane_sets) alone.
+    pub const LANE_SETS: &[Self] = &[Self::StrictGuards, Self::UndecidedGuards];
+
     /// Every mutant.
     pub fn all() -> impl Iterator<Item = Self> {
         let groups = [
@@ -186,6 +238,8 @@ impl Mutant {
             Self::MEMORY,
             Self::POINTERS,
             Self::VALUES,
+            Self::LANES,
+            Self::LANE_SETS,
         ];
         groups.into_iter().flatten().copied()
     }
@@ -202,6 +256,12 @@ impl Mutant {
             let original = &function.original;
             visit(original, &Verdicts::new(self, original, scopes))
         })
+    }
+
+    /// What [`lane_sets`] claims if it is wrong in this mutant's way.
+    pub fn lane_sets<P: Program>(self, program: &P) -> Result<Vec<Claim>, P::Error> {
+        let sets = lane_sets(&MisdescribedProgram::new(program, self)?, &ThisThread)?;
+        Ok(sets.into_iter().map(Claim::of_lane_sets).collect())
     }
 }
 

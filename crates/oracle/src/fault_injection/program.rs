@@ -6,10 +6,12 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
-use wavelens_core::{Declaration, Func, Function, Inst, Procedure, Program, Scope, Value};
+use wavelens_core::{
+    Declaration, Func, Function, Inst, Launches, Procedure, Program, Scope, Value,
+};
 
 use super::function::{Faults, Misdescribed};
-use super::{Mutant, calls, memory, pointers, scopes, values};
+use super::{Mutant, calls, lanes, memory, pointers, scopes, values};
 
 pub(super) struct MisdescribedProgram<'p, P> {
     original: &'p P,
@@ -103,6 +105,10 @@ impl<P: Program> Program for MisdescribedProgram<'_, P> {
         self.original.assumptions(id, &function.original)
     }
 
+    fn launches(&self, id: Func, function: &Self::Function) -> Launches {
+        self.original.launches(id, &function.original)
+    }
+
     fn load(&self, function: Func) -> Result<Self::Function, Self::Error> {
         let original = self.original.load(function)?;
         let mut faults = Faults {
@@ -115,6 +121,7 @@ impl<P: Program> Program for MisdescribedProgram<'_, P> {
             memory::inject(self.mutant, &original, meanings, &mut faults);
             pointers::inject(self.mutant, self.original, &original, meanings, &mut faults);
             values::inject(self.mutant, &original, meanings, &mut faults);
+            lanes::inject(self.mutant, &original, meanings, &mut faults);
         }
         Ok(Misdescribed { original, faults })
     }

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashSet;
 use wavelens_core::{
-    Arithmetic, Function, Inst, InstKind, Meanings, Operator, Piece, Role, Scope, Source, Value,
+    Arithmetic, Function, IdBits, Inst, InstKind, Meanings, Operator, Piece, Role, Scope, Source,
+    Value,
 };
 
 use super::function::Faults;
@@ -40,7 +41,7 @@ pub(super) fn inject(
             faults.arithmetic.insert(inst, operation);
         }
         if mutant == Mutant::SubgroupIds && role == Role::ThreadId {
-            let bits = meanings.id_bits(inst, Scope::Subgroup);
+            let bits = Some(IdBits::new(LANE_BITS, u32::MAX.into()));
             let wider = [Scope::Workgroup, Scope::Dispatch];
             (faults.id_bits).extend(wider.map(|scope| ((inst, scope), bits)));
         }
@@ -96,9 +97,10 @@ fn arithmetic(
             | Operator::Remainder { signed }
             | Operator::ShiftRight { signed }
             | Operator::Resize { signed, .. }
-            | Operator::Order { signed },
+            | Operator::Order { signed }
+            | Operator::Less { signed, .. },
         ) => *signed = false,
-        (Mutant::AlignedBounds, Operator::Order { .. }) => {
+        (Mutant::AlignedBounds, Operator::Order { .. } | Operator::Less { .. }) => {
             change(left, |bits| bits | LANE_BITS);
             change(right, |bits| bits & !LANE_BITS);
         }

@@ -41,7 +41,7 @@ impl<'a> Verdicts<'a> {
 
     /// Like [`Claim::for_each_scope`].
     pub fn claims(&self, function: &wavelens_llvm::Subject) -> Vec<Claim> {
-        Claim::up_to_widest(function, |subject| match subject {
+        Claim::up_to_widest(function, self.scopes, |subject| match subject {
             Subject::Block(block) => {
                 let claimed = self.claimed(Block::new(block));
                 subject.widest_scope(self.scopes).max(claimed)

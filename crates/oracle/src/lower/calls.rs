@@ -15,8 +15,7 @@ pub(super) const FENCE: Access = Access {
 };
 
 /// The starts of the names of intrinsics that do nothing to a run.
-const HINTS: [&str; 6] = [
-    "assume",
+const HINTS: [&str; 5] = [
     "dbg.",
     "experimental.noalias.",
     "prefetch",
@@ -91,6 +90,11 @@ impl Lowering<'_> {
         }
         let is_any = |starts: &[&str], name: &str| starts.iter().any(|it| name.starts_with(it));
         match intrinsic {
+            Some("assume") => {
+                let condition = self.operand(inst, 1)?;
+                self.temporary(64, Op::Assume(condition));
+                Some(())
+            }
             Some(name) if is_any(&HINTS, name) => Some(()),
             // An image with one level has no use for the derivatives.
             Some(name) if is_any(&["amdgcn.image.sample.", "amdgcn.image.gather4."], name) => {

@@ -25,6 +25,7 @@ use wavelens_llvm::{
 
 use self::constants::Literal;
 use self::layout::Layouts;
+use crate::claims::Expected;
 use crate::device::{Device, is_kernel};
 use crate::execute::memory::{LOCAL, PRIVATE};
 use crate::hierarchy::Hierarchy;
@@ -153,6 +154,7 @@ fn lower(body: &Body, links: &mut Links) -> Routine {
         undefs: lowering.undefs,
         has_gaps: lowering.has_gaps,
         lacking: lowering.lacking,
+        expected: Expected::default(),
         hierarchy: Hierarchy::llvm(&graph),
         arguments,
         blocks,
@@ -190,6 +192,7 @@ fn unreadable(function: usize) -> Routine {
         graph,
         has_gaps: true,
         lacking: Vec::new(),
+        expected: Expected::default(),
     }
 }
 
@@ -213,7 +216,7 @@ fn format(ty: Type) -> Option<Format> {
 }
 
 /// The type that an instruction states, or for a call that of its result.
-fn result_type(inst: Instruction) -> Type {
+pub(crate) fn result_type(inst: Instruction) -> Type {
     match inst.stated_type().shape() {
         Shape::Function(result) => result,
         _ => inst.stated_type(),

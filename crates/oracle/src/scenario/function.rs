@@ -94,6 +94,7 @@ impl Writer {
                     let operand = match next {
                         Some(_) if dominators[from] >> block & 1 == 1 => "$0",
                         Some(_) if phi.kind == b'p' => "$a",
+                        Some(_) if phi.kind == b't' => "$t",
                         Some(_) if from < block => "0",
                         _ if phi.kind == b'i' => "{$i|$i|$i|$i|$i|$K|$K|$K|undef}",
                         _ => &format!("${}", phi.kind as char),
@@ -129,7 +130,7 @@ impl Writer {
         small.iter().map(|targets| targets.to_vec()).collect()
     }
 
-    fn prologue(&mut self, plan: &Plan) {
+    pub fn prologue(&mut self, plan: &Plan) {
         let (theme, parameters) = (plan.theme, self.values.clone());
         // A callee that reads no id diverges only as its calls make it.
         if plan.is_kernel || !theme.is_about_calls || self.rng.u8(..3) == 0 {
@@ -151,7 +152,7 @@ impl Writer {
     }
 
     /// What a slot holds at the end sums up what happened to it.
-    fn epilogue(&mut self, plan: &Plan) {
+    pub fn epilogue(&mut self, plan: &Plan) {
         if plan.theme.is_about_calls && plan.is_kernel {
             let at_entry = self.values.iter().filter(|it| it.1 == 0);
             for name in Vec::from_iter(at_entry.map(|it| it.0)) {
@@ -169,7 +170,7 @@ impl Writer {
         }
     }
 
-    /// Each phi, and for a trip counter or a walking pointer its next value.
+    /// Each phi, and for a trip counter, an index that starts at an id or a walking pointer its next value.
     fn declare_phis(&mut self, plan: &Plan, predecessors: u64) -> Vec<(Name, Option<Name>)> {
         let count = match predecessors.count_ones() {
             0 => 0,
@@ -187,6 +188,12 @@ impl Writer {
             let counter = self.fresh(b'n');
             let next = self.follow(&format!("n = add i32 {counter}, 1"));
             phis.push((counter, next));
+            if plan.theme.is_about_ids {
+                let index = self.fresh(b't');
+                self.offer(index);
+                let step = format!("t = add {{||nsw |nuw }}i32 {index}, {{32|64|96|$K|$i}}");
+                phis.push((index, self.follow(&step)));
+            }
             if plan.theme.has_walks && self.rng.u8(..4) > 0 {
                 let cursor = self.fresh(b'p');
                 let step = format!("p = getelementptr i8, $P {cursor}, i32 {{4|4|4|8|2|6}}");
@@ -198,7 +205,7 @@ impl Writer {
         phis
     }
 
-    fn follow_topics(&mut self, plan: &Plan, count: usize) {
+    pub fn follow_topics(&mut self, plan: &Plan, count: usize) {
         for _ in 0..count {
             let topic = self.one_of(&plan.theme.topics);
             self.follow_one(topic);

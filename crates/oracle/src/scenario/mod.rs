@@ -1,14 +1,16 @@
 //! Whole programs that use scopes, calls, slots, components, id bits, cross-lane operations,
-//! inline asm and locks.
+//! inline asm, locks and functions of the ids.
 
 mod asm_recipes;
 mod call_recipes;
 mod function;
+mod id_recipes;
 mod kinds;
 mod locks;
 mod recipes;
 mod reduce;
 mod signature;
+mod structured;
 mod theme;
 mod writer;
 
@@ -24,6 +26,8 @@ use crate::mix;
 
 /// One in so many programs is about a lock.
 const LOCK_PERIOD: u64 = 32;
+/// One in so many is about functions of the ids.
+const ID_PERIOD: u64 = 4;
 /// One in so many of the others is about pointers and what crosses calls.
 const CALL_PERIOD: u64 = 3;
 
@@ -54,22 +58,32 @@ struct Generator {
 
 /// The text of program number `index` of the endless sequence that `seed` names.
 pub fn program_text(seed: u64, index: u64) -> String {
-    let rng = Rng::with_seed(mix(seed, !index));
+    if index % ID_PERIOD != 1 {
+        return general_program_text(seed, index);
+    }
+    let mut rng = Rng::with_seed(mix(seed, !index));
+    let is_nvptx = rng.bool();
+    let theme = Theme::about_ids(&mut rng, is_nvptx);
+    let id_share = rng.u8(1..=2);
+    Generator::new(rng, is_nvptx, theme, id_share).text()
+}
+
+/// The same without the programs about ids, which make counters wrap around on purpose.
+pub(crate) fn general_program_text(seed: u64, index: u64) -> String {
+    let mut rng = Rng::with_seed(mix(seed, !index));
     if index % LOCK_PERIOD == LOCK_PERIOD - 1 {
         return locks::program_text(rng);
     }
-    let mut generator = Generator::new(rng, index % CALL_PERIOD == CALL_PERIOD - 1);
-    generator.module();
-    generator.writer.out
+    let is_nvptx = rng.u8(..4) == 0;
+    let (theme, id_share) = match index % CALL_PERIOD == CALL_PERIOD - 1 {
+        true => (Theme::about_calls(&mut rng, is_nvptx), rng.u8(1..=3)),
+        false => (Theme::general(&mut rng, is_nvptx), rng.u8(1..=6)),
+    };
+    Generator::new(rng, is_nvptx, theme, id_share).text()
 }
 
 impl Generator {
-    fn new(mut rng: Rng, is_about_calls: bool) -> Self {
-        let is_nvptx = rng.u8(..4) == 0;
-        let (theme, id_share) = match is_about_calls {
-            true => (Theme::about_calls(&mut rng, is_nvptx), rng.u8(1..=3)),
-            false => (Theme::general(&mut rng, is_nvptx), rng.u8(1..=6)),
-        };
+    fn new(rng: Rng, is_nvptx: bool, theme: Theme, id_share: u8) -> Self {
         let writer = Writer {
             is_nvptx,
             id_share,
@@ -88,11 +102,14 @@ impl Generator {
         }
     }
 
-    fn module(&mut self) {
+    fn text(mut self) -> String {
         let (triple, processor) = match self.writer.is_nvptx {
             true => ("nvptx64-nvidia-cuda", r#""target-cpu"="sm_80""#),
             false => ("amdgcn-amd-amdhsa", self.writer.one_of(AMDGPU_PROCESSORS)),
         };
+        if processor.contains("gfx9") || processor.contains("wavefrontsize64") {
+            self.theme.lanes = 64;
+        }
         self.writer.out += &format!("target triple = \"{triple}\"\n{}\n", kinds::STRUCTURE);
         self.writer.out += "@tile = internal addrspace(3) global i32 undef\n";
         for definition in &self.theme.definitions {
@@ -124,6 +141,7 @@ impl Generator {
         }
         let declarations = declarations(&self.writer.out);
         self.writer.out += &format!("\n{declarations}attributes #0 = {{ {processor} }}\n");
+        self.writer.out
     }
 
     /// A recipe that calls helper number `callee`, or by a pointer either it or the one before.
@@ -179,7 +197,10 @@ impl Generator {
         self.header(&format!("{convention} void @kernel{number}"), parameters);
         let [x, y, z] = loop {
             let shape = SIDES.map(|sides| self.writer.one_of(sides));
-            if shape.iter().product::<usize>() <= 1024 {
+            let size = shape.iter().product::<usize>();
+            // Most rules about ids need whole subgroups, and small groups are quicker to judge.
+            let is_dull = self.theme.is_about_ids && (size % 32 != 0 || size > 256);
+            if size <= 1024 && !(is_dull && self.writer.rng.u8(..4) > 0) {
                 break shape;
             }
         };
@@ -243,14 +264,18 @@ impl Generator {
             (true, false) => 5,
             (false, _) => 3,
         };
-        self.writer.body(&Plan {
+        let plan = &Plan {
             theme: &self.theme,
             is_kernel,
             calls,
             recursion,
             result,
             size,
-        });
+        };
+        match is_kernel && self.theme.is_structured {
+            true => self.writer.structured_body(plan),
+            false => self.writer.body(plan),
+        }
         self.writer.out += "}\n";
     }
 }

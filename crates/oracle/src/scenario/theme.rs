@@ -4,7 +4,7 @@
 use fastrand::Rng;
 
 use super::recipes::{self, Recipes};
-use super::{asm_recipes, call_recipes, kinds};
+use super::{asm_recipes, call_recipes, id_recipes, kinds};
 
 pub(super) struct Theme {
     pub ids: Recipes,
@@ -21,6 +21,13 @@ pub(super) struct Theme {
     pub is_about_calls: bool,
     /// Whether cycles have pointers that step through an array.
     pub has_walks: bool,
+    pub is_about_ids: bool,
+    /// Whether kernels are [nested statements](super::structured), and not random graphs.
+    pub is_structured: bool,
+    /// Whether those include butterflies and votes.
+    pub crosses_lanes: bool,
+    /// In a subgroup.
+    pub lanes: u32,
 }
 
 impl Theme {
@@ -34,7 +41,46 @@ impl Theme {
             parameter_kinds: b"iiii".to_vec(),
             is_about_calls: false,
             has_walks: false,
+            is_about_ids: false,
+            is_structured: false,
+            crosses_lanes: false,
+            lanes: 32,
         }
+    }
+
+    /// Integers and addresses as functions of the ids.
+    pub fn about_ids(rng: &mut Rng, is_nvptx: bool) -> Self {
+        use id_recipes::*;
+        let (ids, sizes) = match is_nvptx {
+            true => (NVPTX_IDS, NVPTX_SIZES),
+            false => (AMDGPU_IDS, AMDGPU_SIZES),
+        };
+        let mut theme = Self {
+            ids,
+            is_about_ids: true,
+            is_structured: rng.u8(..3) > 0,
+            crosses_lanes: rng.u8(..3) == 0,
+            ..Self::plain(is_nvptx)
+        };
+        theme.add(&[ids, EDGES, EDGES, SUMS, SUMS, MULTIPLES], b"tt", b"tttt");
+        for _ in 0..2 {
+            match rng.u8(..8) {
+                0 => theme.add(&[SUMS; 3], b"", b""),
+                1..=2 => theme.add(&[MULTIPLES, MULTIPLES, sizes], b"", b""),
+                3..=4 => theme.add(&[EXTENSIONS; 4], b"", b""),
+                5 => theme.add(&[recipes::BITS, GUARDS], b"", b""),
+                6 => theme.add(&[recipes::UNDEFS], b"", b""),
+                _ => {
+                    theme.add_slots(rng);
+                    theme.add(
+                        &[recipes::ACCESSES, INDICES_IN_SLOTS, INDICES_IN_SLOTS],
+                        b"",
+                        b"p",
+                    );
+                }
+            }
+        }
+        theme
     }
 
     pub fn general(rng: &mut Rng, is_nvptx: bool) -> Self {

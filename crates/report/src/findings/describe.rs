@@ -1,14 +1,15 @@
 //! Puts findings into words, and points at the user's own lines.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use wavelens_core::check::{Answer, Finding, Lint, Operation, Outcome, Reason};
+use wavelens_core::check::{Finding, LaneFault, Lint, Operation, Outcome, Point, Reason, Remedy};
 use wavelens_core::{Demand, Func, Listing, Program, Step};
 
 use super::blame::{Blame, Entry, Stacks, is_wrapper};
 use super::messages::{Words, called_at, without_template_arguments};
+use super::overview::Overview;
 use super::reader::name_of;
-use super::{Checked, Diagnostic, Level, Levels, Location, Note, Reader, UnknownRule};
+use super::{Checked, Diagnostic, Level, Levels, Location, Note, Reader};
 use crate::chain::NAMELESS;
 use crate::{Position, Sources, Wording, cause_name};
 
@@ -31,7 +32,10 @@ impl Reader<'_> {
         outcome: &Outcome,
         levels: &Levels,
     ) -> Result<Checked, P::Error> {
-        let mut checked = Checked::default();
+        let mut checked = Checked {
+            uses_conventions: outcome.uses_conventions,
+            ..Checked::default()
+        };
         // A library such as CUB launches kernels of its own. The user can mend only the code of
         // theirs that such a kernel calls.
         let mut vendors_kernels = HashSet::new();
@@ -103,7 +107,7 @@ impl Reader<'_> {
     }
 
     /// All the inlined copies of an operation have one location.
-    fn location(&self, operation: &Operation) -> Location {
+    pub(super) fn location(&self, operation: &Operation) -> Location {
         match &operation.place {
             Some(place) => Location::new(&self.sources.site_of_place(place), None),
             None => Location {
@@ -155,79 +159,44 @@ fn functions(finding: &Finding) -> Vec<Func> {
     let mut points = finding.calls.clone();
     points.push(finding.at);
     points.extend(finding.reason.guard().map(|it| it.at));
+    points.extend(other_point(finding).map(|it| it.2));
     if let Reason::Discard { discard, calls, .. } = &finding.reason {
         points.extend(calls.iter().chain([discard]));
     }
     let steps = finding.chain.iter().map(|step| step.function);
-    points.iter().map(|it| it.function).chain(steps).collect()
+    points
+        .iter()
+        .map(|it| it.function)
+        .chain(steps)
+        .chain(finding.remedy.map(|it| it.function))
+        .collect()
 }
 
-/// What one finding needs to know of the others.
-#[derive(Default)]
-struct Overview {
-    /// The lines of all the operations and calls.
-    lines: HashSet<(std::sync::Arc<str>, Option<u32>)>,
-    /// For each operation or faulty call, the calls whose arguments are to blame, and `None` if it is also proved
-    /// right on some path.
-    calls: HashMap<Location, HashSet<Option<Location>>>,
-}
-
-impl Overview {
-    fn new(reader: &Reader<'_>, outcome: &Outcome, blames: &[Blame]) -> Self {
-        let mut this = Self::default();
-        let proved = outcome
-            .operations
-            .iter()
-            .filter(|it| it.answer == Answer::Proved);
-        let proved: Vec<_> = proved.filter(|_| !blames.is_empty()).collect();
-        let points: HashSet<_> = proved.iter().map(|it| it.at).collect();
-        let locations: HashSet<_> = proved.iter().map(|it| reader.location(it)).collect();
-        for blame in blames {
-            let sites = blame.stack.iter().map(|it| &it.frame.site);
-            this.lines
-                .extend(sites.map(|it| (it.path.clone(), it.line())));
-            let fault = &blame.stack[blame.fault];
-            let calls = this.calls.entry(fault.location()).or_default();
-            calls.extend(blame.argument.map(|it| Some(blame.stack[it].location())));
-            if points.contains(&fault.point) || locations.contains(&fault.location()) {
-                calls.insert(None);
-            }
+/// The kind, the words and the place of the note that a fault among lanes has.
+fn other_point(finding: &Finding) -> Option<(&'static str, &'static str, Point)> {
+    match finding.reason {
+        Reason::Lanes(LaneFault::MissingSource { user, .. }) => {
+            Some(("use", "the result has an effect here", user))
         }
-        this
+        Reason::Lanes(LaneFault::Truncated { ballot, .. }) => {
+            Some(("ballot", "the ballot is taken here", ballot))
+        }
+        _ => None,
     }
+}
 
-    /// A divergent argument may be the caller's fault or the callee's. If the callee has just this
-    /// one call, the finding is shown in the callee.
-    fn shown_frame(&self, blame: &Blame) -> usize {
-        let has_other_calls = self.calls[&blame.stack[blame.fault].location()].len() > 1;
-        blame
-            .argument
-            .filter(|_| has_other_calls)
-            .unwrap_or(blame.fault)
-    }
-
-    /// The comment nearest to the operation counts. One on the branch counts for all that it
-    /// guards, unless that line has an operation or a call of its own to be about.
-    fn level(
-        &self,
-        finding: &Finding,
-        blame: &Blame,
-        levels: &Levels,
-        unknown: &mut Vec<UnknownRule>,
-    ) -> Level {
-        let guard = blame.guard.first().filter(|guard| {
-            let site = &guard.frame.site;
-            !finding.is_merged && !self.lines.contains(&(site.path.clone(), site.line()))
-        });
-        let count = if finding.is_merged { 1 } else { usize::MAX };
-        let stack = blame.stack[blame.operation..].iter().take(count);
-        let frames = guard.into_iter().chain(stack.rev()).map(|it| &it.frame);
-        levels.with_comments(
-            (finding.lint, finding.exited),
-            frames.map(|it| (&it.site, it.directives())),
-            unknown,
-        )
-    }
+/// Nothing if the source has no name for the integer.
+fn how_to_guarantee(remedy: Remedy, function: &impl Listing) -> Option<String> {
+    let mut names = function
+        .source_reads()
+        .into_iter()
+        .chain(function.variables());
+    let claim = remedy
+        .guarantee
+        .spelling(&names.find(|it| it.0 == remedy.value)?.1);
+    Some(format!(
+        "if the host guarantees it, state `--assume '{claim}'`, which makes this condition uniform"
+    ))
 }
 
 struct Describer<'a, F> {
@@ -288,18 +257,19 @@ impl<F: Listing> Describer<'_, F> {
             false => Some(name),
         });
         let callee = shown.checked_sub(1).map(|it| &stack[it].frame.site);
+        let kernel = name_of(&self.bodies[&finding.start]);
         let words = Words {
             finding,
             name,
+            kernel: &kernel,
             callee: callee.and_then(|it| it.function.as_deref()),
         };
         let mut it = Diagnostic::new(finding.lint, level, words.headline());
         it.label = match shown {
             _ if shown == blame.operation => words.label(),
-            _ if shown == blame.fault => "only some of them may make this call",
-            _ => "passes a value that can differ between them",
-        }
-        .to_owned();
+            _ if shown == blame.fault => "only some of them may make this call".to_owned(),
+            _ => "passes a value that can differ between them".to_owned(),
+        };
         if shown > blame.operation {
             it.notes.push(note(
                 "operation",
@@ -321,10 +291,15 @@ impl<F: Listing> Describer<'_, F> {
         (it.chain, origin) = self.chain(&finding.chain);
         it.notes.extend(origin);
         it.help = words.help(site.is_in_source, blame.fault > 0);
+        it.help.extend(
+            finding
+                .remedy
+                .and_then(|it| how_to_guarantee(it, &self.bodies[&it.function])),
+        );
         it.operations = vec![stack[blame.operation].frame.site.clone()];
         it.scope = Some(finding.scope);
         it.site = Some(site.clone());
-        it.kernel = Some(name_of(&self.bodies[&finding.start]));
+        it.kernel = Some(kernel);
         it.start_and_point = Some((finding.start, stack[shown].point));
         it.fault = Some(
             stack[blame.argument.unwrap_or(blame.fault)]
@@ -447,7 +422,12 @@ impl<F: Listing> Describer<'_, F> {
                     sources.own_site(&self.bodies[&finding.start]),
                 )]
             }
-            _ => Vec::new(),
+            _ => {
+                let other = other_point(finding);
+                Vec::from_iter(other.map(|(kind, words, at)| {
+                    note(kind, words, &self.stacks.users_stack(at, &[])[0])
+                }))
+            }
         }
     }
 }

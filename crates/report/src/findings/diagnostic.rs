@@ -101,7 +101,7 @@ impl Diagnostic {
         self.start_and_point.map(|it| it.1)
     }
 
-    /// Makes it stand for `other` too, which has the same guard.
+    /// Makes it stand for `other` too, which has the same guard or depends on the same shape.
     pub fn absorb(&mut self, other: &Self) {
         if self.mentioned.is_empty() {
             self.mentioned = self
@@ -115,7 +115,11 @@ impl Diagnostic {
                 self.operations.extend(is_operation.then(|| site.clone()));
                 self.others.push(Note {
                     kind: "also",
-                    message: "the same branch decides who gets here".to_owned(),
+                    message: match self.lint {
+                        Lint::ShapeDependent => "this depends on the shape too",
+                        _ => "the same branch decides who gets here",
+                    }
+                    .to_owned(),
                     site: site.clone(),
                     point,
                 });

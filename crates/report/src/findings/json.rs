@@ -35,6 +35,7 @@ pub(super) fn document(report: &Report) -> Value {
             "not_checked": summary.not_checked,
         },
         "processors": report.processors,
+    "shape_conventions": report.uses_conventions,
         "skipped": skipped.collect::<Value>(),
         "baseline": baseline,
     })

@@ -3,6 +3,7 @@
 use wavelens_core::check::{Finding, Lint, Reason};
 use wavelens_core::{Demand, Exited, Scope, Topic};
 
+use super::lanes;
 use crate::Site;
 
 /// What a finding is about, and where it is shown.
@@ -12,6 +13,8 @@ pub(super) struct Words<'a> {
     pub name: Option<String>,
     /// If it is shown at a call, the function that is called.
     pub callee: Option<&'a str>,
+    /// The function that the threads started in.
+    pub kernel: &'a str,
 }
 
 /// `reduce` for `reduce<float, 256>`.
@@ -74,6 +77,15 @@ impl Words<'_> {
 
     pub fn headline(&self) -> String {
         let ((threads, group), it) = (self.threads(), self.operation());
+        if let Reason::Lanes(fault) = self.finding.reason {
+            return lanes::headline(fault, &it);
+        }
+        if let Some((condition, _)) = self.finding.condition {
+            return format!(
+                "{it} is correct only if a group {}",
+                lanes::condition(condition)
+            );
+        }
         match (self.finding.demand, self.finding.lint.graver()) {
             (Demand::UniformIndex(_), _) => {
                 format!("the index of {it} is not uniform, and not marked `NonUniform`")
@@ -101,8 +113,12 @@ impl Words<'_> {
     }
 
     /// What the operation does, as the label under it.
-    pub fn label(&self) -> &'static str {
-        match self.finding.demand {
+    pub fn label(&self) -> String {
+        if let Reason::Lanes(fault) = self.finding.reason {
+            return lanes::label(fault);
+        }
+        let (threads, group) = self.threads();
+        let label = match self.finding.demand {
             Demand::Barrier(_) | Demand::ClusterBarrier => "waits for all of them",
             Demand::UniformArgument(..) => "needs the same from all of them",
             Demand::Derivative => "needs the values of all four",
@@ -110,6 +126,10 @@ impl Words<'_> {
             Demand::Unknown => "may wait for all of them",
             _ if self.finding.exited == Exited::Forbidden => "needs all of them",
             _ => "names all of them",
+        };
+        match self.finding.condition {
+            Some(_) => label.replace("of them", &format!("the {threads} of the {group}")),
+            None => label.to_owned(),
         }
     }
 
@@ -137,7 +157,9 @@ impl Words<'_> {
     pub fn help(&self, has_source: bool, is_call_guarded: bool) -> Vec<String> {
         let finding = self.finding;
         let leaves_loop = finding.reason.guard().is_some_and(|it| it.leaves_loop);
-        let advice = match (finding.lint, &finding.reason) {
+        let lint = finding.condition.map_or(finding.lint, |it| it.1);
+        let advice = match (lint, &finding.reason) {
+            (_, &Reason::Lanes(fault)) => lanes::advice(fault),
             (_, Reason::AddressTaken) => {
                 "call the function directly, or allow this if all threads make each call together"
             }
@@ -183,7 +205,21 @@ impl Words<'_> {
             }
             _ => "let all threads reach the barrier, and guard only their work",
         };
+        if let Some((condition, _)) = finding.condition {
+            return vec![
+                lanes::how_to_state(condition, without_template_arguments(self.kernel)),
+                format!("otherwise: {advice}"),
+            ];
+        }
         let mut help = vec![advice.to_owned()];
+        // Only where a subgroup is not simply a part of one row.
+        if let Some([x, y, z]) = finding
+            .shape
+            .sizes()
+            .filter(|it| it[0] % 32 != 0 && finding.scope == Scope::Subgroup)
+        {
+            help.push(format!("its groups have the shape {x},{y},{z}"));
+        }
         let may_be_return = matches!(finding.reason, Reason::Branch(_)) && !leaves_loop;
         let would_be_milder = finding.exited == Exited::Tolerated;
         if may_be_return && would_be_milder && finding.lint == Lint::DivergentBarrier && !has_source

@@ -45,8 +45,10 @@ mod describe;
 mod diagnostic;
 mod fingerprint;
 mod json;
+mod lanes;
 mod levels;
 mod messages;
+mod overview;
 mod reader;
 mod report;
 mod rules;
@@ -97,6 +99,7 @@ pub struct Checked {
     diagnostics: Vec<Diagnostic>,
     operations: Vec<(Location, Answer)>,
     unknown_rules: Vec<UnknownRule>,
+    uses_conventions: bool,
 }
 
 impl Checked {

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use wavelens_core::check::{Answer, Lint};
 
+use super::messages::without_template_arguments;
 use super::summary::Summary;
 use super::{Checked, Diagnostic, Format, Level, Levels, Location, Unchecked, json, sarif, text};
 use crate::files::identity;
@@ -63,6 +64,7 @@ pub struct Report {
     /// The reason for each path.
     pub(super) skipped: BTreeMap<String, String>,
     pub(super) processors: BTreeSet<String>,
+    pub(super) uses_conventions: bool,
     /// With a baseline, how many of its entries match nothing.
     pub(super) unmatched: Option<usize>,
     root: Option<PathBuf>,
@@ -80,6 +82,7 @@ impl Report {
     pub fn add(&mut self, name: &str, checked: Checked) {
         let number = self.file_number(name);
         self.last_added = number;
+        self.uses_conventions |= checked.uses_conventions;
         let configuration = checked
             .configuration
             .as_deref()
@@ -195,12 +198,14 @@ impl Report {
     }
 
     /// The wanted findings, with all those under one branch joined into the first of them. A call
-    /// whose argument makes the branch divergent stays apart from other such calls.
+    /// whose argument makes the branch divergent stays apart from other such calls. A kernel
+    /// has one `shape-dependent`.
     pub(super) fn grouped(
         &self,
         is_wanted: impl Fn(&Diagnostic) -> bool,
     ) -> Vec<(usize, Diagnostic)> {
         let (mut groups, mut numbers) = (Vec::<(usize, Diagnostic)>::new(), HashMap::new());
+        let mut by_kernel = HashMap::new();
         for (number, file) in self.files.iter().enumerate() {
             for it in file.diagnostics.iter().filter(|it| is_wanted(it)) {
                 let place = |site: &Site| (self.resolved.get(&site.path), site.position);
@@ -211,7 +216,18 @@ impl Report {
                 let call = it.fault.as_ref().filter(|_| it.is_due_to_argument);
                 let key =
                     guard.map(|guard| (it.lint, it.level, it.scope, place(guard), call.map(place)));
-                match key.map(|key| *numbers.entry(key).or_insert(groups.len())) {
+                let first = match it
+                    .kernel
+                    .as_deref()
+                    .filter(|_| it.lint == Lint::ShapeDependent)
+                {
+                    Some(kernel) => {
+                        let key = (number, it.level, without_template_arguments(kernel));
+                        Some(*by_kernel.entry(key).or_insert(groups.len()))
+                    }
+                    None => key.map(|key| *numbers.entry(key).or_insert(groups.len())),
+                };
+                match first {
                     Some(first) if first < groups.len() => {
                         let (owner, group) = &mut groups[first];
                         group.absorb(it);

@@ -40,6 +40,29 @@ pub(super) fn describe(lint: Lint) -> Description {
              undefined as a whole, so there it is an error.",
             "Keep all lanes running until the operation, or make sure that no result of theirs is used.",
         ),
+        Lint::WrongMask => (
+            "A mask that does not match the lanes which call with it",
+            "A lane calls a warp operation with a mask that leaves it out, or the mask names a lane \
+             that goes another way. The operation can hang or give undefined values.",
+            "Take the mask from a ballot of the whole condition that guards the call.",
+        ),
+        Lint::MissingLane => (
+            "A shuffle whose result is used though its source lane may not be there",
+            "What a shuffle reads from a lane that does not take part is undefined, and here it \
+             reaches a store, a call or a branch before one.",
+            "Use the result only if the source lane takes part, or let all lanes come with a neutral value.",
+        ),
+        Lint::TruncatedBallot => (
+            "A ballot of 64 lanes that is cut to 32 bits",
+            "Only the low half of a ballot is kept, so the votes of the upper lanes of a wave are lost.",
+            "Keep the ballot in 64 bits, and count lanes by the wave's size.",
+        ),
+        Lint::ShapeDependent => (
+            "A kernel that is correct only for some shapes of its workgroups",
+            "An operation needs its threads together, and whether they are depends on a size of the \
+             workgroup that neither the kernel nor a launch in its file states.",
+            "State the shape with `--group-shape` or in the project file.",
+        ),
         Lint::DivergentDerivative => (
             "A derivative or implicit-LOD sample that not all threads of a quad may reach together",
             "A derivative needs the values of all four threads of a quad. If some of them have gone \

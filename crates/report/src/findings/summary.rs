@@ -47,7 +47,7 @@ impl<'a> Summary<'a> {
             bad_files: files().filter(|it| !it.failures.is_empty()).count(),
             entry_points: files().map(|it| it.entry_points.len()).sum(),
             proved: operations(Answer::Proved),
-            faulty: operations(Answer::Faulty),
+            faulty: operations(Answer::Faulty) + operations(Answer::ShapeDependent),
             not_checked: operations(Answer::NotChecked),
             errors: report.count(Level::Deny),
             warnings: report.count(Level::Warn),
@@ -86,6 +86,12 @@ impl fmt::Display for Summary<'_> {
             _ => writeln!(out, "Processors: {}.", processors.join(", "))?,
         }
         let total = self.proved + self.faulty + self.not_checked;
+        if self.report.uses_conventions && total > 0 {
+            writeln!(
+                out,
+                "Assumed of unknown shapes: an axis that is never read has size 1, and a group is whole subgroups."
+            )?;
+        }
         write!(out, "{}", counted(total, "synchronising operation"))?;
         if total > 0 {
             write!(

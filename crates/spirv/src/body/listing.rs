@@ -11,7 +11,7 @@ use wavelens_core::{Block, Inst, Listing, Place, Value};
 
 use super::{Body, Name};
 use crate::grammar::Word;
-use crate::module::Def;
+use crate::module::{Def, Shape};
 use crate::rules::Effect;
 use crate::words::Raw;
 
@@ -111,6 +111,18 @@ impl Listing for Body<'_> {
         variables.sort();
         variables.dedup();
         variables
+    }
+
+    fn source_reads(&self) -> Vec<(Value, String)> {
+        self.named_reads()
+    }
+
+    fn is_integer(&self, value: Value) -> bool {
+        match self.values[value.index()].name {
+            Name::None => false,
+            Name::Axis(_) => true,
+            Name::Id(id) => self.module.type_of(id).shape == Shape::Integer,
+        }
     }
 }
 

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use rspirv::spirv::Op;
 use wavelens_core::{
-    Access, Arithmetic, Facts, Graph, IdBits, Inst, Meanings, MemoryEvent, Operator, Piece, Role,
-    Scope, Source, Storage, Value, Variable,
+    Access, Algebra, Arithmetic, Assertion, BuiltIn, Facts, Geometry, Graph, IdBits, Inst,
+    LaneOperation, Meanings, MemoryEvent, Operator, Piece, Role, Scope, Source, Storage, Value,
+    Variable,
 };
 
 use super::{Body, Detail, Name};
@@ -62,6 +63,44 @@ impl Meanings for Body<'_> {
     /// A thread that has waited for a lock may come back in another subgroup.
     fn has_independent_lanes(&self) -> bool {
         self.may_repack
+    }
+
+    fn built_in(&self, value: Value) -> Option<BuiltIn> {
+        self.find_built_in(value)
+    }
+
+    fn geometry(&self) -> Geometry {
+        self.group_geometry()
+    }
+
+    fn lane_operations(&self) -> Vec<(Inst, LaneOperation)> {
+        let describe = |&inst| Some((inst, self.lane_operation(inst)?));
+        self.group_operations.iter().filter_map(describe).collect()
+    }
+
+    fn indices(&self, inst: Inst, indices: &mut Vec<(Value, i64, u32)>) -> Option<u32> {
+        let before = indices.len();
+        let width = self.append_indices(inst, indices);
+        if width.is_none() {
+            indices.truncate(before);
+        }
+        width
+    }
+
+    fn operation_key(&self, inst: Inst) -> Option<u64> {
+        self.key(inst)
+    }
+
+    fn algebra(&self, inst: Inst) -> Algebra {
+        self.find_algebra(inst)
+    }
+
+    fn assertion(&self, inst: Inst) -> Option<Assertion> {
+        (self.raw(inst).is(Op::AssumeTrueKHR) && self.node(inst).is_listed).then_some(())?;
+        self.operands_of(inst)
+            .first()
+            .copied()
+            .map(Assertion::Holds)
     }
 
     fn edge_taken(&self, terminator: Inst, bits: u64) -> Option<usize> {
@@ -140,7 +179,14 @@ impl Meanings for Body<'_> {
             let operator = Operator::Resize { to, signed };
             Some(Arithmetic::new(operator, width, &[source(3)?]))
         };
+        let of_one_width = |(operator, count), first: usize| {
+            let alike = |position| source(position).filter(|_| width_at(position) == Some(to));
+            let operands: Option<Vec<_>> = (first..first + count).map(alike).collect();
+            Some(Arithmetic::new(operator, to, &operands?))
+        };
         let (operator, swaps) = match raw.op()? {
+            Op::BitCount => return of_one_width((Operator::CountOnes, 1), 3),
+            Op::ExtInst => return of_one_width(self.module.set(raw)?.operator(raw.word(4))?, 5),
             Op::UConvert | Op::Bitcast | Op::CopyObject => return resize(false),
             Op::SConvert => return resize(true),
             Op::Not | Op::LogicalNot => {
@@ -160,7 +206,15 @@ impl Meanings for Body<'_> {
             return None;
         }
         operands.rotate_left(usize::from(swaps));
-        Some(Arithmetic::new(operator, first_width, &operands))
+        let mut arithmetic = Arithmetic::new(operator, first_width, &operands);
+        if matches!(
+            raw.op()?,
+            Op::IAdd | Op::ISub | Op::IMul | Op::ShiftLeftLogical
+        ) {
+            arithmetic.is_exact_signed = flags.has(Flags::NO_SIGNED_WRAP);
+            arithmetic.is_exact_unsigned = flags.has(Flags::NO_UNSIGNED_WRAP);
+        }
+        Some(arithmetic)
     }
 
     fn integer(&self, input: Value) -> Option<u64> {

@@ -1,8 +1,12 @@
 //! A function as the analysis sees it.
 
 mod demands;
+mod indices;
+mod launch;
 mod listing;
 mod meanings;
+mod operations;
+mod reads;
 mod sources;
 
 use rustc_hash::FxHashMap;
@@ -38,6 +42,10 @@ pub struct Body<'m> {
     pub(crate) accesses: Vec<Access>,
     /// What is known of each thread id, and up to which scope.
     pub(crate) ids: Vec<(IdBits, Scope)>,
+    /// Of each thread id that is loaded whole, the first of the three values in a row that are its axes.
+    pub(crate) first_axes: Vec<Value>,
+    /// The operations of a whole quad, subgroup or workgroup.
+    pub(crate) group_operations: Vec<Inst>,
     pub(crate) calls: Vec<(Inst, Func)>,
     pub(crate) exchanges: Vec<(Inst, Exchange)>,
     pub(crate) tokens: Vec<(Inst, Value)>,
@@ -116,6 +124,8 @@ impl<'m> Body<'m> {
 
             accesses: Vec::new(),
             ids: Vec::new(),
+            first_axes: Vec::new(),
+            group_operations: Vec::new(),
             calls: Vec::new(),
             exchanges: Vec::new(),
             tokens: Vec::new(),

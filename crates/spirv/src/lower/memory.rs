@@ -305,6 +305,7 @@ impl Lowering<'_, '_> {
                     self.emit(InstKind::Pure, detail, false);
                     axis
                 });
+                self.body.first_axes.push(axes[0]);
                 self.body.operands.extend(axes);
                 self.output(Reach::OPERANDS);
                 self.emit(InstKind::Pure, Detail::Axes, true);

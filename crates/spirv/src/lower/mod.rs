@@ -160,6 +160,9 @@ impl<'m> Lowering<'m, '_> {
             Effect::Variable => return self.variable(),
             Effect::TwoResults => return self.two_results(),
             Effect::Remark => {
+                if raw.is(Op::AssumeTrueKHR) {
+                    self.operand(1)?;
+                }
                 self.emit(InstKind::Opaque, Detail::None, true);
                 return Ok(());
             }
@@ -177,6 +180,7 @@ impl<'m> Lowering<'m, '_> {
                 let (reach, exchange) = group.rule(operands, |id| module.constant(id));
                 let exchange = exchange.filter(|_| !self.body.may_repack);
                 let inst = self.tangled(reach);
+                self.body.group_operations.push(inst);
                 self.body.exchanges.extend(exchange.map(|it| (inst, it)));
                 return Ok(());
             }

@@ -39,6 +39,11 @@ impl Flags {
     pub const ESCAPES: Self = Self(1 << 12);
     /// It saturates, or may be computed in fewer bits, so its opcode does not give its bits.
     pub const INEXACT: Self = Self(1 << 13);
+    pub const NO_SIGNED_WRAP: Self = Self(1 << 14);
+    pub const NO_UNSIGNED_WRAP: Self = Self(1 << 15);
+    pub const NO_CONTRACTION: Self = Self(1 << 16);
+    /// It has a rounding mode, or fast-math flags, of its own.
+    pub const ROUNDED: Self = Self(1 << 17);
 
     /// Those that hold for all of what a pointer points into.
     const OF_MEMORY: Self = Self((1 << 5) - 1);
@@ -47,6 +52,10 @@ impl Flags {
     #[inline]
     pub fn has(self, flags: Self) -> bool {
         self.0 & flags.0 != 0
+    }
+
+    pub fn bits(self) -> u32 {
+        self.0
     }
 
     #[inline]
@@ -114,6 +123,10 @@ impl Decorations {
             Some(Decoration::Block) => Flags::BLOCK,
             Some(Decoration::BufferBlock) => Flags::BUFFER_BLOCK,
             Some(Decoration::SaturatedConversion | Decoration::RelaxedPrecision) => Flags::INEXACT,
+            Some(Decoration::NoSignedWrap) => Flags::NO_SIGNED_WRAP,
+            Some(Decoration::NoUnsignedWrap) => Flags::NO_UNSIGNED_WRAP,
+            Some(Decoration::NoContraction) => Flags::NO_CONTRACTION,
+            Some(Decoration::FPRoundingMode | Decoration::FPFastMathMode) => Flags::ROUNDED,
             Some(Decoration::CPacked) => Flags::PACKED,
             Some(Decoration::LinkageAttributes) => Flags::LINKED,
             Some(Decoration::ReferencedIndirectlyINTEL) => Flags::ESCAPES,

@@ -6,6 +6,7 @@ mod names;
 mod read;
 
 mod stages;
+mod tables;
 mod types;
 mod usage;
 
@@ -55,6 +56,7 @@ pub struct Module {
     shares_outputs: bool,
     names: OnceLock<names::Names>,
     debug: OnceLock<debug::Debug>,
+    tables: OnceLock<tables::Tables>,
 }
 
 /// What an id stands for.

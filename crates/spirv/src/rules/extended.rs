@@ -2,6 +2,7 @@
 
 use rspirv::grammar::{ExtendedInstruction, ext_inst_table};
 use rspirv::spirv::{GlslStd450Op, OpenclStd100Op};
+use wavelens_core::Operator;
 
 use super::{Effect, Group};
 
@@ -59,6 +60,38 @@ impl Set {
             Kind::OpenClDebug => Some(false),
             _ => None,
         }
+    }
+
+    /// What an instruction computes of integers, with how many operands it takes.
+    pub fn operator(&self, number: u32) -> Option<(Operator, usize)> {
+        use {GlslStd450Op::*, OpenclStd100Op::*};
+        Some(match self.decode(number) {
+            (Some(SMin), _) | (_, Some(s_min)) => (Operator::Minimum { signed: true }, 2),
+            (Some(UMin), _) | (_, Some(u_min)) => (Operator::Minimum { signed: false }, 2),
+            (Some(SMax), _) | (_, Some(s_max)) => (Operator::Maximum { signed: true }, 2),
+            (Some(UMax), _) | (_, Some(u_max)) => (Operator::Maximum { signed: false }, 2),
+            (_, Some(popcount)) => (Operator::CountOnes, 1),
+            (_, Some(ctz)) => (Operator::TrailingZeros, 1),
+            (_, Some(clz)) => (Operator::LeadingZeros, 1),
+            _ => return None,
+        })
+    }
+
+    /// Whether its two operands can change places. Those of `FMin` and `FMax` cannot, since either
+    /// may be the result if one is a NaN.
+    pub fn is_commutative(&self, number: u32) -> bool {
+        use {GlslStd450Op::*, OpenclStd100Op::*};
+        matches!(
+            self.decode(number),
+            (Some(NMin | NMax), _) | (_, Some(fmin | fmax))
+        )
+    }
+
+    fn decode(&self, number: u32) -> (Option<GlslStd450Op>, Option<OpenclStd100Op>) {
+        (
+            GlslStd450Op::from_u32(number).filter(|_| self.kind == Kind::Glsl),
+            OpenclStd100Op::from_u32(number).filter(|_| self.kind == Kind::OpenCl),
+        )
     }
 
     pub fn effect(&self, number: u32) -> Effect {

@@ -5,6 +5,7 @@ mod cases;
 mod damage;
 mod limits;
 mod listing;
+mod meanings;
 
 use wavelens_core::{
     Block, Function, Inst, Listing, Procedure, Scope, SyntaxError, ThisThread,

@@ -22,7 +22,7 @@ pub(super) fn register_intrinsic(name: &str) -> Option<String> {
 
 impl Statement<'_> {
     /// The intrinsic for a `mov` from a special register.
-    pub(super) fn register_read(&self) -> Option<String> {
+    pub(crate) fn register_read(&self) -> Option<String> {
         match self.operands[..] {
             [_, Operand::Plain(Term::Name(name))] if self.opcode.starts_with("mov.") => {
                 register_intrinsic(name)

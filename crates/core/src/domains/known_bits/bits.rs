@@ -1,10 +1,11 @@
 //! What is known of an integer's bits, and how operations change that.
 
+use crate::domains::fold::fold;
 use crate::{IdBits, Operator};
 
 /// Facts about an integer that is computed from thread ids and from other values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Bits {
+pub(crate) struct Bits {
     /// The bits in which two threads can differ although they agree on the other values.
     pub varying: u64,
     /// The bits that can be one.
@@ -77,6 +78,12 @@ impl Bits {
         Self::new(varying, possible, ones)
     }
 
+    /// The same, with these `bits` as its lowest `count`.
+    pub fn with_low_bits(self, bits: u64, count: u32) -> Self {
+        let with = |own: u64| own & !low_bits(count) | bits & low_bits(count);
+        Self::new(self.varying, with(self.possible), with(self.ones))
+    }
+
     pub fn as_constant(self) -> Option<u64> {
         (self.possible == self.ones).then_some(self.ones)
     }
@@ -117,6 +124,11 @@ impl Bits {
 /// The result of `operator` on `operands` of `width` bits.
 pub(super) fn apply(operator: Operator, width: u32, operands: [Bits; 3]) -> Bits {
     let [a, b, c] = operands.map(|operand| operand.truncate(width));
+    if let [Some(a), Some(b), Some(c)] = [a, b, c].map(Bits::as_constant)
+        && let Some(bits) = fold(operator, width, [a, b, c])
+    {
+        return Bits::constant(bits);
+    }
     let varying = a.varying | b.varying;
     let unknown = Bits::new(if varying == 0 { 0 } else { u64::MAX }, u64::MAX, 0);
     let extend_sign = |bits: u64| ((bits << (64 - width)) as i64 >> (64 - width)) as u64;
@@ -184,6 +196,12 @@ pub(super) fn apply(operator: Operator, width: u32, operands: [Bits; 3]) -> Bits
         (Operator::Select, _) => {
             let either = b.either(c);
             Bits::new(u64::MAX, either.possible, either.ones)
+        }
+        (Operator::Minimum { signed }, _) if !signed || are_natural => {
+            unknown.at_most(a.max.min(b.max))
+        }
+        (Operator::Maximum { signed }, _) if !signed || are_natural => {
+            unknown.at_most(a.max.max(b.max))
         }
         _ => unknown,
     };

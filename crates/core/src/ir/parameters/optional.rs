@@ -8,9 +8,9 @@ use std::ops::Range;
 
 use super::WithPhis;
 use crate::{
-    Access, Arithmetic, Block, Demand, Facts, Func, Function, IdBits, Inst, Listing, Meanings,
-    MemoryEvent, Needs, Piece, Place, Procedure, Refined, Regions, Role, Scope, Source, Value,
-    Variable,
+    Access, Algebra, Arithmetic, Assertion, Block, BuiltIn, Demand, Facts, Func, Function,
+    Geometry, IdBits, Inst, LaneOperation, Listing, Meanings, MemoryEvent, Needs, Piece, Place,
+    Procedure, Refined, Regions, Role, Scope, Source, Value, Variable,
 };
 
 /// Gives every default answer. It describes the added phis.
@@ -37,10 +37,15 @@ impl<F: Function> WithPhis<F> {
 }
 
 impl<F: Function> Meanings for WithPhis<F> {
+    fn built_in(&self, value: Value) -> Option<BuiltIn> {
+        (value.index() < self.function.num_values()).then(|| self.own_meanings().built_in(value))?
+    }
+
     forward!(own_meanings() {
         fn integer(input: Value) -> Option<u64>;
-        fn size_axis(value: Value) -> Option<usize>;
-        fn axis_bits(axis: usize, scope: Scope) -> Option<IdBits>;
+        fn geometry() -> Geometry;
+        fn lane_operations() -> Vec<(Inst, LaneOperation)>;
+        fn may_end_threads() -> bool;
         fn variables_at_entry() -> Vec<Variable>;
         fn starts_threads() -> bool;
         fn regions(value: Value) -> Option<Regions>;
@@ -58,7 +63,10 @@ impl<F: Function> Meanings for WithPhis<F> {
         fn components(inst: Inst, limit: usize, components: &mut Vec<Range<u32>>) -> bool;
         fn arithmetic(inst: Inst) -> Option<Arithmetic>;
         fn id_bits(inst: Inst, scope: Scope) -> Option<IdBits>;
-        fn id_axis(inst: Inst) -> Option<usize>;
+        fn indices(inst: Inst, indices: &mut Vec<(Value, i64, u32)>) -> Option<u32>;
+        fn operation_key(inst: Inst) -> Option<u64>;
+        fn algebra(inst: Inst) -> Algebra;
+        fn assertion(inst: Inst) -> Option<Assertion>;
         fn edge_taken(terminator: Inst, bits: u64) -> Option<usize>;
         fn constant_operand(inst: Inst, position: usize) -> Source;
         fn call_context(call: Inst) -> u32;
@@ -95,6 +103,7 @@ impl<F: Listing> Listing for WithPhis<F> {
         fn own_place() -> Option<Place>;
         fn source_name() -> Option<String>;
         fn variables() -> Vec<(Value, String)>;
+        fn source_reads() -> Vec<(Value, String)>;
     });
 
     fn block_name(&self, block: Block) -> Cow<'_, [u8]> {
@@ -134,5 +143,9 @@ impl<F: Listing> Listing for WithPhis<F> {
             true => self.function.places(inst),
             false => Vec::new(),
         }
+    }
+
+    fn is_integer(&self, value: Value) -> bool {
+        value.index() < self.function.num_values() && self.function.is_integer(value)
     }
 }

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::Input;
 use super::parts::Parts;
-use super::rewrite::{Cursor, Rewrite, ScopeSet};
+use super::rewrite::{Cursor, Rewrite};
+use crate::body::ScopeSet;
 use crate::body::{Op, Rules};
 use crate::{Access, Arithmetic, Inst, InstKind, Operator, Origin, Rule, Scope, Source, Value};
 

@@ -9,7 +9,7 @@ use super::slots::{Slots, Use};
 use crate::body::{Op, Rules, ends};
 use crate::memory::points_to::Location;
 use crate::support::Table;
-use crate::{Access, Cause, Inst, InstKind, Origin, Piece, Source, Topic, Value};
+use crate::{Access, Cause, Inst, InstKind, Origin, Piece, Source, Storage, Topic, Value};
 
 pub(super) struct Contents<'a> {
     input: &'a Input<'a>,
@@ -54,7 +54,16 @@ impl<'a> Contents<'a> {
                 Some(Source::Undefined) => blank,
                 Some(Source::PartlyUndefined) => rewrite.undefined(),
                 Some(Source::Bits(all)) => rewrite.slice_of_constant(all, bits.start, bits.len()),
-                Some(_) => rewrite.input(Rules::OPERANDS),
+                Some(_) => {
+                    let constant = rewrite.input(Rules::OPERANDS);
+                    let mut variables = body.variables.iter();
+                    if variables
+                        .any(|it| it.address == slot.address && it.storage == Storage::HostArgument)
+                    {
+                        rewrite.additions.arguments.push(constant);
+                    }
+                    constant
+                }
                 // What a caller passes may be undefined too.
                 None => {
                     let passed = rewrite.source(Rules::NEVER, Origin::Load);

@@ -16,7 +16,7 @@ use components::Components;
 use contents::Contents;
 use demand::Need;
 pub(crate) use parts::{Part, Parts};
-pub(crate) use rewrite::{Additions, Cursor, Rewrite, ScopeSet};
+pub(crate) use rewrite::{Additions, Cursor, Rewrite};
 use slots::Slots;
 pub(crate) use trail::Trail;
 

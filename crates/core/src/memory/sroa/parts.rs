@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rewrite::{Cursor, Rewrite, ScopeSet};
+use super::rewrite::{Cursor, Rewrite};
 use super::{Input, MAX_PARTS};
+use crate::body::ScopeSet;
 use crate::body::{Body, Rules};
 use crate::support::{NONE, Table};
 use crate::{Inst, InstKind, Origin, Piece, Rule, Source, Value};

@@ -6,32 +6,16 @@ use rustc_hash::FxHashMap;
 
 use super::parts::Part;
 use super::trail::Trail;
-use crate::body::{Body, Rules};
+use crate::body::{Body, Rules, ScopeSet};
 use crate::support::{Lists, NONE, Table};
 use crate::{Inst, InstKind, Origin, Scope, Source, Value};
-
-/// A set of scopes.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct ScopeSet(u8);
-
-impl ScopeSet {
-    pub const ALL: Self = Self(u8::MAX);
-
-    pub fn insert(&mut self, scope: Scope) {
-        self.0 |= 1 << scope as u8;
-    }
-
-    #[inline]
-    pub fn contains(self, scope: Scope) -> bool {
-        self.0 >> scope as u8 & 1 != 0
-    }
-}
 
 pub(crate) struct Added {
     /// The body's instruction that it stands for. A slot's phi has the first of its block.
     pub origin: Inst,
     pub kind: InstKind,
     pub output: Value,
+    scopes: ScopeSet,
     operands: Range<u32>,
 }
 
@@ -44,6 +28,8 @@ pub(crate) struct Additions {
     pub redefined: Vec<ScopeSet>,
     /// The added inputs that may be undefined.
     pub undefined: Vec<Value>,
+    /// The added inputs that the host passes.
+    pub arguments: Vec<Value>,
     /// The values that may be sources of divergence though their clients do not say so.
     pub sources: Vec<(Value, Origin)>,
     /// Whether some slot would have cost too much to follow.
@@ -53,6 +39,11 @@ pub(crate) struct Additions {
 }
 
 impl Additions {
+    /// Whether `value` is taken from a slot or from the parts of another, and not from its own instruction.
+    pub fn is_replaced(&self, value: Value) -> bool {
+        self.redefined.get(value.index()) == Some(&ScopeSet::ALL)
+    }
+
     #[inline]
     pub fn is_added(&self, inst: Inst) -> bool {
         !self.redefined.is_empty() && inst.0 >= self.first_inst
@@ -79,6 +70,8 @@ pub(crate) struct Rewrite {
     first: Table<u32>,
     next: Table<u32>,
     last_phi: Table<u32>,
+    /// For some blocks, an instruction that was the last before the terminators.
+    ends: FxHashMap<u32, u32>,
     /// For each value, the place after which it and all its parts exist. An input has none.
     homes: Table<Option<Cursor>>,
     /// The start of the function, where the pieces of inputs are made.
@@ -107,6 +100,7 @@ impl Rewrite {
             first: Table::filled(blocks, NONE),
             next: Table::filled(body.num_insts(), NONE),
             last_phi: Table::filled(blocks, NONE),
+            ends: FxHashMap::default(),
             homes: Table::filled(body.num_values(), None),
             start: Cursor::after(first, entry, InstKind::Phi),
             constants: FxHashMap::default(),
@@ -177,7 +171,8 @@ impl Rewrite {
         for added in self.insts {
             let entries = self.operands.slice(added.operands).iter().copied();
             let outputs = std::iter::once(added.output);
-            body.add_inst((added.kind, added.origin), entries, outputs);
+            let inst = body.add_inst((added.kind, added.origin), entries, outputs);
+            body.insts[inst.0].scopes = added.scopes;
         }
         body.set_order(order);
         self.additions
@@ -278,6 +273,7 @@ impl Rewrite {
             origin: cursor.origin,
             kind,
             output,
+            scopes: ScopeSet::ALL,
             operands: start..self.operands.count(),
         });
         let inst = self.next.count();
@@ -305,9 +301,72 @@ impl Rewrite {
 
     /// Makes the body's own `value` a function of `inputs` within `scopes`.
     pub fn redefine(&mut self, at: &mut Cursor, value: Value, scopes: ScopeSet, inputs: &[Value]) {
-        self.additions.redefined[value.index()] = scopes;
+        self.additions.redefined[value.index()].add(scopes);
         self.has_gain = true;
         self.insert(at, at.kind, value, inputs.iter().map(|&it| (it, NONE)));
+        self.insts.last_mut().expect("it was just added").scopes = scopes;
+    }
+
+    /// Makes sure that [`Self::apply`] adds everything, for the sake of verdicts on the added values.
+    pub fn keep(&mut self) {
+        self.has_gain = true;
+    }
+
+    /// The place after the phis of `block`.
+    pub fn start_of(&self, body: &Body, block: u32) -> Cursor {
+        let origin = body.insts(block).find(|&it| body.kind(it) != InstKind::Phi);
+        Cursor {
+            inst: self.last_phi[block],
+            ..Cursor::after(origin.unwrap_or(Inst(0)), block, InstKind::Pure)
+        }
+    }
+
+    /// The place before the terminators of `block`.
+    pub fn end_of(&mut self, body: &Body, block: u32) -> Cursor {
+        let mut inst = self.ends.get(&block).copied().unwrap_or(NONE);
+        loop {
+            let next = *self.link(block, inst);
+            let kind = |it| self.added(it).map_or_else(|| body.kind(it), |it| it.0.kind);
+            if next == NONE || kind(Inst(next)) == InstKind::Terminator {
+                break;
+            }
+            inst = next;
+        }
+        self.ends.insert(block, inst);
+        Cursor {
+            inst,
+            ..Cursor::after(
+                body.terminator(block).unwrap_or(Inst(0)),
+                block,
+                InstKind::Pure,
+            )
+        }
+    }
+
+    /// Replaces operands of the added instructions. `new` gets each with the block that reads it.
+    pub fn replace_operands(&mut self, new: impl Fn(Value, u32) -> Option<Value>) {
+        let blocks =
+            (0..self.first.count()).flat_map(|block| self.insts(block).map(move |it| (block, it)));
+        let added = blocks.filter_map(|(block, it)| Some((block, self.added(it)?.0)));
+        let added: Vec<_> = added
+            .map(|(block, it)| (block, it.output, it.operands.clone()))
+            .collect();
+        for (block, output, entries) in added {
+            for entry in entries {
+                let (old, from) = self.operands[entry];
+                let Some(value) =
+                    new(old, if from == NONE { block } else { from }).filter(|&it| it != output)
+                else {
+                    continue;
+                };
+                self.operands[entry].0 = value;
+                if let Some(trail) = self.trail()
+                    && let Some(&via) = trail.routes.get(&(output, old))
+                {
+                    trail.route_rest(output, value, via);
+                }
+            }
+        }
     }
 
     /// A new phi, and where its `count` entries start among the operands. They must be filled in.

@@ -97,6 +97,16 @@ impl Trail {
         self.route(output, rest, previous);
     }
 
+    /// Notes that the phi `copy` stands for some of what `phi` holds.
+    pub fn copy_phi(&mut self, phi: Value, copy: Value) {
+        if let Some(&writer) = self.writers.get(&phi) {
+            self.writers.insert(copy, writer);
+        }
+        if let Some(&slot) = self.slot_phis.get(&phi) {
+            self.slot_phis.insert(copy, slot);
+        }
+    }
+
     /// Notes that `part` enters a slot's `phi` as `entry`. `is_avoidable` says whether a path to
     /// the phi can miss a block.
     pub(super) fn enter_phi(

@@ -71,11 +71,13 @@ struct cluster_group {
 __WL_DEVICE cluster_group this_cluster() { return {}; }
 #endif
 
-#define __WL_COLLECTIVES(mask, width)                                                              \
+#define __WL_VOTES(mask)                                                                           \
   __WL_DEVICE void sync() const { __syncwarp(mask); }                                              \
   __WL_DEVICE int any(int holds) const { return __any_sync(mask, holds); }                         \
   __WL_DEVICE int all(int holds) const { return __all_sync(mask, holds); }                         \
-  __WL_DEVICE __wl_mask ballot(int holds) const { return __ballot_sync(mask, holds); }             \
+  __WL_DEVICE __wl_mask ballot(int holds) const { return __ballot_sync(mask, holds); }
+#define __WL_COLLECTIVES(mask, width)                                                              \
+  __WL_VOTES(mask)                                                                                 \
   __WL_MEMBER(shfl, mask, width) __WL_MEMBER(shfl_up, mask, width)                                 \
   __WL_MEMBER(shfl_down, mask, width) __WL_MEMBER(shfl_xor, mask, width)
 #define __WL_MEMBER(name, mask, width)                                                             \
@@ -98,7 +100,27 @@ __WL_DEVICE thread_block_tile<Size> tiled_partition(const Parent &) { return {};
 struct coalesced_group {
   __wl_mask __mask;
   __WL_COUNTS(__popcll(__mask & ((1ull << __wl_lane()) - 1)), __popcll(__mask))
-  __WL_COLLECTIVES(__mask, warpSize)
+  __WL_VOTES(__mask)
+  // A shuffle names a rank, whose lane a binary search finds. One beyond the group is the caller's.
+  __WL_DEVICE int __step(int lane, int step, uint rank) const {
+    return lane + step * (__popcll(__mask & ((1ull << (lane + step)) - 1)) <= rank);
+  }
+  __WL_DEVICE int __find(uint rank) const {
+    int lane = __step(__step(__step(0, 32, rank), 16, rank), 8, rank);
+    return __step(__step(__step(lane, 4, rank), 2, rank), 1, rank);
+  }
+  __WL_DEVICE int __lane_of(uint rank) const {
+    return __wl_lane() + (rank < size()) * (__find(rank) - __wl_lane());
+  }
+  template <class T> __WL_DEVICE T shfl(T value, uint rank) const {
+    return __shfl_sync(__mask, value, __find(rank % size()));
+  }
+  template <class T> __WL_DEVICE T shfl_up(T value, int delta) const {
+    return __shfl_sync(__mask, value, __lane_of(thread_rank() - delta));
+  }
+  template <class T> __WL_DEVICE T shfl_down(T value, int delta) const {
+    return __shfl_sync(__mask, value, __lane_of(thread_rank() + delta));
+  }
 };
 __WL_DEVICE coalesced_group coalesced_threads() { return {__activemask()}; }
 

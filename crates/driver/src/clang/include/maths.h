@@ -107,8 +107,12 @@ __WL_INTRINSIC(double, longlong_as_double, __wl_ll)
 __WL_INTRINSIC(int, double2hiint, double) __WL_INTRINSIC(int, double2loint, double)
 __WL_INTRINSIC(double, hiloint2double, int, int)
 
-__WL_INTRINSIC(int, popc, uint) __WL_INTRINSIC(int, popcll, __wl_ull) __WL_INTRINSIC(int, clz, int)
-__WL_INTRINSIC(int, clzll, __wl_ll) __WL_INTRINSIC(int, ffs, int) __WL_INTRINSIC(int, ffsll, __wl_ll)
+// The analysis can compute with a count of bits that is as wide as its operand. None of these branches.
+__WL_INTRINSIC(int, popc, uint) __WL_INTRINSIC(int, clz, int)
+__WL_DEVICE int __popcll(__wl_ull x) { return __builtin_popcountll(x); }
+__WL_DEVICE int __clzll(__wl_ll x) { return __builtin_clzll(x | 1) + (x == 0); }
+__WL_DEVICE int __ffs(int x) { return __builtin_ffs(x); }
+__WL_DEVICE int __ffsll(__wl_ll x) { return __builtin_ffsll(x); }
 __WL_INTRINSIC(uint, brev, uint) __WL_INTRINSIC(__wl_ull, brevll, __wl_ull)
 __WL_INTRINSIC(uint, byte_perm, uint, uint, uint) __WL_INTRINSIC(uint, sad, int, int, uint)
 __WL_INTRINSIC(uint, usad, uint, uint, uint) __WL_INTRINSIC(int, mul24, int, int)

@@ -9,13 +9,28 @@ const WIDTH: u32 = 5;
 fn operators() -> Vec<Operator> {
     use Operator::*;
     let mut all = vec![
-        And, Or, Xor, Add, Subtract, Multiply, ShiftLeft, Equality, Select,
+        And,
+        Or,
+        Xor,
+        Add,
+        Subtract,
+        Multiply,
+        ShiftLeft,
+        Equality,
+        Select,
+        CountOnes,
+        TrailingZeros,
+        LeadingZeros,
     ];
     for signed in [false, true] {
         all.extend([Divide { signed }, Remainder { signed }]);
         all.extend([ShiftRight { signed }, Order { signed }]);
         all.extend([false, true].map(|or_equal| Less { signed, or_equal }));
-        all.push(Equal { negated: signed });
+        all.extend([
+            Equal { negated: signed },
+            Minimum { signed },
+            Maximum { signed },
+        ]);
         all.extend([3, 8, 64].map(|to| Resize { to, signed }));
     }
     all
@@ -49,6 +64,11 @@ fn evaluate(operator: Operator, [a, b, c]: [u64; 3]) -> u64 {
         }
         Operator::Equal { negated } => ((a == b) != negated).into(),
         Operator::Select => [c, b][usize::from(a != 0)],
+        Operator::Minimum { signed } => read(a, signed).min(read(b, signed)) as u64,
+        Operator::Maximum { signed } => read(a, signed).max(read(b, signed)) as u64,
+        Operator::CountOnes => a.count_ones().into(),
+        Operator::TrailingZeros => a.trailing_zeros().min(WIDTH).into(),
+        Operator::LeadingZeros => (a.leading_zeros() - (64 - WIDTH)).into(),
     };
     result & low_bits(WIDTH)
 }

@@ -1,0 +1,310 @@
+//! What the author knows and the analysis cannot: uniform values, shapes and guarantees.
+
+mod names;
+mod required;
+mod syntax;
+
+use std::borrow::Cow;
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Result, bail};
+use wavelens_core::{
+    Declaration, Func, GroupShape, Guarantee, Launches, Listing, Options, Precision, Procedure,
+    Program, RayonPool, Scope, SyntaxError, Value, Workers,
+};
+
+use self::names::{Names, function_names};
+use self::required::Flag;
+pub use self::required::RequiredAssumptions;
+use self::syntax::Subject;
+pub use self::syntax::{Assumption, StatedGuarantee, StatedShape};
+use crate::clang::launches::{SourceLaunches, plain_name};
+use crate::selection::is_called;
+use crate::{Settings, Source, Task};
+
+/// What is known of one function.
+#[derive(Default)]
+struct Known {
+    uniform: Vec<(Value, Scope)>,
+    guarantees: Vec<(Value, Guarantee)>,
+    shapes: Vec<GroupShape>,
+}
+
+/// What is stated about one file.
+#[derive(Clone, Copy)]
+struct Resolver<'a> {
+    settings: &'a Settings,
+    required: &'a RequiredAssumptions,
+}
+
+/// An entry point.
+struct Kernel {
+    id: Func,
+    names: Vec<String>,
+    source_name: String,
+    /// The file and line of its definition, which the instances of a template share.
+    place: Option<(String, u32)>,
+}
+
+fn is_named(wanted: &str, own: &[String]) -> bool {
+    own.iter().any(|it| is_called(wanted, it.as_bytes()))
+}
+
+impl Resolver<'_> {
+    /// For each function, what is known of it. Empty if nothing is.
+    fn resolve<P>(&self, program: &P, source: &Source) -> Result<Vec<Known>, SyntaxError>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let settings = self.settings;
+        let all = || Vec::from_iter((0..program.num_functions()).map(Func::new));
+        let mut known = Vec::new();
+        if !settings.assumptions.is_empty() || !settings.guarantees.is_empty() {
+            known = self.resolve_values(program, &all())?;
+        }
+        let launches = source.compilation().map(|it| &it.launches);
+        let launches = launches.filter(|it| !it.is_empty());
+        if launches.is_some() || !settings.group_shapes.is_empty() {
+            known.resize_with(program.num_functions(), Known::default);
+            self.resolve_shapes(&kernels(program, all())?, launches, &mut known);
+        }
+        Ok(known)
+    }
+
+    fn resolve_values<P>(&self, program: &P, all: &[Func]) -> Result<Vec<Known>, SyntaxError>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let load = |id| program.declaration(id).has_body.then(|| program.load(id));
+        let names = RayonPool.map(all, |id| match load(id) {
+            Some(function) => function.map(|it| function_names(&it)),
+            None => Ok(Vec::new()),
+        });
+        let names = Names(names.into_iter().collect::<Result<_, _>>()?);
+        let known = RayonPool.map(all, |id| match load(id) {
+            Some(function) => Ok(self.resolve_in(&function?, &names.0[id.index()], &names)),
+            None => Ok(Known::default()),
+        });
+        known.into_iter().collect()
+    }
+
+    fn resolve_in(
+        &self,
+        function: &(impl Listing + Procedure),
+        own: &[String],
+        names: &Names,
+    ) -> Known {
+        let Settings {
+            assumptions,
+            guarantees,
+            ..
+        } = self.settings;
+        let mut known = Known::default();
+        if !assumptions.is_empty() {
+            let values = names.of_values(function);
+            for it in assumptions {
+                let named = self.find(Flag::AssumeUniform, &it.subject, own, &values);
+                known
+                    .uniform
+                    .extend(named.iter().map(|&value| (value, it.scope)));
+            }
+        }
+        if !guarantees.is_empty() {
+            let values = names.of_integers(function);
+            for it in guarantees {
+                let named = self.find(Flag::Assume, &it.subject, own, &values);
+                known
+                    .guarantees
+                    .extend(named.iter().map(|&value| (value, it.guarantee)));
+            }
+        }
+        known
+    }
+
+    /// Those of `values` that `subject` names, in the function that is called `own`.
+    fn find(
+        &self,
+        flag: Flag,
+        subject: &Subject,
+        own: &[String],
+        values: &[(Value, String)],
+    ) -> Vec<Value> {
+        let is_here = subject.function.iter().all(|it| is_named(it, own));
+        let named = values.iter().filter(|it| is_here && it.1 == subject.name);
+        let named: Vec<_> = named.map(|it| it.0).collect();
+        let prefixes = match subject.function {
+            Some(_) => own.iter().map(|name| format!("{name}:")).collect(),
+            None => vec![String::new()],
+        };
+        let others = (prefixes.iter())
+            .flat_map(|prefix| values.iter().map(move |it| format!("{prefix}{}", it.1)));
+        (self.required).note(flag, &subject.spelling(), !named.is_empty(), others);
+        named
+    }
+
+    fn resolve_shapes(
+        &self,
+        kernels: &[Kernel],
+        launches: Option<&SourceLaunches>,
+        known: &mut [Known],
+    ) {
+        let mut places: HashMap<_, BTreeSet<_>> = HashMap::new();
+        for it in kernels {
+            places
+                .entry(plain_name(&it.source_name))
+                .or_default()
+                .insert(&it.place);
+        }
+        for kernel in kernels {
+            let name = &kernel.source_name;
+            let mut shapes = self.stated_shapes(kernel);
+            if let Some(launches) = launches.filter(|_| shapes.is_empty()) {
+                shapes = launches.shapes(name, places[plain_name(name)].len() > 1);
+            }
+            known[kernel.id.index()].shapes = shapes;
+        }
+    }
+
+    fn stated_shapes(&self, kernel: &Kernel) -> Vec<GroupShape> {
+        let applies = |it: &&StatedShape| {
+            it.kernel.as_ref().is_none_or(|wanted| {
+                let is_match = is_named(wanted, &kernel.names);
+                let template = kernel.source_name.split('<').take(1).map(str::to_owned);
+                let others = template.chain([kernel.source_name.clone()]);
+                self.required
+                    .note(Flag::GroupShape, wanted, is_match, others);
+                is_match
+            })
+        };
+        let stated: Vec<_> = self.settings.group_shapes.iter().filter(applies).collect();
+        let rank = |it: &&StatedShape| (it.kernel.is_none(), it.age);
+        let best = stated.iter().map(rank).min();
+        let stated = stated.into_iter().filter(|it| Some(rank(it)) == best);
+        Vec::from_iter(BTreeSet::from_iter(stated.map(|it| it.shape)))
+    }
+}
+
+fn kernels<P>(program: &P, mut all: Vec<Func>) -> Result<Vec<Kernel>, SyntaxError>
+where
+    P: Program<Error = SyntaxError, Function: Listing>,
+{
+    all.retain(|&id| {
+        let declaration = program.declaration(id);
+        declaration.has_body && declaration.is_entry_point
+    });
+    let kernels = RayonPool.map(&all, |id| {
+        let function = program.load(id)?;
+        let names = function_names(&function);
+        Ok(Kernel {
+            id,
+            source_name: function.source_name().unwrap_or_else(|| names[0].clone()),
+            names,
+            place: function
+                .own_place()
+                .map(|it| (it.file.to_string(), it.line)),
+        })
+    });
+    kernels.into_iter().collect()
+}
+
+/// A task that does another under assumptions.
+pub struct Assume<'a, T> {
+    /// `None` at a precision that assumes nothing.
+    resolver: Option<Resolver<'a>>,
+    task: T,
+}
+
+impl<'a, T> Assume<'a, T> {
+    pub fn new(
+        settings: &'a Settings,
+        required: &'a RequiredAssumptions,
+        options: Options,
+        task: T,
+    ) -> Result<Self> {
+        let is_full = options.precision == Precision::Full;
+        if let Some(flag) = required.any_flag().filter(|_| !is_full) {
+            bail!("`{flag}` needs `--precision full`");
+        }
+        let resolver = is_full.then_some(Resolver { settings, required });
+        Ok(Self { resolver, task })
+    }
+}
+
+impl<T: Task> Task for Assume<'_, T> {
+    type Output = T::Output;
+
+    fn run<P>(self, source: &Source, program: &P) -> Result<T::Output>
+    where
+        P: Program<Error = SyntaxError, Function: Listing>,
+    {
+        let mut assuming = Assuming {
+            program,
+            known: Vec::new(),
+            follows_conventions: false,
+        };
+        if let Some(resolver @ Resolver { settings, required }) = self.resolver {
+            assuming.known = resolver
+                .resolve(program, source)
+                .map_err(|it| source.locate(it))?;
+            // A compiler may act on the verdicts for its IR.
+            assuming.follows_conventions = (source.is_compiled() || settings.is_for_checks)
+                && settings.any_group_shape != Some(true);
+            if !required.is_checked_later {
+                required.check_found()?;
+            }
+        }
+        self.task.run(source, &assuming)
+    }
+}
+
+struct Assuming<'a, P> {
+    program: &'a P,
+    /// For each function, or empty.
+    known: Vec<Known>,
+    follows_conventions: bool,
+}
+
+// A provided method that is not passed on here would hide the front end's.
+#[deny(clippy::missing_trait_methods)]
+impl<P: Program> Program for Assuming<'_, P> {
+    type Function = P::Function;
+    type Error = P::Error;
+
+    fn num_functions(&self) -> usize {
+        self.program.num_functions()
+    }
+
+    fn declaration(&self, function: Func) -> Declaration {
+        self.program.declaration(function)
+    }
+
+    fn references(&self, function: Func) -> impl Iterator<Item = Func> {
+        self.program.references(function)
+    }
+
+    fn assumptions(&self, id: Func, function: &P::Function) -> Vec<(Value, Scope)> {
+        let mut all = self.program.assumptions(id, function);
+        all.extend(self.known.get(id.index()).iter().flat_map(|it| &it.uniform));
+        all
+    }
+
+    fn launches(&self, id: Func, function: &Self::Function) -> Launches {
+        let mut launches = self.program.launches(id, function);
+        launches.follows_conventions |= self.follows_conventions;
+        if let Some(known) = self.known.get(id.index()) {
+            launches.guarantees.extend(&known.guarantees);
+            if !known.shapes.is_empty() {
+                launches.shapes.clone_from(&known.shapes);
+            }
+        }
+        launches
+    }
+
+    fn load(&self, function: Func) -> Result<P::Function, P::Error> {
+        self.program.load(function)
+    }
+
+    fn embedded_source(&self, file: &str) -> Option<Cow<'_, [u8]>> {
+        self.program.embedded_source(file)
+    }
+}

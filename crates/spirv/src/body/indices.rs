@@ -1,0 +1,79 @@
+//! How far each index moves an address, in memory whose layout a program can see.
+
+use rspirv::spirv::Op;
+use wavelens_core::{Access, Inst, Meanings, Value};
+
+use super::Body;
+use crate::module::Shape;
+use crate::words::Raw;
+
+/// An index that is no constant: its value, its step in bytes, and its width.
+type Index = (Value, i64, u32);
+
+impl Body<'_> {
+    /// See [`Meanings::indices`]. A failure may leave some appended.
+    pub(super) fn append_indices(&self, inst: Inst, indices: &mut Vec<Index>) -> Option<u32> {
+        let (module, raw) = (self.module, self.raw(inst));
+        let [result, base] = [1, 3].map(|position| module.type_of(raw.word(position)));
+        (self.node(inst).is_listed && result.class()? == base.class()?).then_some(())?;
+        let steps = match raw.op()? {
+            Op::Bitcast | Op::CopyObject => return result.bits,
+            Op::AccessChain | Op::InBoundsAccessChain => false,
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => true,
+            _ => return None,
+        };
+        let bytes = self.walk_chain(raw, steps, indices)?;
+        // An access counts in OpenCL's layout, and the two must not be mixed.
+        match self.access(inst) {
+            Some(Access::Offset { offset, .. }) if offset != bytes.checked_mul(8)? => None,
+            _ => result.bits,
+        }
+    }
+
+    /// Gives the constant part of the distance, in bytes. `steps` says whether the first index counts
+    /// whole targets.
+    fn walk_chain(&self, raw: Raw<'_>, steps: bool, indices: &mut Vec<Index>) -> Option<i64> {
+        let (module, tables) = (self.module, self.module.tables());
+        // The id of the type that has been reached.
+        let mut ty = module.definition(raw.word(3))?.word(1);
+        if !steps {
+            ty = module.definition(ty)?.word(3);
+        }
+        let mut offset = 0_i64;
+        for (position, &id) in raw.words_from(4).iter().enumerate() {
+            let (outer, index_type) = (module.definition(ty)?, module.type_of(id));
+            let width =
+                (index_type.bits).filter(|&it| index_type.shape == Shape::Integer && it <= 64)?;
+            // Indices are signed.
+            let index = (module.constant(id)).map(|it| (it << (64 - width)) as i64 >> (64 - width));
+            let (inner, is_dense) = match outer.op()? {
+                Op::TypePointer if steps && position == 0 => (outer.word(3), false),
+                Op::TypeArray | Op::TypeRuntimeArray => (outer.word(2), false),
+                // A vector that the chain starts at may be a column of a matrix that is stored by rows.
+                Op::TypeVector if module.is_opencl || position > 0 => (outer.word(2), true),
+                Op::TypeStruct => {
+                    let member = u32::try_from(index?).ok()?;
+                    let start = match module.is_opencl {
+                        true => module.component(module.type_of(ty), member)?.0 / 8,
+                        false => *tables.offsets.get(&(ty, member))?,
+                    };
+                    ty = *outer.words_from(2).get(member as usize)?;
+                    offset = offset.checked_add(start.into())?;
+                    continue;
+                }
+                // The layout of a matrix is a matter of the member that holds it.
+                _ => return None,
+            };
+            let step = i64::from(match is_dense || module.is_opencl {
+                true => module.type_of(inner).stride()? / 8,
+                false => *tables.strides.get(&ty)?,
+            });
+            match index {
+                Some(index) => offset = offset.checked_add(index.checked_mul(step)?)?,
+                None => indices.push((self.value_of(id)?, step, width)),
+            }
+            ty = inner;
+        }
+        Some(offset)
+    }
+}
