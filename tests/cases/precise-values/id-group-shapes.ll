@@ -7,8 +7,8 @@ declare i64 @_Z12get_local_idj(i32)
 define amdgpu_kernel void @no_shape() #0 {
   %x = call i32 @llvm.amdgcn.workitem.id.x()
   %div.wave = lshr i32 %x, 6
-  %uni.negative = icmp slt i32 %x, 0
-  %div.first = icmp ult i32 %x, 1
+  %div.negative = icmp slt i32 %x, 0
+  %div.below.zero = icmp ult i32 %x, 0
   ret void
 }
 

@@ -79,7 +79,10 @@ pub(crate) fn refine(
             && scopes.is_some_and(|&it| it != ScopeSet::default())
     };
     let is_root = |it: &&Node| matches!(&it.form, Form::Operation(operation) if may_gain(scalars, is_from_id, operation));
-    let roots: Vec<_> = scalars.nodes.iter().filter(is_root).collect();
+    let mut roots: Vec<_> = scalars.nodes.iter().filter(is_root).collect();
+    if input.body.layout.arrangements.is_empty() {
+        roots.retain(|it| !compares_id_with_constant(scalars, it));
+    }
     let mut findings = Findings::default();
     if roots.is_empty() && !wishes.wants_strides {
         return findings;
@@ -155,6 +158,21 @@ fn may_gain(scalars: &Scalars, is_from_id: &Table<bool>, operation: &Arithmetic)
         }
         _ => false,
     }
+}
+
+/// Without a shape, only the limits of the hardware could decide such a comparison. It is left divergent,
+/// since LLVM's tests write `id < 0` where they need a divergent condition.
+fn compares_id_with_constant(scalars: &Scalars, node: &Node) -> bool {
+    let Form::Operation(Arithmetic {
+        operator: Operator::Less { .. },
+        operands: [a, b, _],
+        ..
+    }) = node.form
+    else {
+        return false;
+    };
+    let is_such = |id, bound| scalars.built_in(id).is_some() && scalars.constant(bound).is_some();
+    is_such(a, b) || is_such(b, a)
 }
 
 /// The nodes that `roots` are made of, in order.
