@@ -179,6 +179,13 @@ impl Body {
         self.flow.cycles().innermost(Block(block)).is_some()
     }
 
+    /// Whether a phi in `block` may carry a value round a cycle. In an irreducible one, any may.
+    pub fn may_be_header(&self, block: u32) -> bool {
+        let cycles = self.flow.cycles();
+        (cycles.innermost(Block(block)))
+            .is_some_and(|it| cycles.header(it).0 == block || !cycles.is_reducible(it))
+    }
+
     pub fn num_blocks(&self) -> u32 {
         self.order.num_keys()
     }

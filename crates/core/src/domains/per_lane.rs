@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::known_bits::{Bits, LiveEdges, evaluate};
 use super::scalars::{Form, Node, Scalars};
 use crate::body::{BodyRef, ThreadLayout};
-use crate::{Block, BuiltIn, IdBits, Scope, Source, Value};
+use crate::{BuiltIn, IdBits, Scope, Source, Value};
 
 /// The most nodes that one value is followed through.
 const MAX_NODES: usize = 256;
@@ -98,7 +98,7 @@ impl<'a> Slice<'a> {
             };
             let node = &scalars.nodes[number];
             match node.form {
-                Form::Phi(_) if this.is_header(node.block) => continue,
+                Form::Phi(_) if this.body.may_be_header(node.block) => continue,
                 Form::Phi(_) => pending.extend(this.condition_before(node.block).map(|it| it.1)),
                 _ => {}
             }
@@ -107,12 +107,6 @@ impl<'a> Slice<'a> {
         this.nodes.extend(seen);
         this.nodes.sort_unstable();
         this
-    }
-
-    fn is_header(&self, block: u32) -> bool {
-        let cycles = self.body.flow.cycles();
-        (cycles.innermost(Block(block)))
-            .is_some_and(|it| cycles.header(it).0 == block || !cycles.is_reducible(it))
     }
 
     /// The immediate dominator of `block`, with the condition of its branch.
@@ -131,7 +125,7 @@ impl<'a> Slice<'a> {
     /// The phis of cycles at which it ends.
     pub fn carried(&self) -> impl Iterator<Item = &'a Node> {
         let nodes = self.nodes.iter().map(|&it| &self.scalars.nodes[it]);
-        nodes.filter(|it| matches!(it.form, Form::Phi(_)) && self.is_header(it.block))
+        nodes.filter(|it| matches!(it.form, Form::Phi(_)) && self.body.may_be_header(it.block))
     }
 
     /// In `thread`, or else in any. `pinned` gives some of the [carried](Self::carried) values.
@@ -149,7 +143,7 @@ impl<'a> Slice<'a> {
                     let own = built_in.and_then(|it| thread?.bits(it, &self.body.layout));
                     own.or(bits[Scope::Workgroup as usize].map(Bits::id))
                 }
-                Form::Phi(_) if self.is_header(node.block) => None,
+                Form::Phi(_) if self.body.may_be_header(node.block) => None,
                 Form::Phi(entries) => self.choose(node.block, entries, &all),
                 form => Some(evaluate(form, |it| all.bits(it), Scope::Subgroup)),
             };

@@ -228,18 +228,22 @@ impl Scalars {
         }
     }
 
+    /// Whether `source` is an extension of one bit.
+    pub fn is_widened(&self, source: Source) -> bool {
+        (self.operation(source))
+            .is_some_and(|it| matches!(it.operator, Operator::Resize { .. }) && it.width == 1)
+    }
+
     /// The condition that `source` is a widened copy of, or else itself.
     pub fn truth(&self, source: Source) -> Source {
-        let is_boolean = |source| match self.operation(source) {
-            Some(it) => matches!(it.operator, Operator::Resize { .. }) && it.width == 1,
-            None => false,
-        };
         let inner = |&source: &Source| {
             let operation = self.operation(source)?;
             let [a, b, _] = operation.operands;
             let is_copy = match operation.operator {
-                Operator::Resize { .. } => operation.width == 1 || is_boolean(a),
-                Operator::Equal { negated: true } => self.constant(b) == Some(0) && is_boolean(a),
+                Operator::Resize { .. } => operation.width == 1 || self.is_widened(a),
+                Operator::Equal { negated: true } => {
+                    self.constant(b) == Some(0) && self.is_widened(a)
+                }
                 _ => false,
             };
             is_copy.then_some(a)

@@ -137,10 +137,10 @@ impl Conditions {
                 (Operator::Xor, 1, _) if is(b, 1) => pending.push((a, !truth)),
                 // A truth value that is widened, or cut back from that.
                 (Operator::Resize { .. }, 1, _) => pending.push((a, truth)),
-                (Operator::Resize { to: 1, .. }, ..) if is_widened(scalars, a) => {
+                (Operator::Resize { to: 1, .. }, ..) if scalars.is_widened(a) => {
                     pending.push((a, truth))
                 }
-                (Operator::Equal { negated }, ..) if is(b, 0) && is_widened(scalars, a) => {
+                (Operator::Equal { negated }, ..) if is(b, 0) && scalars.is_widened(a) => {
                     pending.push((a, truth == negated));
                 }
                 (Operator::Equal { negated }, ..) if is(b, 0) && truth != negated => {
@@ -196,11 +196,6 @@ fn decision(body: BodyRef<'_>, above: u32, block: u32) -> Option<(Value, bool)> 
         None => fails(if_true).then_some(false)?,
     };
     is_boolean.then_some((condition, truth))
-}
-
-fn is_widened(scalars: &Scalars, source: Source) -> bool {
-    (scalars.operation(source))
-        .is_some_and(|it| matches!(it.operator, Operator::Resize { .. }) && it.width == 1)
 }
 
 /// The value behind any extensions of `source`, with how the last of them reads it.

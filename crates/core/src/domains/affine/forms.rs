@@ -49,10 +49,7 @@ impl Affine<'_> {
     }
 
     fn is_header_phi(&self, node: &Node) -> bool {
-        let cycles = self.body.flow.cycles();
-        let is_header = |it| cycles.header(it).0 == node.block || !cycles.is_reducible(it);
-        matches!(node.form, Form::Phi(_))
-            && cycles.innermost(Block(node.block)).is_some_and(is_header)
+        matches!(node.form, Form::Phi(_)) && self.body.may_be_header(node.block)
     }
 
     /// The phi of a cycle is taken to be its first value plus a counter. That is always true, but only
