@@ -8,9 +8,9 @@ use walkdir::WalkDir;
 
 const CORE: &str = "crates/core/src/";
 /// Each may import only those before it.
-const CORE_FOLDERS: [&str; 14] = [
-    "support", "ir", "graph", "body", "memory", "domains", "engine", "scopes", "slice", "ipa",
-    "explain", "check", "advise", "manager",
+const CORE_FOLDERS: [&str; 15] = [
+    "support", "ir", "graph", "verify", "body", "memory", "domains", "engine", "scopes", "slice",
+    "ipa", "explain", "check", "advise", "manager",
 ];
 const FRONT_ENDS: [&str; 3] = ["crates/llvm/src/", "crates/mir/src/", "crates/spirv/src/"];
 const MAX_LINES: usize = 500;

@@ -128,6 +128,7 @@ mod memory;
 mod scopes;
 mod slice;
 mod support;
+mod verify;
 
 pub use domains::undefined::UndefinedValues;
 pub use engine::{Join, Parting, TemporalUse, Uniformity};
@@ -149,3 +150,4 @@ pub use ir::{
 
 pub use scopes::{Scopes, analyze};
 pub use support::{SyntaxError, text};
+pub use verify::{VerifyError, verify, verify_procedure};

@@ -78,10 +78,6 @@ impl Function for Kernel {
         self.rule(value)
     }
 
-    fn branch_rule_within(&self, _: Inst, _: Scope) -> Rule {
-        Rule::Operands
-    }
-
     fn origin(&self, _: Value) -> Option<Origin> {
         Some(Origin::ThreadId)
     }

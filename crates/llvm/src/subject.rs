@@ -135,6 +135,11 @@ impl wavelens_core::Function for Subject<'_> {
         own.unwrap_or_else(|| self.rule(self.body.instruction(terminator).value()))
     }
 
+    /// The reader has checked it, unless it was told not to.
+    fn is_verified(&self) -> bool {
+        true
+    }
+
     fn has_rules_for(&self, precision: Precision) -> bool {
         precision == Precision::Llvm || !self.is_only_for_llvm
     }

@@ -102,6 +102,11 @@ impl wavelens_core::Function for Subject<'_> {
         self.model.rules[value.index()]
     }
 
+    /// The reader has checked it.
+    fn is_verified(&self) -> bool {
+        true
+    }
+
     fn has_rules_for(&self, precision: Precision) -> bool {
         precision == Precision::Llvm || !self.is_only_for_llvm
     }

@@ -22,6 +22,7 @@ use self::kernel::Kernel;
 use crate::check::{Lint, Location, Point};
 use crate::ipa::{Analysis, Assumptions, References, Solver, UnitRef};
 use crate::scopes::Purpose;
+use crate::verify::load_verified;
 use crate::{
     Func, Inst, Launches, Precision, Procedure, Program, Scope, Uniformity, Value, Workers,
 };
@@ -58,7 +59,7 @@ pub fn advise<P: Program>(program: &P, workers: &impl Workers) -> Result<Outcome
     let is_reached = references.named.reached_from(starts.iter().map(|it| it.0));
     let references = references.restricted(&is_reached);
     let loaded = workers.map(&Vec::from_iter(references.definitions()), |id| {
-        let function = program.load(id)?;
+        let function = load_verified(program, id, Precision::Full)?;
         Ok(((id, function.needs(&()).marked_indices), (id, function)))
     });
     let (mut marks, functions): (Marks, _) = loaded.into_iter().collect::<Result<_, _>>()?;

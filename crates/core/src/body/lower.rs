@@ -3,6 +3,7 @@
 use super::{Body, Call, Frame, Frames, InstData, Interface, Op, Rules, ScopeSet, ThreadLayout};
 use crate::graph::ControlFlow;
 use crate::support::{Lists, NONE, Table};
+use crate::verify::unfounded_results;
 use crate::{
     Access, Block, BuiltIn, Declaration, Func, Function, Inst, InstKind, Launches, Meanings,
     Precision, Procedure, Regions, Role, Rule, Scope, Source, Value,
@@ -67,6 +68,11 @@ impl<'a> Lowering<'a> {
 
     pub fn procedure(self, id: Func, function: &impl Procedure, declaration: Declaration) -> Body {
         let mut body = self.function(id, function);
+        if !function.is_verified() {
+            for (_, result) in unfounded_results(function) {
+                body.rules[result.0] = body.rules[result.0].replace_operands(Rule::NeverUniform);
+            }
+        }
         let meanings = function.meanings().filter(|_| self.describes_all);
         let source = |inst, position, value: Option<Value>| {
             let constant = || Some(meanings?.constant_operand(inst, position));
@@ -125,6 +131,9 @@ impl<'a> Lowering<'a> {
                         data.branch_rules.0[scope as usize] =
                             function.branch_rule_within(inst, scope);
                     }
+                } else if data.kind == InstKind::Call {
+                    // Only the verifier tells the two apart.
+                    data.kind = InstKind::Opaque;
                 }
                 function.operands(inst).for_each(|it| operands.push(it));
                 function.outputs(inst).for_each(|it| outputs.push(it));

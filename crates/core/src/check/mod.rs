@@ -36,6 +36,7 @@ use self::outline::{Outline, Sketch};
 use self::shapes::Checker;
 use crate::ipa::{Analysis, Assumptions, References};
 use crate::scopes::Purpose;
+use crate::verify::load_verified;
 use crate::{Func, Precision, Procedure, Program, Scope, Workers};
 
 /// Checks every demand that an entry point of `program` can reach, at
@@ -77,7 +78,7 @@ pub fn check<P: Program>(
     let references = References::new(program, Precision::Full, workers);
     let definitions: Vec<_> = references.definitions().collect();
     let loaded = workers.map(&definitions, |id| {
-        let function = program.load(id)?;
+        let function = load_verified(program, id, Precision::Full)?;
         let sketch = Sketch::new(&function, references.declarations[id.0], context);
         Ok((sketch, function))
     });

@@ -6,6 +6,7 @@ use super::layouts::{layout, prepare_launched};
 use super::{Expansion, References};
 use crate::body::{Body, Clients, Lowering, Single};
 use crate::scopes::{Prepared, Purpose};
+use crate::verify::load_verified;
 use crate::{Func, Launches, Precision, Program, Scope, Storage, Value, Workers};
 
 /// A body that the engine takes as one: that of `id`, with any callees inlined.
@@ -56,7 +57,8 @@ impl<'a, P: Program> Analysis<'a, P> {
         let defined = references.definitions();
         let kept: Vec<_> = defined.filter(|it| is_kept[it.0]).collect();
         // If one cannot be loaded, none is kept, and the first error comes up in its turn.
-        let loaded = workers.map(&kept, |id| Some((id, program.load(id).ok()?)));
+        let load = |id| load_verified(program, id, purpose.precision);
+        let loaded = workers.map(&kept, |id| Some((id, load(id).ok()?)));
         let functions = Option::from_iter(loaded).unwrap_or_default();
         let assumptions = |id, function: &_| Assumptions {
             uniform: program.assumptions(id, function),
@@ -79,7 +81,6 @@ impl<'a, P: Program> Analysis<'a, P> {
         let kept: Vec<_> = functions.keys().copied().collect();
         let bodies = workers.map(&kept, |id| {
             let function = &functions[&id];
-            purpose.precision.require_rules(function);
             let assumed = assumptions(id, function);
             let lowering = Lowering {
                 describes_all: true,
@@ -148,8 +149,7 @@ impl<'a, P: Program> Analysis<'a, P> {
             let unit = UnitRef::new(id, prepared, &self.functions);
             return Ok(job(&self.functions[&id], unit));
         }
-        let function = self.program.load(id)?;
-        purpose.precision.require_rules(&function);
+        let function = load_verified(self.program, id, purpose.precision)?;
         let assumed =
             (purpose.precision == Precision::Full).then(|| self.program.assumptions(id, &function));
         let lowering = Lowering {

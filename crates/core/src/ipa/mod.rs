@@ -17,8 +17,13 @@ pub(crate) use references::References;
 pub(crate) use solver::Solver;
 pub(crate) use verdicts::visit_all;
 
-use crate::scopes::Purpose;
-use crate::{Func, Options, Precision, Program, Scopes, Uniformity, Workers, analyze};
+use crate::body::Single;
+use crate::scopes::{Prepared, Purpose, run_alone};
+use crate::verify::load_verified;
+use crate::{
+    Declaration, Func, Function, Options, Precision, Procedure, Program, Scopes, Uniformity,
+    Workers, analyze,
+};
 
 /// Analyses every definition of `program` within one scope. At [`Precision::Full`] each call is
 /// judged in its context, and a private function's verdicts are those that hold for all its calls.
@@ -61,14 +66,32 @@ pub fn analyze_program<P: Program, T: Send>(
         let functions = (0..program.num_functions()).map(Func::new);
         let is_defined = |&function: &Func| program.declaration(function).has_body;
         let results = workers.map(&functions.filter(is_defined).collect::<Vec<_>>(), |id| {
-            let function = program.load(id)?;
-            Ok(visit(id, &function, &analyze(&function, options)))
+            let function = load_verified(program, id, options.precision)?;
+            let verdicts = match function.is_verified() {
+                true => analyze(&function, options),
+                false => analyze_lowered(id, &function, program.declaration(id), options),
+            };
+            Ok(visit(id, &function, &verdicts))
         });
         return results.into_iter().collect();
     }
     let visit =
         |id, function: &_, scopes: &Scopes<'_>| visit(id, function, scopes.within(options.scope));
     analyze_for(program, Purpose::of(options, false), workers, visit)
+}
+
+/// Like [`analyze`], but lowers `function` with its calls, which makes their rules safe.
+fn analyze_lowered(
+    id: Func,
+    function: &impl Procedure,
+    declaration: Declaration,
+    options: Options,
+) -> Uniformity<'static> {
+    let (purpose, clients) = (Purpose::of(options, false), Single(function));
+    let body = purpose.lowering().procedure(id, function, declaration);
+    let prepared = Prepared::alone(body, &clients, purpose, false);
+    let (_, verdicts) = run_alone(&prepared, &clients, options.scope);
+    verdicts.of_own_function(&prepared.body)
 }
 
 /// Like [`analyze_program`] at [`Precision::Full`], but for every scope, and for blocks too.

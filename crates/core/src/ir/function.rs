@@ -51,8 +51,10 @@ pub trait Graph {
 /// A function in SSA form: each value has at most one definition, which dominates its uses.
 ///
 /// A value that no instruction outputs is an *input* of the function, such as an argument or a
-/// constant. If a function is not in SSA form, the verdicts mean nothing. An index out of range
-/// causes a panic. Numbers that go unused may still be asked for their [rule](Self::rule).
+/// constant. Numbers that go unused may still be asked for their [rule](Self::rule).
+///
+/// Every analysis first checks the function as [`verify`](crate::verify()) does, and panics with a
+/// message that names the mistake.
 pub trait Function: Graph {
     /// Instructions are numbered from 0 up to this. Numbers may go unused.
     fn num_insts(&self) -> usize;
@@ -103,11 +105,22 @@ pub trait Function: Graph {
     }
 
     /// Like [`Self::rule_within`], for [`Self::branch_rule`].
+    ///
+    /// By default a branch that follows its operands does so in every scope, since they are all that
+    /// chooses the edge. Of any other, nothing is promised beyond a subgroup.
     fn branch_rule_within(&self, terminator: Inst, scope: Scope) -> Rule {
-        match scope {
-            Scope::Quad | Scope::Subgroup => self.branch_rule(terminator),
+        match self.branch_rule(terminator) {
+            rule if scope <= Scope::Subgroup => rule,
+            Rule::Operands if self.operands(terminator).next().is_some() => Rule::Operands,
             _ => Rule::NeverUniform,
         }
+    }
+
+    /// Whether the front end vouches that the function passes [`verify`](crate::verify()), and in a
+    /// program [`verify_procedure`](crate::verify_procedure). The analyses then check nothing. If
+    /// it would not pass, the verdicts mean nothing.
+    fn is_verified(&self) -> bool {
+        false
     }
 
     /// Whether its rules are sound at `precision`. A front end that shares one of LLVM's assumptions
@@ -178,6 +191,9 @@ pub enum InstKind {
     Pure,
     /// Anything else. This is the safe choice for an instruction that may not be pure.
     Opaque,
+    /// Like [`Self::Opaque`], and runs code that can read a thread's id. So the verifier refuses
+    /// [`Rule::Operands`] for its outputs.
+    Call,
 }
 
 /// What the target knows about a value or a branch.

@@ -16,6 +16,7 @@ pub(crate) use view::View;
 
 use crate::body::{Clients, Single};
 use crate::graph::{ControlFlow, PartialBlocks};
+use crate::verify::require_valid;
 use crate::{Block, Func, Function, Options, Precision, Scope, Stride, Uniformity, Value, engine};
 
 /// Finds which values and branches of `function` are uniform.
@@ -24,11 +25,12 @@ use crate::{Block, Func, Function, Options, Precision, Scope, Stride, Uniformity
 ///
 /// # Panics
 ///
-/// Unless the function [has rules](Function::has_rules_for) for that precision.
+/// Unless the function passes [`verify`](crate::verify()), and [has rules](Function::has_rules_for)
+/// for that precision.
 pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Uniformity<'_> {
     let options = options.into();
     if options == Options::from(Precision::Llvm) {
-        options.precision.require_rules(function);
+        require_valid(function, options.precision);
         return engine::run(function, &ControlFlow::new(function), options.precision);
     }
     let prepared = prepare(function, Purpose::of(options, false));
@@ -38,7 +40,7 @@ pub fn analyze<F: Function>(function: &F, options: impl Into<Options>) -> Unifor
 
 /// Lowers and refines a function that is analysed by itself.
 pub(crate) fn prepare(function: &impl Function, purpose: Purpose<'_>) -> Prepared {
-    purpose.precision.require_rules(function);
+    require_valid(function, purpose.precision);
     let body = purpose.lowering().function(Func(0), function);
     Prepared::alone(body, &Single(function), purpose, false)
 }

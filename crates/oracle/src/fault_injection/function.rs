@@ -82,6 +82,7 @@ impl<F: Function> Function for Misdescribed<F> {
         fn kind(inst: Inst) -> InstKind;
         fn incoming_blocks(phi: Inst) -> impl Iterator<Item = Block>;
         fn outputs(inst: Inst) -> impl Iterator<Item = Value>;
+        fn is_verified() -> bool;
         fn has_rules_for(precision: Precision) -> bool;
         fn convergence_tokens() -> &[(Inst, Value)];
         fn origin(value: Value) -> Option<Origin>;

@@ -275,6 +275,11 @@ impl Function for Body<'_> {
         self.branch_rule(terminator)
     }
 
+    /// The reader has checked it.
+    fn is_verified(&self) -> bool {
+        true
+    }
+
     fn exchanges(&self) -> impl Iterator<Item = (Inst, Exchange)> {
         self.exchanges.iter().copied()
     }

@@ -202,6 +202,7 @@ impl<F: Function> Function for WithPhis<F> {
         fn branch_rule(terminator: Inst) -> Rule;
         fn rule_within(value: Value, scope: Scope) -> Rule;
         fn branch_rule_within(terminator: Inst, scope: Scope) -> Rule;
+        fn is_verified() -> bool;
         fn has_rules_for(precision: Precision) -> bool;
         fn search_budget() -> Option<u64>;
         fn exchanges() -> impl Iterator<Item = (Inst, Exchange)>;
