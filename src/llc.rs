@@ -16,6 +16,8 @@ pub const HELP: &str = "\
 Reads AMDGPU's Machine IR. Printer passes write to standard error. Flags:
   -run-pass=PASSES       print-machine-uniformity, machine-uniformity, none
   -passes=PIPELINE       print<machine-uniformity>, require<machine-uniformity>
+  -filter-print-funcs=NAMES
+                         Print only these functions
   -mtriple, -march, -mcpu, -mattr
   -o FILE                Write the input there, without its comments
   -filetype=null         Write it nowhere
@@ -112,21 +114,25 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let rules = Rules::new(&module, &target, common.precision);
     let mut printed = map_bodies(&source, &module, |body| {
         let position = body.module_position();
+        let (name, mut printed) = (body.name().to_vec(), Vec::new());
+        if !common.print_filter.admits(&name) {
+            return (position, name, printed);
+        }
         let function = rules.apply(body, Spelling::Debug);
-        let mut printed = Vec::new();
         for &pass in flags.passes.iter().filter(|&&pass| pass != Pass::Nothing) {
             let verdicts = analyze(&function, common.precision);
             if pass == Pass::Print {
                 Dialect::MachineIr.write_uniformity(&function, &verdicts, &mut printed);
             }
         }
-        (position, printed)
+        (position, name, printed)
     })?;
-    printed.sort_by_key(|&(position, _)| position);
+    printed.sort_by_key(|&(position, ..)| position);
+    (common.print_filter).warn_of_unknown(|name| printed.iter().any(|it| it.1 == name));
     let mut stderr = io::BufWriter::with_capacity(1 << 16, io::stderr().lock());
     printed
         .iter()
-        .try_for_each(|(_, text)| stderr.write_all(text))?;
+        .try_for_each(|(.., text)| stderr.write_all(text))?;
     stderr.flush()?;
     if !flags.has_no_output {
         let mut text = Vec::with_capacity(source.text().len());

@@ -65,6 +65,25 @@ impl Flag<'_> {
     }
 }
 
+/// The functions that `-filter-print-funcs` names. Without any, all are printed.
+#[derive(Clone, Default)]
+pub struct PrintFilter(Vec<String>);
+
+impl PrintFilter {
+    pub fn admits(&self, function: &[u8]) -> bool {
+        self.0.is_empty() || self.0.iter().any(|it| it.as_bytes() == function)
+    }
+
+    /// Warns of each name that `is_defined` denies, since it is probably misspelt.
+    pub fn warn_of_unknown(&self, is_defined: impl Fn(&[u8]) -> bool) {
+        for name in self.0.iter().filter(|it| !is_defined(it.as_bytes())) {
+            crate::failure::warn(format_args!(
+                "`-filter-print-funcs` names {name:?}, which the file does not define"
+            ));
+        }
+    }
+}
+
 /// What all the stand-ins take.
 pub struct CommonFlags {
     pub input: PathBuf,
@@ -72,6 +91,7 @@ pub struct CommonFlags {
     pub precision: Precision,
     pub process: Process,
     pub triple: Option<String>,
+    pub print_filter: PrintFilter,
     arch: Option<String>,
     cpu: Option<String>,
     features: Vec<String>,
@@ -94,6 +114,7 @@ impl Args {
                 color: ColorChoice::Auto,
             },
             triple: None,
+            print_filter: PrintFilter::default(),
             arch: None,
             cpu: None,
             features: Vec::new(),
@@ -156,6 +177,11 @@ impl CommonFlags {
             "march" => self.arch = Some(flag.value()?),
             "mcpu" => self.cpu = Some(flag.value()?),
             "mattr" => self.features.push(flag.value()?),
+            "filter-print-funcs" => {
+                let names = flag.value()?;
+                let names = names.split(',').filter(|it| !it.is_empty());
+                self.print_filter.0.extend(names.map(str::to_owned));
+            }
             "precision" => {
                 let precision = PrecisionArg::from_str(&flag.value()?, false);
                 self.precision = precision

@@ -1,20 +1,21 @@
 //! `wavelens opt`: a stand-in for LLVM's `opt`.
 
 mod pipeline;
+mod stages;
 
-use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use pipeline::TRANSFORMS;
+use stages::{Runner, UNREADABLE};
 use wavelens_llvm::Module;
 use wavelens_llvm::edit::Retargeting;
-use wavelens_passes::llvm::{self, ConditionalDiscard, Setup};
-use wavelens_passes::{Pipeline, Settings};
+use wavelens_passes::llvm::{ConditionalDiscard, scalarize};
+use wavelens_passes::{Pass, Settings};
 
 use crate::llvm_flags::{Args, Flag};
-use wavelens_driver::Source;
 use wavelens_driver::llvm_ir::parse_whole;
+use wavelens_driver::{Source, StatedShape};
 
 pub const HELP: &str = "\
 Printer passes write to standard error. Flags:
@@ -24,17 +25,22 @@ Printer passes write to standard error. Flags:
   -S, -o FILE            Write the module as text
   -disable-verify        Do not check that definitions dominate their uses
   -verify-each           After each pass, check the IR and what the pass claims
+  -filter-print-funcs=NAMES
+                         Print only these functions
   -debug-pass-manager    Print what runs, is reused and is dropped
   -amdgpu-conditional-discard-transformations
                          Let amdgpu-conditional-discard change every pixel shader
   -amdgpu-transform-discard-to-demote
                          Let it demote threads instead of killing them
-  --precision llvm|full  Default: llvm
+  --group-shape [KERNEL:]X[,Y[,Z]]
+                         For wavelens-scalarize, a shape that kernels are launched with
+  --precision llvm|full  Default: llvm. wavelens-scalarize always works at full
   --jobs N, --color
 
 Passes that can also be given as flags, such as -verify:
   amdgpu-conditional-discard, amdgpu-rewrite-undef-for-phi,
-  amdgpu-unify-divergent-exit-nodes, verify
+  amdgpu-uniform-intrinsic-combine, amdgpu-unify-divergent-exit-nodes,
+  wavelens-scalarize, verify
 
 Other passes:
   print<uniformity>, print<cycles>, verify<cycles>, invalidate<all>, and
@@ -43,6 +49,7 @@ Other passes:
 Examples:
   wavelens opt -passes='print<uniformity>' -disable-output module.ll
   wavelens opt -passes=amdgpu-unify-divergent-exit-nodes -S module.ll -o unified.ll
+  wavelens opt -passes=wavelens-scalarize --group-shape 256 -S module.ll -o scalar.ll
 ";
 
 #[derive(Default)]
@@ -52,6 +59,7 @@ struct Flags {
     settings: Settings,
     skips_verifier: bool,
     discard: ConditionalDiscard,
+    shapes: Vec<StatedShape>,
     writes_text: bool,
     has_no_output: bool,
 }
@@ -65,6 +73,10 @@ impl Flags {
             "disable-verify" => self.skips_verifier = flag.is_on()?,
             "verify-each" => self.settings.verifies_each = flag.is_on()?,
             "debug-pass-manager" => self.settings.logs = flag.is_on()?,
+            "group-shape" => {
+                let shape = StatedShape::parse(&flag.value()?);
+                (self.shapes).push(shape.map_err(|it| anyhow!("`--group-shape`: {it}"))?);
+            }
             ConditionalDiscard::ENABLE => self.discard.is_enabled = flag.is_on()?,
             ConditionalDiscard::DEMOTE => self.discard.demotes = flag.is_on()?,
             name if name == "verify" || TRANSFORMS.contains(&name) => {
@@ -95,9 +107,14 @@ pub fn run(args: Args) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     flags.settings.options = common.precision.into();
-    let mut pipeline = Pipeline::new(flags.settings);
-    for name in flags.pass_names()? {
-        pipeline::add(&mut pipeline, name, flags.discard)?;
+    let names = flags.pass_names()?;
+    let stages = pipeline::stages(names, flags.settings, flags.discard, &common.print_filter)?;
+    let has_pass = |wanted: &str| names.iter().any(|name| name == wanted);
+    if !flags.shapes.is_empty() && !has_pass(scalarize::NAME) {
+        bail!(
+            "here `--group-shape` serves only the pass `{}`",
+            scalarize::NAME
+        );
     }
     let has_output = !flags.has_no_output && common.output.as_os_str() != "/dev/null";
     if has_output && !flags.writes_text {
@@ -107,22 +124,31 @@ pub fn run(args: Args) -> Result<ExitCode> {
     let source = Source::open(&common.input)?;
     let module = parse_whole(&source, "opt")?;
     let target = common.target(module.triple());
-    let transform = (flags.pass_names()?.iter()).find(|name| TRANSFORMS.contains(&name.as_str()));
+    let transform = names
+        .iter()
+        .find(|name| TRANSFORMS.contains(&name.as_str()));
     if let Some(name) = transform.filter(|_| target.is_none()) {
         bail!("the pass `{name}` needs a GPU target. Name one with `-mtriple=amdgcn--`");
     }
-    let mut setup = target.map_or_else(Setup::without_target, Setup::new);
-    setup.skips_verifier = flags.skips_verifier;
-
-    let output = llvm::run(&pipeline, &module, &setup).map_err(|error| match error {
-        llvm::Error::Input(error) => source.locate(error),
-        error => error.into(),
-    })?;
-    let mut stderr = io::BufWriter::with_capacity(1 << 16, io::stderr().lock());
-    (output.printed.iter()).try_for_each(|text| stderr.write_all(text))?;
-    stderr.flush()?;
+    if has_pass(flags.discard.name()) && flags.discard.lacks_flag_for(&module) {
+        crate::failure::warn(format_args!(
+            "`{}` does nothing without the flag `-{}`, or the function attribute of that name",
+            flags.discard.name(),
+            ConditionalDiscard::ENABLE
+        ));
+    }
+    (common.print_filter)
+        .warn_of_unknown(|name| module.function(name).is_some_and(|it| it.is_definition()));
+    let runner = Runner {
+        source: &source,
+        target,
+        shapes: &flags.shapes,
+        skips_verifier: flags.skips_verifier,
+        logs: flags.settings.logs,
+    };
+    let revised = runner.run(&stages, &module)?;
     if has_output {
-        let text = module_text(&module, output.revised, &common.retargeting())?;
+        let text = module_text(&module, revised, &common.retargeting())?;
         crate::output::write_ir(&common.output, &text)?;
     }
     Ok(ExitCode::SUCCESS)
@@ -136,8 +162,7 @@ fn module_text(
 ) -> Result<Vec<u8>> {
     if *target != Retargeting::default() {
         text = Some(match &text {
-            Some(text) => (Module::parse(text).context("cannot read what the passes left")?)
-                .retargeted(target),
+            Some(text) => (Module::parse(text).context(UNREADABLE)?).retargeted(target),
             None => module.retargeted(target),
         });
     }

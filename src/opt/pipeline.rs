@@ -1,17 +1,24 @@
 //! The names of passes, and the text of `-passes=`.
 
 use anyhow::{Result, bail};
+use wavelens_core::Precision;
 use wavelens_passes::llvm::{
-    ConditionalDiscard, Llvm, RewriteUndefForPhi, UnifyDivergentExitNodes, Verify,
+    ConditionalDiscard, Llvm, RewriteUndefForPhi, UniformIntrinsicCombine, UnifyDivergentExitNodes,
+    Verify, scalarize,
 };
-use wavelens_passes::{AnalysisId, Context, Outcome, Pass, Pipeline, VerifyCycles};
+use wavelens_passes::{AnalysisId, Context, Outcome, Pass, Pipeline, Settings, VerifyCycles};
 use wavelens_report::llvm::{write_cycles, write_uniformity};
 
+use super::stages::Stage;
+use crate::llvm_flags::PrintFilter;
+
 /// The passes that change functions. They need a GPU target, and each is also a flag.
-pub const TRANSFORMS: [&str; 3] = [
+pub const TRANSFORMS: [&str; 5] = [
     "amdgpu-conditional-discard",
     "amdgpu-rewrite-undef-for-phi",
+    "amdgpu-uniform-intrinsic-combine",
     "amdgpu-unify-divergent-exit-nodes",
+    scalarize::NAME,
 ];
 
 /// The names in a list of passes, which may be wrapped in `function(…)` and `module(…)`.
@@ -43,8 +50,40 @@ pub fn parse(pipeline: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// Appends the pass called `name`.
-pub fn add(pipeline: &mut Pipeline<Llvm>, name: &str, discard: ConditionalDiscard) -> Result<()> {
+/// The passes called `names`. The last stage is a pipeline even if it is empty, since that reads and
+/// checks every body.
+pub fn stages(
+    names: &[String],
+    settings: Settings,
+    discard: ConditionalDiscard,
+    filter: &PrintFilter,
+) -> Result<Vec<Stage>> {
+    let (mut stages, mut pipeline) = (Vec::new(), None);
+    for name in names {
+        if name == scalarize::NAME {
+            stages.extend(pipeline.take().map(Stage::Functions));
+            stages.push(Stage::Scalarize);
+        } else {
+            let pipeline = pipeline.get_or_insert_with(|| Pipeline::new(settings));
+            add(pipeline, name, discard, filter)?;
+        }
+    }
+    stages.push(Stage::Functions(pipeline.unwrap_or_else(|| {
+        // With no pass to run, nothing needs verdicts across calls.
+        let mut settings = settings;
+        settings.options = Precision::Llvm.into();
+        Pipeline::new(settings)
+    })));
+    Ok(stages)
+}
+
+/// Appends the function pass called `name`.
+fn add(
+    pipeline: &mut Pipeline<Llvm>,
+    name: &str,
+    discard: ConditionalDiscard,
+    filter: &PrintFilter,
+) -> Result<()> {
     let analysis = |verb: &str| {
         let wanted = name
             .strip_prefix(verb)?
@@ -58,8 +97,9 @@ pub fn add(pipeline: &mut Pipeline<Llvm>, name: &str, discard: ConditionalDiscar
         _ if name == discard.name() => pipeline.add(discard)?,
         _ if name == RewriteUndefForPhi.name() => pipeline.add(RewriteUndefForPhi)?,
         _ if name == UnifyDivergentExitNodes.name() => pipeline.add(UnifyDivergentExitNodes)?,
-        "print<uniformity>" => pipeline.add(Printer::Uniformity)?,
-        "print<cycles>" => pipeline.add(Printer::Cycles)?,
+        _ if name == UniformIntrinsicCombine.name() => pipeline.add(UniformIntrinsicCombine)?,
+        "print<uniformity>" => pipeline.add(Printer(Printed::Uniformity, filter.clone()))?,
+        "print<cycles>" => pipeline.add(Printer(Printed::Cycles, filter.clone()))?,
         "verify" => pipeline.add(Verify)?,
         "verify<cycles>" => pipeline.add(VerifyCycles)?,
         "invalidate<all>" => pipeline.invalidate(None),
@@ -75,25 +115,30 @@ pub fn add(pipeline: &mut Pipeline<Llvm>, name: &str, discard: ConditionalDiscar
     Ok(())
 }
 
-enum Printer {
+struct Printer(Printed, PrintFilter);
+
+enum Printed {
     Uniformity,
     Cycles,
 }
 
 impl Pass<Llvm> for Printer {
     fn name(&self) -> &str {
-        match self {
-            Self::Uniformity => "print<uniformity>",
-            Self::Cycles => "print<cycles>",
+        match self.0 {
+            Printed::Uniformity => "print<uniformity>",
+            Printed::Cycles => "print<cycles>",
         }
     }
 
     fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
         let (function, analyses) = (context.function().subject(), context.analyses());
+        if !self.1.admits(&function.body().function().name()) {
+            return Ok(Outcome::Unchanged);
+        }
         let mut text = Vec::new();
-        match self {
-            Self::Uniformity => write_uniformity(function, analyses.uniformity(), &mut text),
-            Self::Cycles => write_cycles(function, analyses.cycles(), &mut text),
+        match self.0 {
+            Printed::Uniformity => write_uniformity(function, analyses.uniformity(), &mut text),
+            Printed::Cycles => write_cycles(function, analyses.cycles(), &mut text),
         }
         context.print(text);
         Ok(Outcome::Unchanged)

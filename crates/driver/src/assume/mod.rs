@@ -193,7 +193,32 @@ impl Resolver<'_> {
     }
 }
 
-fn kernels(program: &AnyProgram<'_>, mut all: Vec<Func>) -> Result<Vec<Kernel>, SyntaxError> {
+impl StatedShape {
+    /// For each function of `program`, the shapes that `stated` gives it. Fails if one of those
+    /// names no kernel. `locate` makes the error for a body that cannot be read.
+    pub fn of_functions<P: Program<Function: Listing>>(
+        stated: &[Self],
+        program: &P,
+        locate: impl FnOnce(P::Error) -> anyhow::Error,
+    ) -> Result<Vec<Vec<GroupShape>>> {
+        let settings = &Settings {
+            group_shapes: stated.to_vec(),
+            ..Settings::default()
+        };
+        let required = &RequiredAssumptions::default().with_shapes(stated);
+        let all = (0..program.num_functions()).map(Func::new);
+        let mut shapes = vec![Vec::new(); program.num_functions()];
+        for kernel in kernels(program, all.collect()).map_err(locate)? {
+            shapes[kernel.id.index()] = Resolver { settings, required }.stated_shapes(&kernel);
+        }
+        required.check_found().map(|()| shapes)
+    }
+}
+
+fn kernels<P: Program<Function: Listing>>(
+    program: &P,
+    mut all: Vec<Func>,
+) -> Result<Vec<Kernel>, P::Error> {
     all.retain(|&id| {
         let declaration = program.declaration(id);
         declaration.has_body && declaration.is_entry_point

@@ -1,11 +1,13 @@
 //! A body that is being edited, and the questions that it answers.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Block, Inst, Value};
 
 use super::names::{Label, Names};
+use super::uses::Side;
 use crate::body::{Body, Instruction, Operand};
 use crate::opcode::Opcode;
 
@@ -24,8 +26,12 @@ pub struct Draft<'b> {
     pub(super) names: Names<'b>,
     /// The functions that new calls name, with their declarations.
     pub(super) callees: Vec<(String, String)>,
-    /// Each instruction after which a new one is to stand, with that one.
-    pub(super) followers: Vec<(Inst, Inst)>,
+    /// Each instruction beside which a new one is to stand, with the side and that one.
+    pub(super) neighbours: Vec<(Inst, Side, Inst)>,
+    /// By a parameter's position, the call that takes its uses.
+    pub(super) parameter_wrappers: BTreeMap<usize, Inst>,
+    /// The attributes to insert into the header, each with its offset in the module's text.
+    pub(super) header_words: Vec<(usize, &'static str)>,
 }
 
 /// What an operand is.
@@ -81,6 +87,8 @@ pub(super) struct DraftInst<'b> {
     pub entries: Vec<(Source<'b>, Block)>,
     pub replacement: Cell<Option<Source<'b>>>,
     pub drops_poison_flags: bool,
+    /// The new attributes of a call's arguments, with their positions.
+    pub argument_attributes: Vec<(usize, &'static str)>,
     pub is_removed: bool,
 }
 
@@ -89,6 +97,8 @@ pub(super) enum Form<'b> {
     Copy,
     /// This text, and then its operand if it has one, and then the second text.
     Around(Vec<u8>, &'static str),
+    /// This text, and then its operand, whose other uses it has taken, and then a parenthesis.
+    Wrapper(Vec<u8>),
     Branch,
     Phi(&'b [u8]),
 }
@@ -124,6 +134,7 @@ impl<'b> DraftInst<'b> {
             entries: Vec::new(),
             replacement: Cell::new(None),
             drops_poison_flags: false,
+            argument_attributes: Vec::new(),
             is_removed: false,
         }
     }
@@ -147,7 +158,9 @@ impl<'b> Draft<'b> {
             entry_places: FxHashMap::default(),
             names: Names::new(body),
             callees: Vec::new(),
-            followers: Vec::new(),
+            neighbours: Vec::new(),
+            parameter_wrappers: BTreeMap::new(),
+            header_words: Vec::new(),
         };
         for block in body.blocks() {
             (body.instructions(block)).for_each(|inst| draft.take_over(block, inst));
@@ -300,6 +313,9 @@ impl<'b> Draft<'b> {
         }
         match last {
             Source::Result(inst) if self.insts[inst.index()].is_removed => Source::POISON,
+            Source::Parameter(index) => {
+                (self.parameter_wrappers.get(&index)).map_or(last, |&it| Source::Result(it))
+            }
             _ => last,
         }
     }

@@ -19,9 +19,7 @@ impl<'b> Draft<'b> {
 
     /// Removes `inst`, and gives its users `replacement`.
     pub fn replace(&mut self, inst: Inst, replacement: Source<'b>) {
-        // In unreachable code a value can stand for itself.
-        let replacement = Some(self.resolve(replacement)).filter(|&it| it != Source::Result(inst));
-        self.insts[inst.index()].replacement.set(replacement);
+        self.replace_uses(inst, replacement);
         self.remove(inst);
     }
 

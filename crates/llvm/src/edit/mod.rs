@@ -29,6 +29,7 @@ mod render_inst;
 mod retarget;
 mod revision;
 mod undefined;
+mod uses;
 
 pub use draft::{Draft, Source};
 pub use retarget::Retargeting;

@@ -30,7 +30,7 @@ pub(super) struct Renderer<'d, 'b> {
 impl Draft<'_> {
     /// Writes the body, with its unnamed values and blocks numbered afresh.
     pub fn finish(mut self) -> Revision {
-        self.place_followers();
+        self.place_neighbours();
         self.callees.sort_unstable();
         self.callees.dedup();
         let mut renderer = Renderer::new(&self);
@@ -43,6 +43,7 @@ impl Draft<'_> {
             block_numbers: block_numbers.collect(),
             text: renderer.out,
             callees: self.callees.clone(),
+            header_words: self.header_words.clone(),
         }
     }
 }

@@ -7,6 +7,7 @@ use wavelens_core::{Block, Inst};
 use super::draft::{DraftInst, Form, Source};
 use super::names::Label;
 use super::render::Renderer;
+use super::revision::spaced;
 use crate::body::{Instruction, Referent};
 use crate::opcode::{Opcode, POISON_FLAGS};
 use crate::read::Cursor;
@@ -21,6 +22,7 @@ enum Patch<'b> {
     Use(Source<'b>),
     Block(Block),
     Metadata,
+    Attribute(&'static str),
     Nothing,
 }
 
@@ -41,6 +43,12 @@ impl<'b> Renderer<'_, 'b> {
                 self.put(before);
                 draft.operand(inst, 0).inspect(|&it| self.operand(it));
                 self.put(after.as_bytes());
+                self.inherited_attachments(data);
+            }
+            (Form::Wrapper(before), _) => {
+                self.put(before);
+                (data.operands.iter()).for_each(|&(_, it)| self.counted_use(it));
+                self.put(b")");
                 self.inherited_attachments(data);
             }
             (Form::Branch, _) => {
@@ -68,7 +76,10 @@ impl<'b> Renderer<'_, 'b> {
     }
 
     fn operand(&mut self, source: Source<'b>) {
-        let source = self.draft.resolve(source);
+        self.counted_use(self.draft.resolve(source));
+    }
+
+    fn counted_use(&mut self, source: Source<'b>) {
         if let Some(slot) = self.use_slot(source) {
             self.num_uses[slot] += 1;
         }
@@ -109,13 +120,19 @@ impl<'b> Renderer<'_, 'b> {
                 patches.extend(is_flag.then_some((word, Patch::Nothing)));
             }
         }
-        patches.sort_by_key(|(span, _)| span.start);
+        for &(position, keyword) in &data.argument_attributes {
+            let mut span = original.operand_data()[1 + position].ty;
+            span.start = span.end;
+            patches.push((span, Patch::Attribute(keyword)));
+        }
+        patches.sort_by_key(|(span, _)| (span.start, span.end));
         for (span, patch) in patches {
             self.copy(copied..span.start as usize);
             match patch {
                 Patch::Use(source) => self.operand(source),
                 Patch::Block(block) => self.block_name(block),
                 Patch::Metadata => self.metadata(span.range()),
+                Patch::Attribute(word) => self.put(&spaced(self.text, span.start as usize, word)),
                 Patch::Nothing => {}
             }
             copied = span.end as usize;

@@ -17,6 +17,7 @@ pub struct Revision {
     /// The old and new numbers of the blocks that a `blockaddress` mentions.
     pub(super) block_numbers: FxHashMap<u64, u64>,
     pub(super) callees: Vec<(String, String)>,
+    pub(super) header_words: Vec<(usize, &'static str)>,
 }
 
 impl Revision {
@@ -44,6 +45,14 @@ pub(super) fn spliced(text: &[u8], mut splices: Vec<Splice<'_>>) -> Vec<u8> {
     out
 }
 
+/// `word` with the spaces that it needs at the offset `at` of `text`.
+pub(super) fn spaced(text: &[u8], at: usize, word: &str) -> Vec<u8> {
+    let is_gap = |at: usize| text.get(at).is_none_or(|it| b" \t\r\n".contains(it));
+    let gap = |is_there| if is_there { "" } else { " " };
+    let (before, after) = (gap(is_gap(at.wrapping_sub(1))), gap(is_gap(at)));
+    format!("{before}{word}{after}").into_bytes()
+}
+
 /// The line ending of a text, going by its first line.
 pub(super) fn newline(text: &[u8]) -> &'static str {
     match memchr::memchr(b'\n', text) {
@@ -66,6 +75,9 @@ impl Module<'_> {
             (old, Cow::from(&revision.text))
         });
         let mut splices: Vec<Splice<'_>> = bodies.collect();
+        for &(at, word) in revisions.values().flat_map(|it| &it.header_words) {
+            splices.push((at..at, spaced(self.text, at, word).into()));
+        }
         let mut callees: Vec<_> = revisions.values().flat_map(|it| &it.callees).collect();
         callees.sort_unstable();
         callees.dedup_by(|a, b| a.0 == b.0);

@@ -3,6 +3,7 @@
 use wavelens_core::Inst;
 
 use super::draft::{Draft, DraftInst, Form, Source};
+use super::uses::Side;
 use crate::body::Operand;
 use crate::opcode::{Opcode, POISON_FLAGS};
 use crate::read::Cursor;
@@ -67,25 +68,7 @@ impl<'b> Draft<'b> {
         let form = Form::Around(before.concat(), ", align 1");
         let mut store = DraftInst::new(form, Opcode::Store, self.block_of(anchor), Some(anchor));
         store.operands.push((0, Source::Result(alloca)));
-        self.followers.push((anchor, Inst::new(self.insts.len())));
-        self.insts.push(store);
+        self.add_beside(anchor, Side::After, store);
         true
-    }
-
-    /// Puts each of the followers into its block, behind its anchor.
-    pub(super) fn place_followers(&mut self) {
-        let mut followers = std::mem::take(&mut self.followers);
-        if followers.is_empty() {
-            return;
-        }
-        followers.sort_unstable();
-        for block in &mut self.blocks {
-            let with_followers = block.others.iter().flat_map(|&inst| {
-                let from = followers[followers.partition_point(|it| it.0 < inst)..].iter();
-                let own = from.take_while(move |it| it.0 == inst).map(|it| it.1);
-                std::iter::once(inst).chain(own)
-            });
-            block.others = with_followers.collect();
-        }
     }
 }

@@ -2,7 +2,7 @@
 
 use wavelens_core::{Block, Graph, Inst};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Body, Function, Opcode};
+use wavelens_llvm::{Body, Function, Module, Opcode};
 
 use super::{Llvm, calls, conclude, is_debug_call};
 use crate::{Analyses, Context, Outcome, Pass};
@@ -23,6 +23,15 @@ impl ConditionalDiscard {
     pub const ENABLE: &str = "amdgpu-conditional-discard-transformations";
     /// The flag and function attribute that makes threads helpers instead of ending them.
     pub const DEMOTE: &str = "amdgpu-transform-discard-to-demote";
+
+    /// Whether `module` has pixel shaders, and the pass is turned neither on nor off for any.
+    pub fn lacks_flag_for(self, module: &Module<'_>) -> bool {
+        let is_shader = |it: &Function<'_>| it.is_definition() && is_pixel_shader(*it);
+        let mut shaders = module.functions().filter(is_shader).peekable();
+        !self.is_enabled
+            && shaders.peek().is_some()
+            && shaders.all(|it| it.attributes().string(Self::ENABLE).is_none())
+    }
 }
 
 impl Pass<Llvm> for ConditionalDiscard {

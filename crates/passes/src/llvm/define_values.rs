@@ -6,7 +6,7 @@ use wavelens_core::{Copying, Function, Inst, Procedure, UndefinedValues, Uniform
 use wavelens_llvm::edit::{Draft, Source};
 use wavelens_llvm::{Arch, Body, Instruction, Opcode, Operand, Shape, Subject, Type};
 
-use super::{Llvm, calls};
+use super::{Llvm, calls, instructions, overload_suffix};
 use crate::Analyses;
 
 /// How many casts and offsets are followed from an address to its stack slot.
@@ -38,10 +38,6 @@ struct Flow<'a> {
     is_kernel: bool,
     /// From an operand to its user.
     edges: Vec<(Value, Value)>,
-}
-
-fn instructions<'a>(body: &'a Body<'a>) -> impl Iterator<Item = Instruction<'a>> {
-    (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)))
 }
 
 fn writes_memory(inst: Instruction<'_>) -> bool {
@@ -383,20 +379,11 @@ fn slots_read(body: &Body<'_>, is_needed: &[bool]) -> FxHashSet<Inst> {
 
 /// The name of AMDGPU's `readlane` for the arguments of `shuffle`, if they are data and a lane.
 fn readlane(shuffle: Instruction<'_>) -> Option<String> {
-    let scalar = |ty: Type<'_>| match ty.shape() {
-        Shape::Integer(bits) => Some(format!("i{bits}")),
-        Shape::Float(_) if ty.text() == "bfloat" => Some("bf16".to_owned()),
-        Shape::Float(bits) => Some(format!("f{bits}")),
-        Shape::Pointer(space) => Some(format!("p{}", space?)),
-        _ => None,
-    };
     let types: Vec<_> = shuffle.arguments().map(Operand::ty).collect();
-    let suffix = match types[..] {
-        [data, lane] if lane.shape() == Shape::Integer(32) => match data.shape() {
-            Shape::Vector(length, element) => format!("v{length}{}", scalar(element)?),
-            _ => scalar(data)?,
-        },
-        _ => return None,
-    };
-    Some(format!("@llvm.amdgcn.readlane.{suffix}"))
+    match types[..] {
+        [data, lane] if lane.shape() == Shape::Integer(32) => {
+            Some(format!("@llvm.amdgcn.readlane.{}", overload_suffix(data)?))
+        }
+        _ => None,
+    }
 }

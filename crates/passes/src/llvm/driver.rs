@@ -131,7 +131,7 @@ impl Driver<'_> {
             // Functions differ vastly in size, so the pieces of work have to stay small.
             let results: Vec<_> = (open.par_iter_mut().with_max_len(16))
                 .filter_map(|(index, run)| {
-                    self.advance(&program, functions[*index], &known[*index], run)
+                    self.advance((&program, &rules), functions[*index], &known[*index], run)
                         .transpose()
                 })
                 .collect();
@@ -183,7 +183,7 @@ impl Driver<'_> {
 
     fn advance(
         &self,
-        program: &ModuleProgram<'_>,
+        (program, rules): (&ModuleProgram<'_>, &Rules),
         function: Function<'_>,
         known: &[(Value, bool)],
         run: &mut Run<Llvm>,
@@ -206,6 +206,7 @@ impl Driver<'_> {
         let mut definition = Definition {
             subject,
             target: self.setup.target.as_ref(),
+            wave_size: rules.subtarget(function).map(|it| it.wave_size()),
             is_verified: !self.setup.skips_verifier,
             revision: None,
         };

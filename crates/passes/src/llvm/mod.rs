@@ -1,19 +1,24 @@
 //! Passes over LLVM IR, and [`run`], which takes a module through a pipeline.
 
+mod combine_intrinsics;
 mod conditional_discard;
 mod define_values;
+mod definedness;
 mod driver;
 mod rewrite_undef;
+pub mod scalarize;
 mod unify_exits;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
+pub use combine_intrinsics::UniformIntrinsicCombine;
 pub use conditional_discard::ConditionalDiscard;
 pub use driver::{Error, Output, Setup, run};
 pub use rewrite_undef::RewriteUndefForPhi;
 pub use unify_exits::UnifyDivergentExitNodes;
+use wavelens_core::Inst;
 use wavelens_llvm::edit::Revision;
-use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Subject, Target};
+use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Shape, Subject, Target, Type};
 
 use crate::{Context, Ir, Outcome, Pass, Unit};
 
@@ -29,6 +34,8 @@ impl Ir for Llvm {
 pub struct Definition<'m> {
     subject: Subject<'m>,
     target: Option<&'m Target>,
+    /// The most lanes that its waves can have.
+    wave_size: Option<u32>,
     /// Whether the reader checked all that it can.
     is_verified: bool,
     revision: Option<Revision>,
@@ -108,6 +115,11 @@ fn conclude(context: Context<'_, '_, Llvm>, revision: Option<Revision>) -> Outco
     })
 }
 
+/// The instructions of `body`, in the order of the text.
+fn instructions<'a>(body: &'a Body<'a>) -> impl Iterator<Item = Instruction<'a>> {
+    (0..body.num_insts()).map(|index| body.instruction(Inst::new(index)))
+}
+
 /// Whether `inst` is a `call` of a function whose name passes `test`.
 fn calls(inst: Instruction<'_>, test: impl Fn(&[u8]) -> bool) -> bool {
     inst.opcode() == Opcode::Call
@@ -121,6 +133,21 @@ fn calls(inst: Instruction<'_>, test: impl Fn(&[u8]) -> bool) -> bool {
 /// Whether `inst` is what LLVM 18 and older write for a debug record.
 fn is_debug_call(inst: Instruction<'_>) -> bool {
     calls(inst, |name| name.starts_with(b"llvm.dbg."))
+}
+
+/// How the name of an intrinsic spells `ty`, if that is a number, a pointer or a vector.
+fn overload_suffix(ty: Type<'_>) -> Option<String> {
+    let scalar = |ty: Type<'_>| match ty.shape() {
+        Shape::Integer(bits) => Some(format!("i{bits}")),
+        Shape::Float(_) if ty.text() == "bfloat" => Some("bf16".to_owned()),
+        Shape::Float(bits) => Some(format!("f{bits}")),
+        Shape::Pointer(space) => Some(format!("p{}", space?)),
+        _ => None,
+    };
+    match ty.shape() {
+        Shape::Vector(length, element) => Some(format!("v{length}{}", scalar(element)?)),
+        _ => scalar(ty),
+    }
 }
 
 wavelens_core::opaque_debug!(Definition<'_>);

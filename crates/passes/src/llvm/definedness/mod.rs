@@ -1,0 +1,317 @@
+//! Which uniform values have the same bits in every lane, and not only where they are defined.
+//!
+//! A pass that lets one lane stand for the others needs that: the lane may hold `undef` or `poison`
+//! where the others do not. This is stricter than `UndefinedValues`, since it knows every way in
+//! which LLVM makes poison, and more precise about the flags on arithmetic with a thread id.
+
+mod bounds;
+
+use std::cell::LazyCell;
+
+use bstr::ByteSlice;
+use rustc_hash::FxHashSet;
+use wavelens_core::{Block, Dominators, Function as _, Graph, Inst, Uniformity, Value};
+use wavelens_llvm::{Body, Instruction, Opcode, Operand, Shape, Subject, Target};
+
+use self::bounds::Bounds;
+pub(super) use self::bounds::IdBounds;
+use super::{calls, instructions};
+
+/// How many blocks before a phi are searched for a divergent branch.
+const MAX_BLOCKS_BEFORE_PHI: usize = 32;
+
+/// The intrinsics that leave one result in a scalar register, whatever the lanes pass.
+const SCALAR_RESULTS: [&str; 6] = [
+    "llvm.amdgcn.ballot",
+    "llvm.amdgcn.fcmp",
+    "llvm.amdgcn.icmp",
+    "llvm.amdgcn.readfirstlane",
+    "llvm.amdgcn.readlane",
+    "llvm.amdgcn.wave.reduce",
+];
+
+/// The intrinsics that are defined for all defined operands.
+const TOTAL: [&str; 5] = [
+    "llvm.amdgcn.mbcnt.",
+    "llvm.smax.",
+    "llvm.smin.",
+    "llvm.umax.",
+    "llvm.umin.",
+];
+
+/// In which of the converged lanes a value may be undefined.
+#[derive(Clone, Copy, PartialEq)]
+enum Undefined {
+    Nowhere,
+    /// It may be poison, but then in all of them.
+    AllOrNone,
+    InSomeLanes,
+}
+
+/// For each value of a function, whether it is uniform and defined in all lanes or in none.
+pub(super) struct EqualInAllLanes(Vec<bool>);
+
+impl EqualInAllLanes {
+    pub fn new(
+        function: &Subject<'_>,
+        verdicts: &Uniformity<'_>,
+        target: &Target,
+        ids: IdBounds,
+    ) -> Self {
+        let body = function.body();
+        let is_partial = Flow::new(function, verdicts, target, ids).undefined_in_some_lanes();
+        // Each lane freezes bits of its own. If the analysis has missed that, then any verdict may
+        // rest on a branch or an address that is not uniform after all.
+        let is_misjudged = instructions(body).any(|it| {
+            it.opcode() == Opcode::Freeze
+                && is_partial[it.value().index()]
+                && !verdicts.is_divergent(it.value())
+        });
+        let is_equal = |(index, &is_partial): (usize, &bool)| {
+            !is_partial && !is_misjudged && !verdicts.is_divergent(Value::new(index))
+        };
+        Self(is_partial.iter().enumerate().map(is_equal).collect())
+    }
+
+    /// Whether the lanes agree on `value` where it is defined.
+    pub fn contains(&self, value: Value) -> bool {
+        self.0[value.index()]
+    }
+
+    /// Whether they agree on `operand` where `user` reads it, which may be after a loop.
+    pub fn holds_at(&self, verdicts: &Uniformity<'_>, user: Inst, operand: Operand<'_>) -> bool {
+        match operand.value() {
+            Some(value) => self.contains(value) && !verdicts.is_divergent_use(user, value),
+            None => !operand.has_undefined_part(),
+        }
+    }
+}
+
+/// Where undefined values start, and where they go.
+struct Flow<'a> {
+    function: &'a Subject<'a>,
+    verdicts: &'a Uniformity<'a>,
+    target: &'a Target,
+    bounds: Bounds,
+    exchanges: FxHashSet<Inst>,
+    is_kernel: bool,
+    /// Whether a flat pointer may lead to a stack slot.
+    may_see_slots: bool,
+}
+
+impl<'a> Flow<'a> {
+    fn new(
+        function: &'a Subject<'a>,
+        verdicts: &'a Uniformity<'a>,
+        target: &'a Target,
+        ids: IdBounds,
+    ) -> Self {
+        let body = function.body();
+        let is_kernel = body.function().calling_convention() == "amdgpu_kernel";
+        Self {
+            function,
+            verdicts,
+            target,
+            bounds: Bounds::new(function, ids),
+            exchanges: function.exchanges().map(|it| it.0).collect(),
+            is_kernel,
+            may_see_slots: !is_kernel || instructions(body).any(|it| it.opcode() == Opcode::Alloca),
+        }
+    }
+
+    fn undefined_in_some_lanes(&self) -> Vec<bool> {
+        let body = self.function.body();
+        // What each value adds to that of its operands. Those after the results are constants,
+        // for which their phis answer.
+        let mut own: Vec<_> = self.of_parameters().collect();
+        // From an operand to its user, and whether lanes may differ in what they take along it.
+        let mut edges = Vec::new();
+        let joins = LazyCell::new(|| Joins::new(body, self.verdicts));
+        let has_divergent_branch = body.blocks().any(|it| forks(body, self.verdicts, it));
+        for block in body.blocks() {
+            let is_join = LazyCell::new(|| has_divergent_branch && joins.may_be_join(block));
+            for inst in body.instructions(block) {
+                let (undefined, inherits) = self.of_result(inst);
+                own.push(undefined);
+                let lanes_choose = match inst.opcode() {
+                    Opcode::Phi => *is_join,
+                    Opcode::Select => inst.operand(0).is_some_and(|it| self.varies(inst, it)),
+                    _ => false,
+                };
+                for operand in inst.operands().filter_map(Operand::value) {
+                    let is_temporal = !self.verdicts.is_divergent(operand)
+                        && self.verdicts.is_divergent_use(inst.id(), operand);
+                    edges.extend(inherits.then_some((
+                        operand,
+                        inst.value(),
+                        lanes_choose || is_temporal,
+                    )));
+                }
+            }
+        }
+        own.resize(body.num_values(), Undefined::Nowhere);
+        edges.sort_unstable();
+        let reached = |mut pending: Vec<Value>| {
+            let mut is_reached = vec![false; own.len()];
+            while let Some(value) = pending.pop() {
+                if !std::mem::replace(&mut is_reached[value.index()], true) {
+                    let from = edges[edges.partition_point(|it| it.0 < value)..].iter();
+                    pending.extend(from.take_while(|it| it.0 == value).map(|it| it.1));
+                }
+            }
+            is_reached
+        };
+        let those = |wanted| {
+            let values = own.iter().zip((0..).map(Value::new));
+            values.filter(move |it| *it.0 == wanted).map(|it| it.1)
+        };
+        let may_be_poison = reached(those(Undefined::AllOrNone).collect());
+        let mixed = edges
+            .iter()
+            .filter(|it| it.2 && may_be_poison[it.0.index()]);
+        let sources = those(Undefined::InSomeLanes).chain(mixed.map(|it| it.1));
+        reached(sources.collect())
+    }
+
+    fn of_parameters(&self) -> impl Iterator<Item = Undefined> {
+        self.function.body().function().parameters().map(|it| {
+            if self.is_kernel || it.attributes.has("noundef") {
+                Undefined::Nowhere
+            } else if it.attributes.has("inreg") {
+                Undefined::AllOrNone
+            } else {
+                Undefined::InSomeLanes
+            }
+        })
+    }
+
+    fn varies(&self, user: Instruction<'_>, operand: Operand<'_>) -> bool {
+        (operand.value()).is_some_and(|it| self.verdicts.is_divergent_use(user.id(), it))
+    }
+
+    /// The same operands give poison in all lanes or in none.
+    fn by_operands(&self, inst: Instruction<'_>) -> Undefined {
+        let varies = self.verdicts.is_divergent(inst.value())
+            || inst.operands().any(|it| self.varies(inst, it));
+        match varies {
+            true => Undefined::InSomeLanes,
+            false => Undefined::AllOrNone,
+        }
+    }
+
+    /// What `inst` adds, and whether it is undefined wherever an operand is.
+    fn of_result(&self, inst: Instruction<'_>) -> (Undefined, bool) {
+        let calls_one_of = |starts: &[&str]| {
+            calls(inst, |name| {
+                starts.iter().any(|it| name.starts_with_str(it))
+            })
+        };
+        let opcode = inst.opcode();
+        let own = match opcode {
+            _ if !inst.has_result() => return (Undefined::Nowhere, false),
+            Opcode::Alloca => Undefined::Nowhere,
+            // An undefined address is undefined behaviour.
+            Opcode::Load if !self.may_read_slot(inst) => return (self.by_operands(inst), false),
+            Opcode::Call if self.bounds.is_id(inst) || has_noundef_result(inst, self.function) => {
+                return (Undefined::Nowhere, false);
+            }
+            Opcode::Call if calls_one_of(&SCALAR_RESULTS) => return (Undefined::AllOrNone, false),
+            _ if inst.operands().any(Operand::has_undefined_part) => Undefined::InSomeLanes,
+            Opcode::Call if calls_one_of(&TOTAL) && !inst.text().contains_str(" range(") => {
+                Undefined::Nowhere
+            }
+            Opcode::Call if self.keeps_to_its_lane(inst) => self.by_operands(inst),
+            _ if opcode.is_pure() || matches!(opcode, Opcode::Phi | Opcode::Freeze) => {
+                match self.bounds.may_make_poison(inst) {
+                    true => self.by_operands(inst),
+                    false => Undefined::Nowhere,
+                }
+            }
+            _ => Undefined::InSomeLanes,
+        };
+        (own, true)
+    }
+
+    fn may_read_slot(&self, load: Instruction<'_>) -> bool {
+        match load.operand(0).map(|it| it.ty().shape()) {
+            Some(Shape::Pointer(Some(0))) => self.may_see_slots,
+            Some(Shape::Pointer(Some(space))) => space == 5,
+            _ => true,
+        }
+    }
+
+    /// Whether `call` is of an intrinsic or a built-in that reads no other lane and no stack slot.
+    fn keeps_to_its_lane(&self, call: Instruction<'_>) -> bool {
+        let may_be_private = |it: Operand<'_>| match it.ty().shape() {
+            Shape::Vector(_, element) => matches!(element.shape(), Shape::Pointer(_)),
+            shape => matches!(shape, Shape::Pointer(None | Some(0 | 5))),
+        };
+        call.declared_callee().is_some()
+            && !call.arguments().any(may_be_private)
+            && !self.exchanges.contains(&call.id())
+            && (self.function.exchanged_data(call.id(), self.target)).is_none()
+    }
+}
+
+/// Whether `noundef` stands between the keywords of `call` and its callee.
+fn has_noundef_result(call: Instruction<'_>, function: &Subject<'_>) -> bool {
+    let text = function.body().function().module().text();
+    let offset = |part: &[u8]| part.as_ptr().addr() - text.as_ptr().addr();
+    let ends = call.keywords().next().zip(call.operand(0));
+    let between = ends.and_then(|(first, callee)| text.get(offset(first)..offset(callee.text())));
+    between.is_some_and(|it| {
+        it.split(u8::is_ascii_whitespace)
+            .any(|word| word == b"noundef")
+    })
+}
+
+fn forks(body: &Body<'_>, verdicts: &Uniformity<'_>, block: Block) -> bool {
+    verdicts.is_divergent_branch(block) && body.terminator(block).labels().len() > 1
+}
+
+/// Finds the blocks to which converged lanes may come by different edges.
+struct Joins<'a> {
+    body: &'a Body<'a>,
+    verdicts: &'a Uniformity<'a>,
+    dominators: Dominators<'a>,
+    predecessors: Vec<Vec<Block>>,
+}
+
+impl<'a> Joins<'a> {
+    fn new(body: &'a Body<'a>, verdicts: &'a Uniformity<'a>) -> Self {
+        let mut predecessors = vec![Vec::new(); body.num_blocks()];
+        for block in body.blocks() {
+            (body.successors(block)).for_each(|it| predecessors[it.index()].push(block));
+        }
+        Self {
+            body,
+            verdicts,
+            dominators: Dominators::new(body),
+            predecessors,
+        }
+    }
+
+    fn may_be_join(&self, block: Block) -> bool {
+        let own = &self.predecessors[block.index()];
+        // Lanes that enter a loop are not converged with those that go round it.
+        let is_latch = |&&it: &&Block| self.dominators.dominates(block, it);
+        if own.len() - usize::from(own.iter().filter(is_latch).count() == 1) <= 1 {
+            return false;
+        }
+        let top = self.dominators.immediate(block);
+        let (mut seen, mut pending) = (Vec::new(), own.clone());
+        while let Some(block) = pending.pop() {
+            if seen.contains(&block) {
+                continue;
+            }
+            seen.push(block);
+            if seen.len() > MAX_BLOCKS_BEFORE_PHI || forks(self.body, self.verdicts, block) {
+                return true;
+            }
+            if Some(block) != top {
+                pending.extend(self.predecessors[block.index()].iter());
+            }
+        }
+        false
+    }
+}
