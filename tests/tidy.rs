@@ -259,7 +259,7 @@ fn few_items_are_hidden_from_the_documentation() {
 }
 
 #[test]
-fn the_core_and_the_front_ends_do_no_io() {
+fn the_core_the_front_ends_and_the_c_interface_do_no_io() {
     let modules = ["std::fs", "std::net", "std::env", "std::process"];
     let streams = ["std::io::stdin", "std::io::stdout", "std::io::stderr"];
     let macros = ["print!", "println!", "eprint!", "eprintln!", "dbg!"];
@@ -267,19 +267,26 @@ fn the_core_and_the_front_ends_do_no_io() {
     let (core, front_ends) = (files(&[CORE]), files(&FRONT_ENDS));
     assert_none((core.iter().chain(&front_ends)).flat_map(|it| mentions_of(it, &forbidden)));
     assert_none(core.iter().flat_map(|it| mentions_of(it, &["std::io"])));
+    let c_interface = files(&["crates/capi/src"]);
+    assert_none(
+        c_interface
+            .iter()
+            .flat_map(|it| mentions_of(it, &forbidden)),
+    );
 }
 
 /// So the core knows no IR, a front end knows no other and no output format, and a report knows
-/// no front end.
+/// no front end. The C library does without the driver's compilers.
 #[test]
 fn a_crate_depends_only_on_those_that_it_may_know() {
-    let allowed: [(&str, &[&str]); 6] = [
+    let allowed: [(&str, &[&str]); 7] = [
         ("core", &[]),
         ("targets", &["core"]),
         ("llvm", &["core", "targets"]),
         ("mir", &["core", "targets", "llvm"]),
         ("spirv", &["core", "targets"]),
         ("report", &["core"]),
+        ("capi", &["core", "llvm", "passes", "report", "spirv"]),
     ];
     let mut faults = Vec::new();
     for (name, allowed) in allowed {
@@ -289,6 +296,7 @@ fn a_crate_depends_only_on_those_that_it_may_know() {
             let is_allowed = match dependency.strip_prefix("wavelens-") {
                 Some(own) => allowed.contains(&own),
                 None if name == "report" => true,
+                None if name == "capi" => !["clap", "naga"].contains(&&**dependency),
                 None if name == "core" && ["rspirv", "spirv", "naga"].contains(&&**dependency) => {
                     false
                 }
@@ -354,8 +362,12 @@ fn only_the_drivers_process_module_makes_children_and_temporary_files() {
 }
 
 #[test]
-fn only_file_mapping_and_vulkan_are_unsafe() {
-    let exempt = ["crates/driver/src/process/signals.rs", "crates/vulkan/"];
+fn only_foreign_interfaces_are_unsafe() {
+    let exempt = [
+        "crates/capi/",
+        "crates/driver/src/process/signals.rs",
+        "crates/vulkan/",
+    ];
     let mut files = all_files();
     files.retain(|it| !exempt.iter().any(|exempt| it.path.starts_with(exempt)));
     assert_none(files.iter().flat_map(|it| mentions_of(it, &["unsafe"])));

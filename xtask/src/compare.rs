@@ -12,7 +12,7 @@ mod llvm_tests;
 mod naming;
 pub mod printout;
 mod reference;
-mod syntax;
+pub mod syntax;
 pub mod tally;
 mod verdicts;
 

@@ -167,13 +167,8 @@ impl Recipe {
     }
 
     fn compile(clang: Tool, kernel: &Path, flags: &[&str], output: PathBuf) -> Result<Self> {
-        let mut command = clang.command()?;
+        let mut command = opencl_command(clang, kernel)?;
         command
-            .current_dir(kernel.parent().context("a kernel lies in a folder")?)
-            .args(["-x", "cl", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa"])
-            .args(["-mcpu=gfx900", "-nogpulib", "-w", "-I."])
-            // Keeps the folder's name out of the output.
-            .arg("-fdebug-compilation-dir=.")
             .args(flags)
             .args(["-S", "-emit-llvm", "-o", "-"])
             .arg(kernel.file_name().context("a kernel has a name")?);
@@ -201,7 +196,19 @@ impl Recipe {
     }
 }
 
-fn libclc(name: &str) -> Result<PathBuf> {
+/// The start of a command that compiles `kernel` for gfx900, in its own folder.
+pub fn opencl_command(clang: Tool, kernel: &Path) -> Result<Command> {
+    let mut command = clang.command()?;
+    command
+        .current_dir(kernel.parent().context("a kernel lies in a folder")?)
+        .args(["-x", "cl", "-cl-std=CL1.2", "-target", "amdgcn-amd-amdhsa"])
+        .args(["-mcpu=gfx900", "-nogpulib", "-w", "-I."])
+        // Keeps the folder's name out of the output.
+        .arg("-fdebug-compilation-dir=.");
+    Ok(command)
+}
+
+pub fn libclc(name: &str) -> Result<PathBuf> {
     packaged(format!("/usr/lib/clc/{name}.bc"), "libclc-22")
 }
 

@@ -14,6 +14,7 @@ mod mir;
 mod mutate;
 mod oracle;
 mod passes;
+mod plugin;
 mod product;
 mod shaders;
 mod tools;
@@ -51,6 +52,8 @@ enum Task {
     Oracle(oracle::Options),
     /// Check the transforms on LLVM's tests, the corpora and generated shaders.
     Passes(passes::Options),
+    /// Check the plug-in for LLVM on darktable and on LLVM's known mistakes, and time it.
+    Plugin(plugin::Options),
     /// Run generated shaders on a Vulkan driver, against the claims about them.
     Vulkan(vulkan::Options),
 }
@@ -68,6 +71,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options),
         Task::Browser(options) => browser::run(&options),
         Task::Passes(options) => passes::run(&options),
+        Task::Plugin(options) => plugin::run(&options),
         Task::Oracle(options) => oracle::run(&options),
         Task::Vulkan(options) => vulkan::run(&options),
     };

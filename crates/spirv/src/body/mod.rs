@@ -139,6 +139,19 @@ impl<'m> Body<'m> {
         }
     }
 
+    /// The id by which the module's instructions refer to `value`, if they can.
+    pub fn result_id(&self, value: Value) -> Option<u32> {
+        match self.values[value.index()].name {
+            Name::Id(id) => Some(id),
+            Name::None | Name::Axis(_) => None,
+        }
+    }
+
+    /// The id of the `OpLabel` that starts `block`.
+    pub fn label(&self, block: Block) -> u32 {
+        self.flow.blocks[block.index()].label
+    }
+
     /// The value of one of the function's own definitions.
     #[inline]
     pub(crate) fn local(&self, def: u32) -> Value {
