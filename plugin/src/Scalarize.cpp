@@ -17,13 +17,16 @@ static std::vector<Value *> valuesOf(Function &F) {
   return Values;
 }
 
+static CallInst *createRead(Value &V, BasicBlock::iterator Place) {
+  Function *Callee = Intrinsic::getOrInsertDeclaration(
+      Place->getModule(), Intrinsic::amdgcn_readfirstlane, {V.getType()});
+  return CallInst::Create(Callee, {&V}, V.hasName() ? V.getName() + ".scalar" : "", Place);
+}
+
 static void readFirstLane(Function &F, Value &V) {
   auto *Definition = dyn_cast<Instruction>(&V);
   auto Place = Definition ? std::next(Definition->getIterator()) : F.getEntryBlock().begin();
-  Function *Callee = Intrinsic::getOrInsertDeclaration(
-      F.getParent(), Intrinsic::amdgcn_readfirstlane, {V.getType()});
-  CallInst *Call =
-      CallInst::Create(Callee, {&V}, V.hasName() ? V.getName() + ".scalar" : "", Place);
+  CallInst *Call = createRead(V, Place);
   if (Definition)
     Call->setDebugLoc(Definition->getDebugLoc());
   V.replaceUsesWithIf(Call, [&](Use &U) { return U.getUser() != Call; });
@@ -31,9 +34,18 @@ static void readFirstLane(Function &F, Value &V) {
 
 static void makeInreg(Function &F, unsigned Parameter) {
   F.addParamAttr(Parameter, Attribute::InReg);
-  for (Use &U : F.uses())
-    if (auto *Call = dyn_cast<CallBase>(U.getUser()); Call && Call->isCallee(&U))
-      Call->addParamAttr(Parameter, Attribute::InReg);
+  for (Use &U : F.uses()) {
+    auto *Call = dyn_cast<CallBase>(U.getUser());
+    if (!Call || !Call->isCallee(&U))
+      continue;
+    Call->addParamAttr(Parameter, Attribute::InReg);
+    // The back end fails on an `inreg` argument that it takes for divergent.
+    if (Value *Argument = Call->getArgOperand(Parameter); !isa<Constant>(Argument)) {
+      CallInst *Read = createRead(*Argument, Call->getIterator());
+      Read->setDebugLoc(Call->getDebugLoc());
+      Call->setArgOperand(Parameter, Read);
+    }
+  }
 }
 
 static void applyEdits(Module &M, ArrayRef<WavelensEdit> Edits) {
@@ -54,13 +66,16 @@ static void applyEdits(Module &M, ArrayRef<WavelensEdit> Edits) {
       readFirstLane(*F, *Values[Edit.value]);
       break;
     case WAVELENS_ACTION_MAKE_INREG:
-      makeInreg(*F, Edit.value);
+      // This adds instructions to the callers, so it waits until no number is needed any more.
       break;
     case WAVELENS_ACTION_MAKE_CONVERGENT:
       F->setConvergent();
       break;
     }
   }
+  for (const WavelensEdit &Edit : Edits)
+    if (Edit.action == WAVELENS_ACTION_MAKE_INREG)
+      makeInreg(*Definitions[Edit.function], Edit.value);
 }
 
 static Expected<wavelens::Owned<WavelensPlan>> planEdits(const Module &M,

@@ -4,7 +4,7 @@
 
 target triple = "amdgcn-amd-amdhsa"
 
-; NO-SHAPE-NOT: readfirstlane
+; NO-SHAPE-NOT: %wave.scalar
 
 ; CHECK: define internal i32 @look_up(ptr addrspace(4) inreg noundef %table, i32 inreg noundef %index) [[CONVERGENT:#[0-9]+]]
 define internal i32 @look_up(ptr addrspace(4) noundef %table, i32 noundef %index) noinline {
@@ -15,7 +15,8 @@ define internal i32 @look_up(ptr addrspace(4) noundef %table, i32 noundef %index
   ret i32 %next
 }
 
-; CHECK: call i32 @look_up(ptr addrspace(4) inreg %table, i32 inreg %n)
+; CHECK: %n.scalar = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %n)
+; CHECK-NEXT: call i32 @look_up(ptr addrspace(4) inreg %table.scalar, i32 inreg %n.scalar)
 define amdgpu_kernel void @caller(ptr addrspace(4) noundef %table, i32 noundef %n, ptr addrspace(1) %out) {
   %entry = call i32 @look_up(ptr addrspace(4) %table, i32 %n)
   store i32 %entry, ptr addrspace(1) %out

@@ -108,7 +108,7 @@ pub fn run(args: Args) -> Result<ExitCode> {
     };
     flags.settings.options = common.precision.into();
     let names = flags.pass_names()?;
-    let stages = pipeline::stages(names, flags.settings, flags.discard, &common.print_filter)?;
+    let stages = stages::named(names, flags.settings, flags.discard, &common.print_filter)?;
     let has_pass = |wanted: &str| names.iter().any(|name| name == wanted);
     if !flags.shapes.is_empty() && !has_pass(scalarize::NAME) {
         bail!(

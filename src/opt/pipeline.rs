@@ -1,16 +1,12 @@
 //! The names of passes, and the text of `-passes=`.
 
 use anyhow::{Result, bail};
-use wavelens_core::Precision;
 use wavelens_passes::llvm::{
     ConditionalDiscard, Llvm, RewriteUndefForPhi, UniformIntrinsicCombine, UnifyDivergentExitNodes,
     Verify, scalarize,
 };
-use wavelens_passes::{AnalysisId, Context, Outcome, Pass, Pipeline, Settings, VerifyCycles};
+use wavelens_passes::{AnalysisId, Context, Outcome, Pass, Pipeline, VerifyCycles};
 use wavelens_report::llvm::{write_cycles, write_uniformity};
-
-use super::stages::Stage;
-use crate::llvm_flags::PrintFilter;
 
 /// The passes that change functions. They need a GPU target, and each is also a flag.
 pub const TRANSFORMS: [&str; 5] = [
@@ -50,39 +46,12 @@ pub fn parse(pipeline: &str) -> Result<Vec<String>> {
     Ok(names)
 }
 
-/// The passes called `names`. The last stage is a pipeline even if it is empty, since that reads and
-/// checks every body.
-pub fn stages(
-    names: &[String],
-    settings: Settings,
-    discard: ConditionalDiscard,
-    filter: &PrintFilter,
-) -> Result<Vec<Stage>> {
-    let (mut stages, mut pipeline) = (Vec::new(), None);
-    for name in names {
-        if name == scalarize::NAME {
-            stages.extend(pipeline.take().map(Stage::Functions));
-            stages.push(Stage::Scalarize);
-        } else {
-            let pipeline = pipeline.get_or_insert_with(|| Pipeline::new(settings));
-            add(pipeline, name, discard, filter)?;
-        }
-    }
-    stages.push(Stage::Functions(pipeline.unwrap_or_else(|| {
-        // With no pass to run, nothing needs verdicts across calls.
-        let mut settings = settings;
-        settings.options = Precision::Llvm.into();
-        Pipeline::new(settings)
-    })));
-    Ok(stages)
-}
-
-/// Appends the function pass called `name`.
-fn add(
+/// Appends the function pass called `name`. A printer keeps to the functions whose names it `admits`.
+pub fn add(
     pipeline: &mut Pipeline<Llvm>,
     name: &str,
     discard: ConditionalDiscard,
-    filter: &PrintFilter,
+    admits: impl Fn(&[u8]) -> bool + Send + Sync + 'static,
 ) -> Result<()> {
     let analysis = |verb: &str| {
         let wanted = name
@@ -98,8 +67,8 @@ fn add(
         _ if name == RewriteUndefForPhi.name() => pipeline.add(RewriteUndefForPhi)?,
         _ if name == UnifyDivergentExitNodes.name() => pipeline.add(UnifyDivergentExitNodes)?,
         _ if name == UniformIntrinsicCombine.name() => pipeline.add(UniformIntrinsicCombine)?,
-        "print<uniformity>" => pipeline.add(Printer(Printed::Uniformity, filter.clone()))?,
-        "print<cycles>" => pipeline.add(Printer(Printed::Cycles, filter.clone()))?,
+        "print<uniformity>" => pipeline.add(Printer(Printed::Uniformity, admits))?,
+        "print<cycles>" => pipeline.add(Printer(Printed::Cycles, admits))?,
         "verify" => pipeline.add(Verify)?,
         "verify<cycles>" => pipeline.add(VerifyCycles)?,
         "invalidate<all>" => pipeline.invalidate(None),
@@ -115,14 +84,14 @@ fn add(
     Ok(())
 }
 
-struct Printer(Printed, PrintFilter);
+struct Printer<F>(Printed, F);
 
 enum Printed {
     Uniformity,
     Cycles,
 }
 
-impl Pass<Llvm> for Printer {
+impl<F: Fn(&[u8]) -> bool + Send + Sync> Pass<Llvm> for Printer<F> {
     fn name(&self) -> &str {
         match self.0 {
             Printed::Uniformity => "print<uniformity>",
@@ -132,7 +101,7 @@ impl Pass<Llvm> for Printer {
 
     fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
         let (function, analyses) = (context.function().subject(), context.analyses());
-        if !self.1.admits(&function.body().function().name()) {
+        if !(self.1)(&function.body().function().name()) {
             return Ok(Outcome::Unchanged);
         }
         let mut text = Vec::new();

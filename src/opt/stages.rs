@@ -6,12 +6,42 @@ use anyhow::{Context, Result};
 use wavelens_core::{Precision, RayonPool, SyntaxError};
 use wavelens_driver::{Source, StatedShape};
 use wavelens_llvm::{Arch, Module, ModuleProgram, Rules, Target};
-use wavelens_passes::Pipeline;
-use wavelens_passes::llvm::{self, Llvm, Setup, scalarize};
+use wavelens_passes::llvm::{self, ConditionalDiscard, Llvm, Setup, scalarize};
+use wavelens_passes::{Pipeline, Settings};
+
+use crate::llvm_flags::PrintFilter;
 
 pub enum Stage {
     Functions(Pipeline<Llvm>),
     Scalarize,
+}
+
+/// The passes called `names`. The last stage is a pipeline even if it is empty, since that reads and
+/// checks every body.
+pub fn named(
+    names: &[String],
+    settings: Settings,
+    discard: ConditionalDiscard,
+    filter: &PrintFilter,
+) -> Result<Vec<Stage>> {
+    let (mut stages, mut pipeline) = (Vec::new(), None);
+    for name in names {
+        if name == scalarize::NAME {
+            stages.extend(pipeline.take().map(Stage::Functions));
+            stages.push(Stage::Scalarize);
+        } else {
+            let pipeline = pipeline.get_or_insert_with(|| Pipeline::new(settings));
+            let filter = filter.clone();
+            super::pipeline::add(pipeline, name, discard, move |it| filter.admits(it))?;
+        }
+    }
+    stages.push(Stage::Functions(pipeline.unwrap_or_else(|| {
+        // With no pass to run, nothing needs verdicts across calls.
+        let mut settings = settings;
+        settings.options = Precision::Llvm.into();
+        Pipeline::new(settings)
+    })));
+    Ok(stages)
 }
 
 /// What the stages share.

@@ -66,6 +66,8 @@ enum WavelensAction
   // goes right behind an instruction, or for a parameter at the start of the entry block.
   WAVELENS_ACTION_READ_FIRST_LANE,
   // Give the parameter `value` the attribute `inreg`, in the function and in each call of it.
+  // Right before each call, pass its argument through `llvm.amdgcn.readfirstlane` unless that is a
+  // constant. LLVM 22 cannot compile the call otherwise.
   WAVELENS_ACTION_MAKE_INREG,
   // Give the function the attribute `convergent`.
   WAVELENS_ACTION_MAKE_CONVERGENT,

@@ -1,10 +1,11 @@
 //! LLVM IR, from its text through the analysis and the passes back to text.
 
-use wavelens_core::Precision;
+use wavelens_core::{Precision, ThisThread};
 use wavelens_llvm::edit::Retargeting;
 use wavelens_llvm::{Module, ModuleProgram, Rules, Target, without_comments};
 use wavelens_passes::llvm::{
-    self, ConditionalDiscard, RewriteUndefForPhi, Setup, UnifyDivergentExitNodes,
+    self, ConditionalDiscard, RewriteUndefForPhi, Setup, UniformIntrinsicCombine,
+    UnifyDivergentExitNodes, scalarize,
 };
 use wavelens_passes::{Pipeline, Settings, VerifyCycles};
 
@@ -57,6 +58,9 @@ pub fn llvm_ir(text: &[u8]) -> bool {
     let precision = [Precision::Llvm, Precision::Full][usize::from(flag(1))];
     let revised = transform(&module, &target, precision, flag(2));
     let revised = Module::parse(revised.as_deref().unwrap_or(text)).unwrap();
+    let plan = scalarize::plan(&revised, &target, |_| vec![[64, 4, 1].into()], &ThisThread);
+    let scalar = plan.unwrap().apply(&revised).unwrap();
+    let revised = Module::parse(scalar.as_deref().unwrap_or(revised.text())).unwrap();
     let mut retargeting = Retargeting::default();
     retargeting.triple = flag(3).then(|| "amdgcn".to_owned());
     retargeting.cpu = flag(3).then(|| "gfx900".to_owned());
@@ -82,6 +86,7 @@ fn transform(
     pipeline.add(UnifyDivergentExitNodes).unwrap();
     pipeline.add(VerifyCycles).unwrap();
     pipeline.add(RewriteUndefForPhi).unwrap();
+    pipeline.add(UniformIntrinsicCombine).unwrap();
     let setup = Setup::new(target.clone());
     llvm::run(&pipeline, module, &setup).unwrap().revised
 }

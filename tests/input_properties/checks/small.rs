@@ -38,7 +38,8 @@ fn passes(text: &str) -> bool {
     };
     assert_eq!(pipeline::parse(&names.join(",")).unwrap(), names);
     let mut passes = Pipeline::new(Settings::default());
-    (names.iter()).all(|name| pipeline::add(&mut passes, name, Default::default()).is_ok())
+    (names.iter())
+        .all(|name| pipeline::add(&mut passes, name, Default::default(), |_| true).is_ok())
 }
 
 fn target(text: &str) {

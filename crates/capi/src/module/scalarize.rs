@@ -19,6 +19,8 @@ pub enum WavelensAction {
     /// goes right behind an instruction, or for a parameter at the start of the entry block.
     ReadFirstLane,
     /// Give the parameter `value` the attribute `inreg`, in the function and in each call of it.
+    /// Right before each call, pass its argument through `llvm.amdgcn.readfirstlane` unless that is a
+    /// constant. LLVM 22 cannot compile the call otherwise.
     MakeInreg,
     /// Give the function the attribute `convergent`.
     MakeConvergent,

@@ -29,10 +29,7 @@ impl<'b> Draft<'b> {
     /// type `ty`. All other uses get the result. `value` is a parameter, or the result of an
     /// instruction that is no phi and no terminator. The call shows only in the finished text.
     pub fn pass_through(&mut self, value: Value, ty: Type<'b>, callee: &str) {
-        let ty = ty.text();
-        let declaration = format!("declare {ty} {callee}({ty})");
-        self.callees.push((callee.to_owned(), declaration));
-        let form = Form::Wrapper(format!("call {ty} {callee}({ty} ").into_bytes());
+        let form = Form::Wrapper(self.start_of_call(ty, callee));
         let anchor = self.body.defining_inst(value);
         let block = anchor.map_or(Block::new(0), |it| self.block_of(it));
         let mut data = DraftInst::new(form, Opcode::Call, block, anchor);
@@ -49,6 +46,30 @@ impl<'b> Draft<'b> {
                 self.parameter_wrappers.insert(value.index(), call);
             }
         }
+    }
+
+    /// The same for one use: the argument of `call` at `position`. `call` is no terminator.
+    pub fn pass_argument_through(&mut self, call: Inst, position: usize, callee: &str) {
+        let argument = self
+            .original(call)
+            .and_then(|it| it.arguments().nth(position));
+        let Some((argument, source)) = argument.zip(self.operand(call, 1 + position)) else {
+            return;
+        };
+        let form = Form::Around(self.start_of_call(argument.ty(), callee), ")");
+        let mut data = DraftInst::new(form, Opcode::Call, self.block_of(call), Some(call));
+        data.label = Some(Label::Number);
+        data.operands.push((0, source));
+        let result = self.add_beside(call, Side::Before, data);
+        self.set_operand(call, 1 + position, Source::Result(result));
+    }
+
+    /// The text up to the argument of `callee`, which takes and returns `ty` and is declared so.
+    fn start_of_call(&mut self, ty: Type<'b>, callee: &str) -> Vec<u8> {
+        let ty = ty.text();
+        let declaration = format!("declare {ty} {callee}({ty})");
+        self.callees.push((callee.to_owned(), declaration));
+        format!("call {ty} {callee}({ty} ").into_bytes()
     }
 
     /// Gives the function a keyword attribute.

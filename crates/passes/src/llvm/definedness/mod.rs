@@ -5,20 +5,19 @@
 //! which LLVM makes poison, and more precise about the flags on arithmetic with a thread id.
 
 mod bounds;
+mod joins;
 
 use std::cell::LazyCell;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavelens_core::{Block, Dominators, Function as _, Graph, Inst, Uniformity, Value};
-use wavelens_llvm::{Body, Instruction, Opcode, Operand, Shape, Subject, Target};
+use wavelens_core::{Function as _, Inst, Uniformity, Value};
+use wavelens_llvm::{Instruction, Opcode, Operand, Shape, Subject, Target};
 
 use self::bounds::Bounds;
 pub(super) use self::bounds::IdBounds;
+use self::joins::{Joins, forks};
 use super::{calls, instructions};
-
-/// How many blocks before a phi are searched for a divergent branch.
-const MAX_BLOCKS_BEFORE_PHI: usize = 32;
 
 /// The intrinsics that leave one result in a scalar register, whatever the lanes pass.
 const SCALAR_RESULTS: [&str; 6] = [
@@ -49,7 +48,11 @@ enum Undefined {
 }
 
 /// For each value of a function, whether it is uniform and defined in all lanes or in none.
-pub(super) struct EqualInAllLanes(Vec<bool>);
+pub(super) struct EqualInAllLanes {
+    values: Vec<bool>,
+    /// Whether a `freeze` that the analysis calls uniform may not be. Then no value counts.
+    pub has_doubtful_freeze: bool,
+}
 
 impl EqualInAllLanes {
     pub fn new(
@@ -62,20 +65,23 @@ impl EqualInAllLanes {
         let is_partial = Flow::new(function, verdicts, target, ids).undefined_in_some_lanes();
         // Each lane freezes bits of its own. If the analysis has missed that, then any verdict may
         // rest on a branch or an address that is not uniform after all.
-        let is_misjudged = instructions(body).any(|it| {
+        let has_doubtful_freeze = instructions(body).any(|it| {
             it.opcode() == Opcode::Freeze
                 && is_partial[it.value().index()]
                 && !verdicts.is_divergent(it.value())
         });
         let is_equal = |(index, &is_partial): (usize, &bool)| {
-            !is_partial && !is_misjudged && !verdicts.is_divergent(Value::new(index))
+            !is_partial && !has_doubtful_freeze && !verdicts.is_divergent(Value::new(index))
         };
-        Self(is_partial.iter().enumerate().map(is_equal).collect())
+        Self {
+            values: is_partial.iter().enumerate().map(is_equal).collect(),
+            has_doubtful_freeze,
+        }
     }
 
     /// Whether the lanes agree on `value` where it is defined.
     pub fn contains(&self, value: Value) -> bool {
-        self.0[value.index()]
+        self.values[value.index()]
     }
 
     /// Whether they agree on `operand` where `user` reads it, which may be after a loop.
@@ -139,8 +145,10 @@ impl<'a> Flow<'a> {
                     _ => false,
                 };
                 for operand in inst.operands().filter_map(Operand::value) {
-                    let is_temporal = !self.verdicts.is_divergent(operand)
-                        && self.verdicts.is_divergent_use(inst.id(), operand);
+                    let is_temporal = match self.verdicts.is_divergent(operand) {
+                        true => has_divergent_branch && joins.is_from_loop(operand, block),
+                        false => self.verdicts.is_divergent_use(inst.id(), operand),
+                    };
                     edges.extend(inherits.then_some((
                         operand,
                         inst.value(),
@@ -263,55 +271,4 @@ fn has_noundef_result(call: Instruction<'_>, function: &Subject<'_>) -> bool {
         it.split(u8::is_ascii_whitespace)
             .any(|word| word == b"noundef")
     })
-}
-
-fn forks(body: &Body<'_>, verdicts: &Uniformity<'_>, block: Block) -> bool {
-    verdicts.is_divergent_branch(block) && body.terminator(block).labels().len() > 1
-}
-
-/// Finds the blocks to which converged lanes may come by different edges.
-struct Joins<'a> {
-    body: &'a Body<'a>,
-    verdicts: &'a Uniformity<'a>,
-    dominators: Dominators<'a>,
-    predecessors: Vec<Vec<Block>>,
-}
-
-impl<'a> Joins<'a> {
-    fn new(body: &'a Body<'a>, verdicts: &'a Uniformity<'a>) -> Self {
-        let mut predecessors = vec![Vec::new(); body.num_blocks()];
-        for block in body.blocks() {
-            (body.successors(block)).for_each(|it| predecessors[it.index()].push(block));
-        }
-        Self {
-            body,
-            verdicts,
-            dominators: Dominators::new(body),
-            predecessors,
-        }
-    }
-
-    fn may_be_join(&self, block: Block) -> bool {
-        let own = &self.predecessors[block.index()];
-        // Lanes that enter a loop are not converged with those that go round it.
-        let is_latch = |&&it: &&Block| self.dominators.dominates(block, it);
-        if own.len() - usize::from(own.iter().filter(is_latch).count() == 1) <= 1 {
-            return false;
-        }
-        let top = self.dominators.immediate(block);
-        let (mut seen, mut pending) = (Vec::new(), own.clone());
-        while let Some(block) = pending.pop() {
-            if seen.contains(&block) {
-                continue;
-            }
-            seen.push(block);
-            if seen.len() > MAX_BLOCKS_BEFORE_PHI || forks(self.body, self.verdicts, block) {
-                return true;
-            }
-            if Some(block) != top {
-                pending.extend(self.predecessors[block.index()].iter());
-            }
-        }
-        false
-    }
 }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::{SyntaxError, Value};
 use wavelens_llvm::edit::{Draft, Revision};
-use wavelens_llvm::{Function, Module, OperandKind};
+use wavelens_llvm::{Function, Module, OperandKind, Type};
 
 use super::choice::types_of_used;
 use super::{FunctionPlan, Plan, Site};
@@ -35,6 +35,10 @@ impl Plan {
     }
 }
 
+fn read_first_lane(ty: Type<'_>) -> Option<String> {
+    overload_suffix(ty).map(|it| format!("@llvm.amdgcn.readfirstlane.{it}"))
+}
+
 /// `plans` go by the functions' indices.
 fn revise(
     function: Function<'_>,
@@ -57,6 +61,11 @@ fn revise(
     let mut draft = Draft::new(&body);
     for (call, position) in arguments {
         draft.add_argument_attribute(call, position, "inreg");
+        let argument = body.instruction(call).arguments().nth(position);
+        let variable = argument.filter(|it| it.value().is_some());
+        if let Some(callee) = variable.and_then(|it| read_first_lane(it.ty())) {
+            draft.pass_argument_through(call, position, &callee);
+        }
     }
     if let Some(plan) = plan {
         let types = types_of_used(&body);
@@ -66,9 +75,9 @@ fn revise(
                 Site::Instruction(inst) => body.instruction(inst).value(),
             };
             if let Some(ty) = types[value.index()]
-                && let Some(suffix) = overload_suffix(ty)
+                && let Some(callee) = read_first_lane(ty)
             {
-                draft.pass_through(value, ty, &format!("@llvm.amdgcn.readfirstlane.{suffix}"));
+                draft.pass_through(value, ty, &callee);
             }
         }
         (plan.inreg.iter()).for_each(|&it| draft.add_parameter_attribute(it, "inreg"));

@@ -27,13 +27,12 @@ impl Choice {
 /// How many registers of 32 bits hold a value of `ty`, if it is one that the pass moves.
 pub(super) fn words(ty: Type<'_>) -> Option<u32> {
     match ty.shape() {
-        Shape::Integer(bits @ (16 | 32 | 64)) | Shape::Float(bits @ (16 | 32 | 64)) => {
-            Some(bits.div_ceil(32))
-        }
+        Shape::Integer(bits @ (32 | 64)) | Shape::Float(bits @ (32 | 64)) => Some(bits / 32),
         // A typed pointer is from a release of LLVM that reads only integers from a lane.
         Shape::Pointer(_) if ty.text().ends_with(b"*") => None,
         Shape::Pointer(Some(0 | 1 | 4)) => Some(2),
-        Shape::Pointer(Some(3 | 5 | 6)) => Some(1),
+        // Pointers to the stack are left out, since only the vector unit accesses that.
+        Shape::Pointer(Some(3 | 6)) => Some(1),
         _ => None,
     }
 }
@@ -139,7 +138,9 @@ fn origins(
             let mut operands = inst.operands().filter_map(Operand::value);
             subject.rule(inst.value()) == Rule::NeverUniform || operands.any(|it| stays[it.index()])
         };
-        let has_place = inst.opcode() != Opcode::Phi && !inst.opcode().is_terminator();
+        // The markers of a stack slot's lifetime must name the `alloca` itself.
+        let has_place = !matches!(inst.opcode(), Opcode::Phi | Opcode::Alloca)
+            && !inst.opcode().is_terminator();
         visit(inst.value(), &is_origin, has_place);
     }
     origins

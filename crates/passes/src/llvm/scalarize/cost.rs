@@ -144,6 +144,8 @@ fn webs(body: &Body<'_>, is_member: impl Fn(Value) -> bool) -> Vec<usize> {
 fn saving(inst: Instruction<'_>) -> i64 {
     match inst.opcode() {
         Opcode::Load => LOAD_SAVING,
+        // A constant offset becomes a part of the access.
+        Opcode::GetElementPtr if inst.operands().skip(1).all(|it| it.value().is_none()) => 0,
         // These mostly give a register another name.
         Opcode::ZExt
         | Opcode::Trunc

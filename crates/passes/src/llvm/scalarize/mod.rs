@@ -57,10 +57,13 @@ pub struct FunctionPlan {
     /// Its name, with no `@` and no quotes.
     pub name: Vec<u8>,
     /// The values to pass through `llvm.amdgcn.readfirstlane`, whose result takes all their uses.
-    /// Each is an integer, a floating-point number or a pointer.
+    /// Each is a number or a pointer of 32 or 64 bits.
     pub reads: Vec<Site>,
     /// The positions of the parameters that get `inreg`, in the function and in each call of it.
     /// Only direct calls in this module name the function.
+    ///
+    /// Right before each call, such an argument goes through `llvm.amdgcn.readfirstlane` unless it
+    /// is a constant. LLVM 22 cannot compile a call whose `inreg` argument it takes for divergent.
     pub inreg: Vec<usize>,
     /// Whether the function gets the attribute `convergent`, since it or a callee has edits.
     /// Otherwise a later pass could merge two calls whose arguments are uniform only apart.

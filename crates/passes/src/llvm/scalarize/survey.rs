@@ -25,7 +25,6 @@ pub(super) struct Facts {
     calls: Vec<Call>,
     /// Whether it does nothing that rules out all edits.
     is_regular: bool,
-    is_optimised: bool,
 }
 
 struct Call {
@@ -50,7 +49,7 @@ impl Survey {
     ) -> Result<Self, SyntaxError> {
         let rules = Rules::new(module, target, Precision::Full);
         let inner = ModuleProgram::new(module, &rules);
-        let all = || (0..inner.num_functions()).map(Func::new);
+        let all = || (0..module.functions().len()).map(Func::new);
         let mut mentions = vec![Vec::new(); inner.num_functions()];
         for id in all().filter(|&it| inner.declaration(it).has_body) {
             (inner.references(id)).for_each(|named| mentions[named.index()].push(id));
@@ -70,19 +69,30 @@ impl Survey {
         for (named, callers) in mentions.iter().enumerate() {
             (callers.iter()).for_each(|it| callees[it.index()].push(Func::new(named)));
         }
-        // Which lanes run a function together is as uncertain in what it calls.
-        let irregular = found.iter().filter(|it| !it.1.is_regular).map(|it| it.0);
-        let is_irregular = reached(&callees, irregular.collect());
+        let doubtful = found.iter().filter(|it| it.1.equal.has_doubtful_freeze);
+        let gets_doubtful_result = reached(&mentions, doubtful.map(|it| it.0).collect());
         for (id, mut own) in found {
-            own.is_regular = !is_irregular[id.index()];
             (own.calls.drain(..)).for_each(|it| calls[it.callee.index()].push(it));
             facts[id.index()] = Some(own);
         }
+        // The analysis follows some calls through pointers, which nothing here could make convergent.
+        let has_indirect_calls = |id: Func| {
+            program.declaration(id).is_private
+                && calls[id.index()].len() != mentions[id.index()].len()
+        };
+        let irregular = all().filter(|&id| {
+            facts[id.index()].as_ref().is_some_and(|it| !it.is_regular)
+                || gets_doubtful_result[id.index()]
+                || has_indirect_calls(id)
+        });
+        // What is in doubt for a function is so for its callees' parameters too.
+        let is_irregular = reached(&callees, irregular.collect());
         for ((function, facts), calls) in module.functions().zip(&mut facts).zip(&calls) {
             let id = Func::new(function.index());
-            let are_all_known = program.declaration(id).is_private
-                && !calls.is_empty()
-                && calls.len() == mentions[id.index()].len();
+            if is_irregular[id.index()] || function.attributes().has("optnone") {
+                *facts = None;
+            }
+            let are_all_known = program.declaration(id).is_private && !calls.is_empty();
             if let Some(facts) = facts.as_mut().filter(|_| are_all_known) {
                 facts.allow_inreg(function, calls);
             }
@@ -92,7 +102,7 @@ impl Survey {
 
     /// `None` for a function that must stay as it is.
     pub fn facts(&self, id: Func) -> Option<&Facts> {
-        (self.facts[id.index()].as_ref()).filter(|it| it.is_regular && it.is_optimised)
+        self.facts[id.index()].as_ref()
     }
 
     /// For each function, whether it is one of `functions` or leads to one.
@@ -142,7 +152,6 @@ impl Facts {
             allows_inreg: vec![false; header.parameters().len()],
             calls: calls.collect(),
             is_regular: !has_whole_waves && !has_musttail && is_reducible,
-            is_optimised: !header.attributes().has("optnone"),
             equal,
         }
     }
