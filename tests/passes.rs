@@ -3,12 +3,16 @@
 use std::fs;
 
 use assert_cmd::cargo::cargo_bin_cmd;
-use wavelens_oracle::transforms::{compare, shaders};
+use wavelens_oracle::transforms::{
+    Blindness, STATED_SHAPE, compare, compare_kernels, kernels, shaders,
+};
 
 const ALL: &str = "-passes=amdgpu-conditional-discard,amdgpu-unify-divergent-exit-nodes,\
                    amdgpu-rewrite-undef-for-phi";
 const ENABLE: &str = "-amdgpu-conditional-discard-transformations";
 const DEMOTE: &str = "-amdgpu-transform-discard-to-demote";
+const COMBINE: &str = "-amdgpu-uniform-intrinsic-combine";
+const SCALARIZE: &str = "-wavelens-scalarize";
 
 /// Standard output and error, or only the latter after a failure.
 fn try_opt(flags: &[&str], input: &str) -> Result<[String; 2], String> {
@@ -97,6 +101,132 @@ fn the_executor_notices_wrong_transforms() {
         let found = compare(before.as_bytes(), after.replace(right, wrong).as_bytes()).unwrap();
         assert!(!found.differences.is_empty(), "{wrong}");
     }
+}
+
+fn stated_shape() -> String {
+    let sizes = STATED_SHAPE.map(|it| it.to_string());
+    format!("--group-shape={}", sizes.join(","))
+}
+
+#[test]
+fn waves_do_what_they_did() {
+    let (before, shape) = (kernels(1, 0..150), stated_shape());
+    let pipelines: [&[&str]; 3] = [
+        &[SCALARIZE, &shape],
+        &[COMBINE],
+        &[SCALARIZE, COMBINE, &shape, "--precision=full"],
+    ];
+    for flags in pipelines {
+        let found = compare_kernels(before.as_bytes(), opt(flags, &before).as_bytes()).unwrap();
+        assert_eq!(found.differences, [""; 0], "{flags:?}");
+        assert!(
+            found.changed > 50 && found.survivors > 50 * 32 && found.stuck == 0,
+            "{flags:?}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn the_executor_notices_a_pass_that_misses_a_fact() {
+    let shape = stated_shape();
+    let pipelines: [&[&str]; 2] = [&[SCALARIZE, &shape], &[COMBINE, "--precision=full"]];
+    for flags in pipelines {
+        for blindness in Blindness::ALL {
+            let is_caught = (0..20).any(|batch| {
+                let before = kernels(1, batch * 50..(batch + 1) * 50);
+                let after = blindness.run(&before, |text| opt(flags, text));
+                let found = compare_kernels(before.as_bytes(), after.as_bytes()).unwrap();
+                !found.differences.is_empty()
+            });
+            assert!(is_caught, "{flags:?}, blind to {}", blindness.name);
+        }
+    }
+}
+
+#[test]
+fn a_stated_shape_serves_the_kernel_that_it_names() {
+    let input = case("scalarize-shapes");
+    let reads = |shapes: &[&str]| {
+        let output = opt(&[&[SCALARIZE], shapes].concat(), &input);
+        output
+            .matches("call i32 @llvm.amdgcn.readfirstlane")
+            .count()
+    };
+    assert_eq!(reads(&[]), 0);
+    assert_eq!(reads(&["--group-shape", "64,4"]), 2);
+    assert_eq!(
+        reads(&["--group-shape=64,4", "--group-shape=second:16,16"]),
+        1
+    );
+    assert_eq!(reads(&["--group-shape=64,4", "--group-shape=16,16"]), 0);
+    for (flags, expected) in [
+        ([SCALARIZE, "--group-shape=secnd:64"], "names no kernel"),
+        ([SCALARIZE, "--group-shape=0"], "at least 1"),
+        ([COMBINE, "--group-shape=64"], "only the pass"),
+    ] {
+        let error = try_opt(&flags, &input).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn scalarizing_again_changes_nothing() {
+    let once = opt(&[SCALARIZE], &case("scalarize"));
+    assert_eq!(opt(&[SCALARIZE], &once), once);
+}
+
+#[test]
+fn passes_after_the_module_pass_see_its_edits() {
+    let passes = "-passes=print<uniformity>,wavelens-scalarize,print<uniformity>";
+    let flags = [passes, "-filter-print-funcs=wave_index"];
+    let [_, printed] = try_opt(&flags, &case("scalarize")).unwrap();
+    let verdicts = printed.lines().filter(|line| line.contains("%entry = "));
+    let verdicts: Vec<_> = verdicts.map(|line| line.contains("DIVERGENT")).collect();
+    assert_eq!(verdicts, [true, false]);
+}
+
+#[test]
+fn only_the_named_functions_are_printed() {
+    let module = "define void @a() { ret void } define void @b() { ret void } \
+                  define void @c() { ret void }";
+    let flags = [
+        "-passes=print<cycles>",
+        "-filter-print-funcs=c,typo",
+        "--filter-print-funcs",
+        "a",
+    ];
+    let [output, printed] = try_opt(&flags, module).unwrap();
+    let expected = "warning: `-filter-print-funcs` names \"typo\", which the file does not define\n\
+                    CycleInfo for function: a\nCycleInfo for function: c\n";
+    assert_eq!(printed, expected);
+    assert!(output.contains("@b"));
+
+    let mut llc = cargo_bin_cmd!("wavelens");
+    llc.args([
+        "llc",
+        "-mtriple=amdgcn",
+        "-run-pass=print-machine-uniformity",
+    ]);
+    llc.args(["-filter-print-funcs=vectors", "tests/mir/selected.mir"]);
+    let printed = String::from_utf8(llc.output().unwrap().stderr).unwrap();
+    let headings: Vec<_> = printed
+        .lines()
+        .filter(|it| it.contains("for function"))
+        .collect();
+    assert_eq!(headings, ["MachineUniformityInfo for function: @vectors"]);
+}
+
+#[test]
+fn the_discard_pass_says_when_it_lacks_its_flag() {
+    let pass = "-amdgpu-conditional-discard";
+    let warns = |flags: &[&str], input: &str| try_opt(flags, input).unwrap()[1].contains(ENABLE);
+    let input = shaders(1, 0..2);
+    assert!(warns(&[pass], &input));
+    assert!(warns(&[pass, DEMOTE], &input));
+    assert!(!warns(&[pass, ENABLE], &input));
+    assert!(!warns(&[COMBINE], &input));
+    let attribute = format!(") \"{}\" {{", &ENABLE[1..]);
+    assert!(!warns(&[pass], &input.replacen(") {", &attribute, 1)));
 }
 
 #[test]

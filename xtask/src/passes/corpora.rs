@@ -9,11 +9,18 @@ use wavelens_core::Block;
 use wavelens_llvm::Module;
 use wavelens_llvm::edit::Draft;
 
-use super::{ALL, DISCARD, ENABLE, REWRITE, UNIFY, complaint, transform};
+use super::{ALL, COMBINE, DISCARD, ENABLE, REWRITE, SCALARIZE, UNIFY, complaint, transform};
 use crate::product::Wavelens;
 use crate::{corpus, files};
 
-const PIPELINES: [&[&str]; 4] = [&[REWRITE], &[UNIFY], &[DISCARD, ENABLE], ALL];
+const PIPELINES: [&[&str]; 6] = [
+    &[REWRITE],
+    &[UNIFY],
+    &[DISCARD, ENABLE],
+    ALL,
+    &[COMBINE],
+    &[SCALARIZE, "--group-shape=64,4"],
+];
 
 /// The passes change few real functions. These corpora name values in debug records and in
 /// metadata operands, so here each function is edited.

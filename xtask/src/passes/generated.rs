@@ -4,11 +4,10 @@ use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use wavelens_oracle::transforms::{Comparison, compare, shaders};
 
-use super::{ALL, DEMOTE, DISCARD, ENABLE, REWRITE, UNIFY, complaint, temporary, transform};
+use super::{ALL, DEMOTE, DISCARD, ENABLE, FULL, REWRITE, UNIFY, complaint, temporary, transform};
 use crate::product::Wavelens;
 
 const BATCH: u64 = 1000;
-const FULL: &str = "--precision=full";
 
 /// The batches take the first two pipelines in turn, and each tenth also takes the others.
 const PIPELINES: [(&str, &[&str]); 7] = [

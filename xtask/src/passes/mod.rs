@@ -1,9 +1,11 @@
-//! `cargo xtask passes`: the transforms on LLVM's tests, the corpora and generated shaders.
+//! `cargo xtask passes`: the transforms on LLVM's tests, the corpora and generated functions.
 
 mod corpora;
 mod generated;
+mod lanes;
 mod llvm_tests;
 mod peer;
+mod registers;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +20,9 @@ const UNIFY: &str = "-amdgpu-unify-divergent-exit-nodes";
 const DISCARD: &str = "-amdgpu-conditional-discard";
 const ENABLE: &str = "-amdgpu-conditional-discard-transformations";
 const DEMOTE: &str = "-amdgpu-transform-discard-to-demote";
+const COMBINE: &str = "-amdgpu-uniform-intrinsic-combine";
+const SCALARIZE: &str = "-wavelens-scalarize";
+const FULL: &str = "--precision=full";
 const ALL: &[&str] = &[DISCARD, UNIFY, REWRITE, ENABLE];
 
 #[derive(clap::Args)]
@@ -25,9 +30,12 @@ pub struct Options {
     /// Also run LLVM's tests, from the folder that holds passes/.
     #[arg(long, value_name = "DIR")]
     llvm_tests: Option<PathBuf>,
-    /// How many generated functions the passes must change.
+    /// How many generated shaders the passes on control flow must change.
     #[arg(long, default_value_t = 100_000)]
     count: usize,
+    /// How many generated kernels each of the passes across lanes must change.
+    #[arg(long, default_value_t = 100_000)]
+    kernels: usize,
     /// Names the sequence of generated functions.
     #[arg(long, default_value_t = 0)]
     seed: u64,
@@ -43,6 +51,8 @@ enum Part {
     Corpora,
     Peer,
     Generated,
+    Lanes,
+    Registers,
 }
 
 pub fn run(options: &Options) -> Result<()> {
@@ -57,9 +67,16 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if wants(Part::Peer) {
         failures.extend(peer::run(options.seed, &wavelens)?);
+        failures.extend(lanes::compare_with_peer(options.seed, &wavelens)?);
     }
     if wants(Part::Generated) {
         failures.extend(generated::run(options.seed, options.count, &wavelens)?);
+    }
+    if wants(Part::Lanes) {
+        failures.extend(lanes::run(options.seed, options.kernels, &wavelens)?);
+    }
+    if wants(Part::Registers) {
+        failures.extend(registers::run(options.seed, &wavelens)?);
     }
     for failure in failures.iter().take(20) {
         println!("FAILED: {failure}");

@@ -58,7 +58,7 @@ pub fn run(seed: u64, wavelens: &Wavelens) -> Result<Vec<String>> {
 }
 
 /// The code of each function after `opt-22` with `flags`, with each phi's entries sorted.
-fn functions(file: &Path, flags: &[&str]) -> Result<Vec<String>> {
+pub fn functions(file: &Path, flags: &[&str]) -> Result<Vec<String>> {
     let output = tools::run(tools::OPT.command()?.arg("-S").args(flags).arg(file))?;
     let text = String::from_utf8(output.stdout)?;
     let tidy = |line: &str| {
