@@ -8,13 +8,12 @@ use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 
 use crate::compare::{printout, syntax};
+use crate::passes::registers::{self, SPARSE_ROWS_KERNELS, SPARSE_ROWS_LIMIT};
 use crate::product::{self, Wavelens};
 use crate::tools::{self, Tool};
 use crate::{corpus, files};
 
 const GNU_TIME: Tool = Tool::new("time", "time");
-/// What the kernels of `sparse-rows.cl` may still need, in per cent.
-const SPARSE_ROWS_LIMIT: u32 = 65;
 /// What the plug-in may add to clang's time, in per cent.
 const COST_LIMIT: f64 = 5.0;
 
@@ -155,25 +154,14 @@ fn clang(kernel: &Path, plugin: Option<&Path>) -> Result<Command> {
     Ok(clang)
 }
 
-fn registers(assembly: &[u8]) -> BTreeMap<String, u32> {
-    let count = |line: &str| {
-        let setting = line.trim().strip_prefix(".set ")?;
-        let (name, count) = setting.split_once(".num_vgpr, ")?;
-        let own = count.trim_start_matches("max(").split(',').next()?;
-        Some((name.to_owned(), own.parse().ok()?))
-    };
-    let assembly = String::from_utf8_lossy(assembly);
-    assembly.lines().filter_map(count).collect()
-}
-
 fn check_sparse_rows(plugin: &Path) -> Result<()> {
     let source = files::workspace_root().join("tests/passes/sparse-rows.cl");
     let compile = |plugin| anyhow::Ok(tools::run(&mut clang(&source, plugin)?)?.stdout);
     let (old, new) = (
-        registers(&compile(None)?),
-        registers(&compile(Some(plugin))?),
+        registers::of_assembly(&compile(None)?),
+        registers::of_assembly(&compile(Some(plugin))?),
     );
-    for kernel in ["by_global_id", "by_two_axes"] {
+    for kernel in SPARSE_ROWS_KERNELS {
         let (old, new) = (old.get(kernel).zip(new.get(kernel))).context("a kernel is missing")?;
         println!("sparse-rows.cl: {kernel} goes from {old} vector registers to {new}.");
         ensure!(new * 100 <= old * SPARSE_ROWS_LIMIT, "that is too many");
@@ -200,7 +188,8 @@ fn measure_cost(plugin: &Path, kernels: &[PathBuf], runs: u32) -> Result<()> {
         let (mut best, mut counts) = ([f64::INFINITY; 2], [BTreeMap::new(), BTreeMap::new()]);
         for side in (0..runs).flat_map(|_| 0..2) {
             let (seconds, assembly) = timed(&commands[side])?;
-            (best[side], counts[side]) = (best[side].min(seconds), registers(&assembly));
+            (best[side], counts[side]) =
+                (best[side].min(seconds), registers::of_assembly(&assembly));
         }
         totals = [totals[0] + best[0], totals[1] + best[1]];
         let [old, new] = &counts;

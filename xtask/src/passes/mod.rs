@@ -5,7 +5,7 @@ mod generated;
 mod lanes;
 mod llvm_tests;
 mod peer;
-mod registers;
+pub mod registers;
 
 use std::path::{Path, PathBuf};
 

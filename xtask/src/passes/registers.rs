@@ -12,8 +12,8 @@ use crate::product::Wavelens;
 use crate::{corpus, files, tools};
 
 /// What the kernels of `sparse-rows.cl` may still need, in per cent.
-const SPARSE_ROWS_LIMIT: u32 = 65;
-const SPARSE_ROWS_KERNELS: [&str; 2] = ["by_global_id", "by_two_axes"];
+pub const SPARSE_ROWS_LIMIT: u32 = 65;
+pub const SPARSE_ROWS_KERNELS: [&str; 2] = ["by_global_id", "by_two_axes"];
 
 const GENERATED_KERNELS: u64 = 300;
 
@@ -113,11 +113,15 @@ fn measure(wavelens: &Wavelens, module: &Path, flags: &[&str]) -> Result<Counts>
     Ok(pairs.map(|((name, old), new)| (name, [old, new])).collect())
 }
 
-/// What each function needs for its own code. A kernel gets the most of those that it calls, so it
-/// needs more only if one of these does.
 fn registers(module: &Path) -> Result<BTreeMap<String, u32>> {
     let flags = ["-mcpu=gfx900", "-o", "-"];
     let assembly = tools::run(tools::LLC.command()?.args(flags).arg(module))?.stdout;
+    Ok(of_assembly(&assembly))
+}
+
+/// What each function needs for its own code. A kernel gets the most of those that it calls, so it
+/// needs more only if one of these does.
+pub fn of_assembly(assembly: &[u8]) -> BTreeMap<String, u32> {
     let count = |line: &str| {
         let (name, count) = line
             .trim()
@@ -126,8 +130,6 @@ fn registers(module: &Path) -> Result<BTreeMap<String, u32>> {
         let own = count.trim_start_matches("max(").split(',').next()?;
         Some((name.to_owned(), own.parse().ok()?))
     };
-    Ok(String::from_utf8(assembly)?
-        .lines()
-        .filter_map(count)
-        .collect())
+    let assembly = String::from_utf8_lossy(assembly);
+    assembly.lines().filter_map(count).collect()
 }
