@@ -8,9 +8,9 @@ use walkdir::WalkDir;
 
 const CORE: &str = "crates/core/src/";
 /// Each may import only those before it.
-const CORE_FOLDERS: [&str; 15] = [
-    "support", "ir", "graph", "verify", "body", "memory", "domains", "engine", "scopes", "slice",
-    "ipa", "explain", "check", "advise", "manager",
+const CORE_FOLDERS: [&str; 16] = [
+    "support", "ir", "graph", "verify", "body", "memory", "domains", "engine", "scopes", "edits",
+    "slice", "ipa", "explain", "check", "advise", "manager",
 ];
 const FRONT_ENDS: [&str; 3] = ["crates/llvm/src/", "crates/mir/src/", "crates/spirv/src/"];
 const MAX_LINES: usize = 500;
@@ -328,7 +328,9 @@ fn uses_of_the_core(files: &[SourceFile], is_allowed: fn(&str, &str, &str) -> bo
 #[test]
 fn a_front_end_runs_no_analysis_of_uniformity() {
     assert_none(uses_of_the_core(&files(&FRONT_ENDS), |_, name, folder| {
-        let judges = ["engine", "scopes", "explain", "check", "advise", "manager"];
+        let judges = [
+            "engine", "scopes", "edits", "explain", "check", "advise", "manager",
+        ];
         !judges.contains(&folder) && !name.starts_with("analyze")
     }));
 }
@@ -340,6 +342,8 @@ fn the_oracle_shares_no_analysis_code_with_the_core() {
         match path.trim_start_matches("crates/oracle/src/") {
             // The mutants make claims and judge none.
             path if path.starts_with("fault_injection/") => true,
+            // Here a fresh run of the core is the truth.
+            path if path.starts_with("edits/") => true,
             // These get the claims and the chains that are judged.
             "claims.rs" | "chains/mod.rs" => folder != "graph",
             _ => ["support", "ir"].contains(&folder) || name == "Explanations",

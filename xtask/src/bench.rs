@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: wavelens beside its peer, as ratios from one run.
 
 mod alone;
+mod edits;
 mod growth;
 mod measure;
 mod plot;
@@ -59,16 +60,24 @@ enum Part {
     Shaders,
     /// Generated functions of growing size.
     Growth,
+    /// Verdicts that follow an edit, beside analysing again.
+    Edits,
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    let is_wanted = |part| options.only.is_empty() || options.only.contains(&part);
+    if is_wanted(Part::Edits) {
+        edits::run(options.runs)?;
+        if options.only == [Part::Edits] {
+            return Ok(());
+        }
+    }
     let wavelens = Wavelens::obtain(&options.product)?;
     println!(
         "Wall time of {} interleaved runs, with output discarded. Speed is the peer's median time \
          over the row's; memory is the row's peak over the peer's.",
         options.runs
     );
-    let is_wanted = |part| options.only.is_empty() || options.only.contains(&part);
     if is_wanted(Part::Modules) {
         for (corpus, name) in MODULES {
             race_on_module(&wavelens, corpus, name, options.runs)?;

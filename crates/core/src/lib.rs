@@ -118,6 +118,7 @@ pub mod advise;
 mod body;
 pub mod check;
 mod domains;
+mod edits;
 mod engine;
 mod explain;
 mod graph;
@@ -131,6 +132,7 @@ mod support;
 mod verify;
 
 pub use domains::undefined::UndefinedValues;
+pub use edits::{Edit, Mismatch, Verdicts};
 pub use engine::{Join, Parting, TemporalUse, Uniformity};
 pub use explain::{Explanation, Explanations, explain, explain_program, explain_program_scopes};
 pub use graph::{CallGraph, Cycles, Dominators, PostDominators};

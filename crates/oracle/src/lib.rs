@@ -33,6 +33,7 @@ mod claims;
 mod costs;
 mod coverage;
 mod device;
+pub mod edits;
 mod error;
 mod execute;
 pub mod fault_injection;

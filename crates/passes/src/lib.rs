@@ -40,6 +40,6 @@ mod verify_cycles;
 
 pub use verify_cycles::VerifyCycles;
 pub use wavelens_core::manager::{
-    Analyses, Analysis, AnalysisId, Context, Fault, Ir, Outcome, Pass, PassError, Pipeline,
+    Analyses, Analysis, AnalysisId, Context, Editor, Fault, Ir, Outcome, Pass, PassError, Pipeline,
     Refusal, Run, Settings, Unit,
 };

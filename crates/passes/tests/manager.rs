@@ -246,6 +246,83 @@ fn verifying_each_pass_catches_lies() {
     assert!(run(&pipeline).is_ok());
 }
 
+/// Makes an edit through an editor, and tells of these.
+struct Told(fn(&mut Toy), Vec<wavelens_core::Edit>);
+
+impl Pass<Toy> for Told {
+    fn name(&self) -> &str {
+        "told"
+    }
+    fn run(&self, context: Context<'_, '_, Toy>) -> Result<Outcome, String> {
+        context.editor().edit(|toy, edits| {
+            self.0(toy);
+            edits.extend(&self.1);
+        });
+        Ok(Outcome::Changed)
+    }
+}
+
+#[test]
+fn an_editor_preserves_uniformity_and_a_plain_edit_does_not() {
+    let (from, to) = (Block::new(1), Block::new(1));
+    let mut pipeline = pipeline(true, true);
+    pipeline.add(PrintRagged).unwrap();
+    let removed = wavelens_core::Edit::EdgeRemoved { from, to };
+    pipeline.add(Told(unroll, vec![removed])).unwrap();
+    pipeline.add(PrintRagged).unwrap();
+    pipeline.add(Told(|_| (), Vec::new())).unwrap();
+    let roll: fn(&mut Toy) = |toy| toy.targets[1] = vec![1, 2];
+    pipeline
+        .add(Edit(roll, Outcome::Changed, Vec::new()))
+        .unwrap();
+    pipeline.add(PrintRagged).unwrap();
+    let log = run(&pipeline)
+        .unwrap()
+        .replace(" analysis: uniformity on toy", "");
+    let events: Vec<_> = log.lines().filter(|it| !it.contains(':')).collect();
+    let expected = "Running 1 Updating Reusing 0 Reusing Updating Invalidating Running 1";
+    assert_eq!(events.join(" "), expected);
+}
+
+#[test]
+fn verifying_each_pass_catches_an_edit_that_goes_untold() {
+    let mut pipeline = pipeline(true, false);
+    pipeline.add(Told(unroll, Vec::new())).unwrap();
+    let fault = run(&pipeline).unwrap_err().fault;
+    assert_eq!(fault, Fault::NotPreserved("uniformity"));
+}
+
+#[test]
+fn rewriting_undefs_preserves_uniformity() {
+    let module = Module::parse(
+        "define amdgpu_ps i32 @f(i32 inreg %n, i1 %c) {
+         entry: br i1 %c, label %arm, label %join
+         arm: br label %join
+         join:
+           %kept = phi i32 [ %n, %entry ], [ undef, %arm ]
+           %chosen = phi i32 [ 1, %entry ], [ 2, %arm ]
+           %sum = add i32 %kept, %chosen
+           ret i32 %sum
+         }",
+    )
+    .unwrap();
+    let mut settings = Settings::default();
+    settings.options = wavelens_core::Precision::Llvm.into();
+    (settings.verifies_each, settings.logs) = (true, true);
+    let mut pipeline = Pipeline::new(settings);
+    pipeline.add(llvm::RewriteUndefForPhi).unwrap();
+    pipeline.require(AnalysisId::uniformity());
+    let setup = llvm::Setup::new(Target::from_triple("amdgcn").unwrap());
+    let output = llvm::run(&pipeline, &module, &setup).unwrap();
+    let log = String::from_utf8(output.printed.concat()).unwrap();
+    assert!(output.revised.is_some());
+    assert_eq!(
+        log.matches("Running analysis: uniformity").count(),
+        1,
+        "{log}"
+    );
+}
+
 #[test]
 fn an_analysis_must_declare_what_it_asks_for() {
     let mut pipeline = pipeline(false, false);

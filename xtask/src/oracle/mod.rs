@@ -2,6 +2,7 @@
 
 mod barriers;
 mod chains;
+mod edits;
 mod precision;
 mod programs;
 
@@ -33,6 +34,9 @@ pub struct Options {
     /// `--programs`.
     #[arg(long)]
     barriers: Option<u64>,
+    /// Run only so many random sequences of edits, which the owned verdicts must follow.
+    #[arg(long, value_name = "COUNT")]
+    edits: Option<u64>,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
     #[arg(long, default_value_t = 12_000)]
     sample: u64,
@@ -45,6 +49,9 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<()> {
+    if let Some(count) = options.edits {
+        return edits::run(options.seed, count, options.examples);
+    }
     let failures = soundness(options)? + programs::run(options)? + barriers::run(options)?;
     let wrong_chains = chains::run(options);
     if options.sample > 0 {

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::budget::Budget;
 use super::copies::Copies;
+use super::details::Details;
 use super::exits::Exits;
 use super::flow::Flow;
 use super::frontiers::Frontiers;
@@ -31,6 +32,8 @@ pub(super) struct Shared<'a, F> {
     pub precision: Precision,
     /// Present if someone has asked for explanations.
     pub record: Option<&'a RefCell<Record>>,
+    /// Present if the verdicts are to follow edits.
+    pub details: Option<&'a RefCell<Details>>,
 }
 
 impl<'a, F: Function> Shared<'a, F> {
@@ -49,6 +52,7 @@ impl<'a, F: Function> Shared<'a, F> {
             dominators: (flow.hierarchy().has_irreducible_cycle()).then(|| flow.dominators()),
             precision,
             record,
+            details: None,
         }
     }
 }
@@ -100,6 +104,9 @@ pub(super) fn propagate<F: Function>(
         } else if !control.take_exits() {
             break;
         }
+    }
+    if let Some(details) = shared.details {
+        control.note_details(&mut details.borrow_mut());
     }
     let headers = |cycles: &[u32]| {
         let headers = cycles.iter().map(|&cycle| hierarchy.cycles[cycle].header);

@@ -4,6 +4,7 @@
 mod budget;
 mod control;
 mod copies;
+mod details;
 mod entanglement;
 mod exits;
 mod flow;
@@ -28,6 +29,7 @@ use std::cell::RefCell;
 
 pub(crate) use control::AffectedCycles;
 use control::{Shared, propagate};
+pub(crate) use details::{Details, Leaving, run_in_detail, variance};
 use index::Index;
 pub use meetings::{Join, Parting};
 pub(crate) use operands::Marks;
@@ -46,13 +48,18 @@ const MAX_HIERARCHIES: usize = 256;
 /// The most instructions that are looked at over all of them.
 const MAX_REPEATED_WORK: usize = 1 << 18;
 
+/// How many hierarchies are tried in a function with so many instructions and edges.
+pub(crate) fn hierarchy_limit(size: usize) -> usize {
+    MAX_HIERARCHIES.min(MAX_REPEATED_WORK / size.max(1))
+}
+
 /// The verdicts that [`Function::rule`] gives. `flow` is that of `function`.
 pub(crate) fn run<'f>(
     function: &impl Function,
     flow: &ControlFlow,
     precision: Precision,
 ) -> Uniformity<'f> {
-    run_recording(function, flow, precision, None)
+    run_recording(function, flow, precision, None, None)
 }
 
 fn run_recording<'f>(
@@ -60,6 +67,7 @@ fn run_recording<'f>(
     flow: &ControlFlow,
     precision: Precision,
     record: Option<&RefCell<Record>>,
+    details: Option<&RefCell<Details>>,
 ) -> Uniformity<'f> {
     let (cfg, hierarchy) = (&flow.cfg, flow.hierarchy());
     let (operands, mut marks) = Operands::new(function, cfg, precision);
@@ -68,7 +76,8 @@ fn run_recording<'f>(
         // Without cycles, a divergent branch can mark nothing but phis.
         && (hierarchy.count() > 1 || operands.has_unmarked_phi(&marks))
     {
-        let shared = Shared::new(function, flow, &operands, precision, record);
+        let mut shared = Shared::new(function, flow, &operands, precision, record);
+        shared.details = details;
         affected = match shared.dominators.filter(|_| precision == Precision::Full) {
             Some(dominators) => {
                 let common = common_hierarchy(cfg, dominators, hierarchy);
@@ -100,10 +109,10 @@ fn propagate_under_all<F: Function>(
     headers.for_each(|&header| is_open[common.cycle_of(header)] = true);
     (1..common.count()).for_each(|cycle| is_open[cycle] |= is_open[common.tree.parent(cycle)]);
     let Index { function, cfg, .. } = shared.index;
-    let limit = MAX_HIERARCHIES
-        .min(MAX_REPEATED_WORK / (function.num_insts() + cfg.successors.pool().len()));
+    let limit = hierarchy_limit(function.num_insts() + cfg.successors.pool().len());
     if let Some(hierarchies) = every_hierarchy(cfg, common, &is_open, limit, MAX_REPEATED_WORK) {
-        *marks = start.clone();
+        let under_common = std::mem::replace(marks, start.clone());
+        shared.details.inspect(|it| it.borrow_mut().is_union = true);
         shared.record.map(RefCell::take);
         for hierarchy in &hierarchies {
             let mut own = start.clone();
@@ -113,6 +122,7 @@ fn propagate_under_all<F: Function>(
             headers.for_each(|header| *header = common.cycles[common.cycle_of(*header)].header);
             marks.absorb(own);
         }
+        (shared.details).inspect(|it| it.borrow_mut().compare(marks, &under_common));
     }
     affected
 }

@@ -174,7 +174,7 @@ pub(crate) struct Recording {
 impl Recording {
     pub fn new(function: &impl Function, flow: &ControlFlow, precision: Precision) -> Self {
         let record = RefCell::default();
-        let verdicts = run_recording(function, flow, precision, Some(&record));
+        let verdicts = run_recording(function, flow, precision, Some(&record), None);
         let record = record.into_inner();
         let (effects, mut hierarchies) = (record.effects, record.hierarchies);
         if hierarchies.is_empty() {

@@ -44,6 +44,7 @@ for_references!(Function {
     fn rule_within(value: Value, scope: Scope) -> Rule;
     fn branch_rule_within(terminator: Inst, scope: Scope) -> Rule;
     fn is_verified() -> bool;
+    fn keeps_numbers() -> bool;
     fn has_rules_for(precision: Precision) -> bool;
     fn search_budget() -> Option<u64>;
     fn exchanges() -> impl Iterator<Item = (Inst, Exchange)>;

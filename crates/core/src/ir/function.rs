@@ -123,6 +123,12 @@ pub trait Function: Graph {
         false
     }
 
+    /// Whether an edit leaves the numbers of all else as they are, which lets
+    /// [`Verdicts`](crate::Verdicts) follow it without analysing again.
+    fn keeps_numbers(&self) -> bool {
+        true
+    }
+
     /// Whether its rules are sound at `precision`. A front end that shares one of LLVM's assumptions
     /// at [`Precision::Llvm`] says here that those rules serve for no other.
     ///

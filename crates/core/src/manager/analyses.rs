@@ -4,6 +4,7 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use super::cache::{Cache, Journal, Stored};
+use super::editor::Followed;
 use super::{Fault, Ir};
 use crate::Options;
 
@@ -98,6 +99,7 @@ pub struct Analyses<'a, 'f, I: Ir> {
     pub(super) function: &'a I::Function<'f>,
     pub(super) options: Options,
     pub(super) cache: &'a Cache<I>,
+    pub(super) followed: &'a Followed,
     pub(super) journal: &'a Journal,
     /// The analysis that is being computed, if it is not a pass that asks.
     pub(super) asker: Option<AnalysisId<I>>,
@@ -138,6 +140,10 @@ impl<'a, 'f, I: Ir> Analyses<'a, 'f, I> {
         if let Some(result) = self.cache.find(id) {
             self.journal.note("Reusing analysis", id.name);
             return result;
+        }
+        if let Some(result) = self.followed_result(id) {
+            self.journal.note("Reusing analysis", id.name);
+            return self.cache.add(id, result);
         }
         self.journal.note("Running analysis", id.name);
         let asker = Some(id);

@@ -3,10 +3,11 @@
 
 use std::marker::PhantomData;
 
+use super::cache::{Cache, Stored};
+use super::editor::UNIFORMITY;
 use super::{Analyses, Analysis, AnalysisId, Ir, Unit};
-use crate::{
-    Block, Cycles, Dominators, Function, Graph, PostDominators, Uniformity, Value, analyze,
-};
+use crate::edits::analyze_in_detail;
+use crate::{Block, Cycles, Dominators, Function, Graph, PostDominators, Uniformity, Value};
 
 impl<I: Ir> AnalysisId<I> {
     /// The control-flow graph: its blocks, their numbers, and their successors in order.
@@ -64,6 +65,23 @@ impl<'a, I: Ir> Analyses<'a, '_, I> {
     /// The verdicts on the function.
     pub fn uniformity(self) -> &'a Uniformity<'a> {
         &self.get::<KeptUniformity>().verdicts
+    }
+
+    /// The result of `id`, if that is uniformity and the verdicts that follow edits can give it.
+    pub(super) fn followed_result(self, id: AnalysisId<I>) -> Option<Stored> {
+        let verdicts =
+            (self.followed.verdicts.as_ref()).filter(|_| id == AnalysisId::uniformity())?;
+        let function = self.function().subject();
+        let verdicts = verdicts.to_uniformity(&function)?.detach();
+        Some(Box::new(KeptUniformity::new(&function, verdicts)))
+    }
+}
+
+impl<I: Ir> Cache<I> {
+    /// The verdicts, if they are kept.
+    pub fn uniformity(&self) -> Option<&Uniformity<'_>> {
+        let kept = self.find(AnalysisId::uniformity())?;
+        Some(&kept.downcast_ref::<KeptUniformity>()?.verdicts)
     }
 }
 
@@ -166,6 +184,16 @@ struct KeptUniformity {
     num_blocks: usize,
 }
 
+impl KeptUniformity {
+    fn new(function: &impl Function, verdicts: Uniformity<'static>) -> Self {
+        Self {
+            verdicts,
+            num_values: function.num_values(),
+            num_blocks: function.num_blocks(),
+        }
+    }
+}
+
 impl PartialEq for KeptUniformity {
     fn eq(&self, other: &Self) -> bool {
         let (a, b) = (&self.verdicts, &other.verdicts);
@@ -182,7 +210,7 @@ impl PartialEq for KeptUniformity {
 }
 
 impl<I: Ir> Analysis<I> for KeptUniformity {
-    const NAME: &'static str = "uniformity";
+    const NAME: &'static str = UNIFORMITY;
 
     fn dependencies() -> Vec<AnalysisId<I>> {
         vec![AnalysisId::cycles()]
@@ -190,10 +218,10 @@ impl<I: Ir> Analysis<I> for KeptUniformity {
 
     fn compute(analyses: Analyses<'_, '_, I>) -> Self {
         let function = analyses.function().subject();
-        Self {
-            verdicts: analyze(&function, analyses.options()).detach(),
-            num_values: function.num_values(),
-            num_blocks: function.num_blocks(),
+        let (verdicts, details) = analyze_in_detail(&function, analyses.options());
+        if let Some(details) = details {
+            analyses.followed.details.get_or_init(|| details);
         }
+        Self::new(&function, verdicts)
     }
 }

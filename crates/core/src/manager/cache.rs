@@ -38,6 +38,11 @@ impl<I: Ir> Cache<I> {
         &*entry.result
     }
 
+    /// Drops `id` without a line in the log.
+    pub fn remove(&mut self, id: AnalysisId<I>) {
+        self.drop_where(&Journal::default(), |it| it == id);
+    }
+
     pub fn drop_where(&mut self, journal: &Journal, is_stale: impl Fn(AnalysisId<I>) -> bool) {
         let mut next = self.0.take();
         while let Some(mut entry) = next {

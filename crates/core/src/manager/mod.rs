@@ -77,11 +77,13 @@
 mod analyses;
 mod built_in;
 mod cache;
+mod editor;
 mod error;
 mod pass;
 mod pipeline;
 
 pub use analyses::{Analyses, Analysis, AnalysisId};
+pub use editor::Editor;
 pub use error::{Fault, PassError, Refusal};
 pub use pass::{Context, Outcome, Pass};
 pub use pipeline::{Pipeline, Run, Settings};
@@ -115,4 +117,4 @@ pub trait Unit {
     }
 }
 
-crate::opaque_debug!([I: Ir] Pipeline<I>, [I: Ir] Run<I>, [I: Ir] Context<'_, '_, I>, [I: Ir] Analyses<'_, '_, I>);
+crate::opaque_debug!([I: Ir] Pipeline<I>, [I: Ir] Run<I>, [I: Ir] Context<'_, '_, I>, [I: Ir] Analyses<'_, '_, I>, [I: Ir] Editor<'_, '_, I>);

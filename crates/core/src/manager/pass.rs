@@ -1,6 +1,7 @@
 //! What a pass is, and what it may do.
 
 use super::cache::{Cache, Journal};
+use super::editor::Followed;
 use super::{Analyses, AnalysisId, Ir};
 use crate::Options;
 
@@ -10,7 +11,7 @@ pub trait Pass<I: Ir>: Send + Sync {
     fn name(&self) -> &str;
 
     /// The analyses whose results stay exactly as they are when it changes a function, with all
-    /// that they depend on.
+    /// that they depend on. [`Context::editor`] preserves uniformity though that changes.
     fn preserves(&self) -> Vec<AnalysisId<I>> {
         Vec::new()
     }
@@ -44,7 +45,10 @@ pub struct Context<'a, 'f, I: Ir> {
     pub(super) function: &'a mut I::Function<'f>,
     pub(super) options: Options,
     pub(super) cache: &'a Cache<I>,
+    pub(super) followed: &'a mut Followed,
     pub(super) journal: &'a Journal,
+    /// Whether a later step or a check will look at the function.
+    pub(super) has_successor: bool,
     pub(super) was_lent: &'a mut bool,
 }
 
@@ -60,6 +64,7 @@ impl<'a, 'f, I: Ir> Context<'a, 'f, I> {
             function: self.function,
             options: self.options,
             cache: self.cache,
+            followed: self.followed,
             journal: self.journal,
             asker: None,
         }

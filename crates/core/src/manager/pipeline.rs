@@ -1,8 +1,9 @@
 //! A list of passes, and one function's way through it.
 
 use super::cache::{Cache, Journal};
+use super::editor::Followed;
 use super::{Analyses, AnalysisId, Context, Fault, Ir, Outcome, Pass, PassError, Refusal, Unit};
-use crate::Options;
+use crate::{Function, Options, verify};
 
 /// How a pipeline runs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,6 +39,7 @@ enum Action<I: Ir> {
 pub struct Run<I: Ir> {
     next_step: usize,
     cache: Cache<I>,
+    followed: Followed,
     journal: Journal,
     /// What the last pass must have preserved, until that has been checked.
     claims: Option<Cache<I>>,
@@ -51,6 +53,7 @@ impl<I: Ir> Run<I> {
         Self {
             next_step: 0,
             cache: Cache::new(),
+            followed: Followed::default(),
             journal: Journal::default(),
             claims: None,
             has_changed: false,
@@ -71,8 +74,19 @@ impl<I: Ir> Run<I> {
     /// Drops `analysis` and all that depends on it. This is for a change outside the function that
     /// its results rest on, such as one to a callee.
     pub fn invalidate(&mut self, analysis: AnalysisId<I>) {
-        self.cache
-            .drop_where(&self.journal, |id| id.rests_on(analysis));
+        self.drop_where(|id| id.rests_on(analysis));
+    }
+
+    fn drop_where(&mut self, is_stale: impl Fn(AnalysisId<I>) -> bool) {
+        let uniformity = AnalysisId::uniformity();
+        let is_kept = self.cache.find(uniformity).is_some();
+        self.cache.drop_where(&self.journal, &is_stale);
+        if !self.followed.is_empty() && is_stale(uniformity) {
+            match is_kept {
+                true => self.followed = Followed::default(),
+                false => self.followed.invalidate(&self.journal),
+            }
+        }
     }
 
     /// What the passes printed, with the manager's log in between.
@@ -174,7 +188,7 @@ impl<I: Ir> Pipeline<I> {
         run.is_finished =
             result.is_ok() && run.next_step >= self.steps.len() && run.claims.is_none();
         if result.is_err() || run.is_finished {
-            run.cache = Cache::new();
+            (run.cache, run.followed) = (Cache::new(), Followed::default());
         }
         result.map_err(|fault| self.blame(run, function.name(), fault))
     }
@@ -201,6 +215,7 @@ impl<I: Ir> Pipeline<I> {
         run.journal.logged_name = self.settings.logs.then(|| function.name());
         while !function.has_pending_edit() {
             self.check_claims(run, function)?;
+            (run.followed).conclude(function, self.settings.verifies_each, &run.journal)?;
             let step = self.steps.get(run.next_step);
             let Some(step) = step.filter(|_| run.next_step < end) else {
                 break;
@@ -210,11 +225,11 @@ impl<I: Ir> Pipeline<I> {
             match step.action {
                 Action::Run(ref pass) => self.run_pass(&**pass, &step.preserved, run, function)?,
                 Action::Require(id) => {
-                    self.analyses(function, &run.cache, &run.journal).result(id);
+                    self.analyses(function, (&run.cache, &run.followed), &run.journal)
+                        .result(id);
                 }
                 Action::Invalidate(stale) => {
-                    let is_stale = |id: AnalysisId<I>| stale.is_none_or(|it| id.rests_on(it));
-                    run.cache.drop_where(&run.journal, is_stale);
+                    run.drop_where(|id| stale.is_none_or(|it| id.rests_on(it)));
                 }
             }
             run.journal.fault.take().map_or(Ok(()), Err)?;
@@ -233,7 +248,8 @@ impl<I: Ir> Pipeline<I> {
         let before = self.settings.verifies_each.then(|| {
             let (claims, journal) = (Cache::new(), Journal::default());
             for &id in preserved {
-                self.analyses(function, &claims, &journal).result(id);
+                self.analyses(function, (&claims, &Followed::default()), &journal)
+                    .result(id);
             }
             (function.fingerprint(), claims)
         });
@@ -242,13 +258,23 @@ impl<I: Ir> Pipeline<I> {
             function: &mut *function,
             options: self.settings.options,
             cache: &run.cache,
+            followed: &mut run.followed,
             journal: &run.journal,
+            has_successor: self.settings.verifies_each || run.next_step < self.steps.len(),
             was_lent: &mut was_lent,
         };
         let outcome = pass.run(context).map_err(Fault::Failed)?;
         run.has_changed |= outcome == Outcome::Changed;
         if was_lent || outcome == Outcome::Changed {
-            (run.cache).drop_where(&run.journal, |id| !preserved.contains(&id));
+            let is_stale = |id| !preserved.contains(&id);
+            if run.followed.follows_pass(function) {
+                run.cache.remove(AnalysisId::uniformity());
+                run.cache.drop_where(&run.journal, is_stale);
+                run.followed.details.take();
+            } else {
+                run.drop_where(is_stale);
+                run.followed = Followed::default();
+            }
         }
         if let Some((fingerprint, claims)) = before {
             if outcome == Outcome::Unchanged && fingerprint != function.fingerprint() {
@@ -265,9 +291,15 @@ impl<I: Ir> Pipeline<I> {
             return Ok(());
         };
         function.verify().map_err(Fault::InvalidIr)?;
-        let (fresh, journal) = (Cache::new(), Journal::default());
+        let subject = function.subject();
+        if !subject.is_verified() {
+            verify(&subject).map_err(|error| Fault::InvalidIr(error.to_string()))?;
+        }
+        let (fresh, followed, journal) = (Cache::new(), Followed::default(), Journal::default());
         for &id in &step.preserved {
-            let now = self.analyses(function, &fresh, &journal).result(id);
+            let now = self
+                .analyses(function, (&fresh, &followed), &journal)
+                .result(id);
             if !claims.find(id).is_some_and(|old| (id.are_equal)(old, now)) {
                 return Err(Fault::NotPreserved(id.name()));
             }
@@ -278,13 +310,14 @@ impl<I: Ir> Pipeline<I> {
     fn analyses<'a, 'f>(
         &self,
         function: &'a I::Function<'f>,
-        cache: &'a Cache<I>,
+        (cache, followed): (&'a Cache<I>, &'a Followed),
         journal: &'a Journal,
     ) -> Analyses<'a, 'f, I> {
         Analyses {
             function,
             options: self.settings.options,
             cache,
+            followed,
             journal,
             asker: None,
         }

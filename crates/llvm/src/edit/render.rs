@@ -38,7 +38,13 @@ impl Draft<'_> {
         let addressed = self.names.numbered_blocks();
         let addressed = addressed.filter(|&(_, block)| self.is_addressed(block));
         let block_numbers = addressed.map(|(old, block)| (old, renderer.places[block.index()].1));
+        let insts = self.blocks().flat_map(|block| {
+            let insts = self.phis(block).chain(self.instructions(block));
+            insts.chain(self.terminator(block))
+        });
+        let origins = insts.map(|it| (it.index() < self.body.num_insts()).then_some(it));
         Revision {
+            origins: origins.collect(),
             function: self.body.function.index(),
             block_numbers: block_numbers.collect(),
             text: renderer.out,

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::Inst;
 
 use super::mentions::{block_addresses, directives};
 use crate::module::Module;
@@ -16,6 +17,7 @@ pub struct Revision {
     pub(super) text: Vec<u8>,
     /// The old and new numbers of the blocks that a `blockaddress` mentions.
     pub(super) block_numbers: FxHashMap<u64, u64>,
+    pub(super) origins: Vec<Option<Inst>>,
     pub(super) callees: Vec<(String, String)>,
     pub(super) header_words: Vec<(usize, &'static str)>,
 }
@@ -24,6 +26,11 @@ impl Revision {
     /// The body, from brace to brace.
     pub fn text(&self) -> &[u8] {
         &self.text
+    }
+
+    /// For each of its instructions, the number that it has in the old body, unless it is new.
+    pub fn origins(&self) -> &[Option<Inst>] {
+        &self.origins
     }
 }
 

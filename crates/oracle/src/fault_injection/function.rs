@@ -83,6 +83,7 @@ impl<F: Function> Function for Misdescribed<F> {
         fn incoming_blocks(phi: Inst) -> impl Iterator<Item = Block>;
         fn outputs(inst: Inst) -> impl Iterator<Item = Value>;
         fn is_verified() -> bool;
+        fn keeps_numbers() -> bool;
         fn has_rules_for(precision: Precision) -> bool;
         fn convergence_tokens() -> &[(Inst, Value)];
         fn origin(value: Value) -> Option<Origin>;

@@ -5,8 +5,8 @@ use wavelens_core::{Block, Dominators, Graph, Precision, Uniformity, Value};
 use wavelens_llvm::edit::{Draft, Revision};
 use wavelens_llvm::{Body, Instruction, Opcode, OperandKind};
 
+use super::Llvm;
 use super::define_values::Definitions;
-use super::{Llvm, conclude};
 use crate::{Analyses, AnalysisId, Context, Outcome, Pass};
 
 /// `amdgpu-rewrite-undef-for-phi`. The analysis calls a phi of one value and undefs uniform by
@@ -25,8 +25,14 @@ impl Pass<Llvm> for RewriteUndefForPhi {
     }
 
     fn run(&self, context: Context<'_, '_, Llvm>) -> Result<Outcome, String> {
-        let revision = rewrite(context.analyses());
-        Ok(conclude(context, revision))
+        let Some(revision) = rewrite(context.analyses()) else {
+            return Ok(Outcome::Unchanged);
+        };
+        // The blocks keep their numbers, so the verdicts can follow.
+        context
+            .rewrite(revision.origins().to_vec())
+            .revise(revision);
+        Ok(Outcome::Changed)
     }
 }
 

@@ -210,6 +210,11 @@ impl<F: Function> Function for WithPhis<F> {
         fn origin(value: Value) -> Option<Origin>;
     });
 
+    /// The phis and the empty blocks are numbered after whatever the function has.
+    fn keeps_numbers(&self) -> bool {
+        false
+    }
+
     fn num_insts(&self) -> usize {
         self.function.num_insts() + self.outputs.len()
     }

@@ -1,0 +1,177 @@
+//! Owned verdicts beside fresh ones, on random edits and on those that are easy to get wrong.
+
+use wavelens_core::InstKind::{Opaque, Pure};
+use wavelens_core::Rule::{NeverUniform, Operands};
+use wavelens_core::{Block, Function, Inst, Mismatch, Precision, Value, Verdicts};
+use wavelens_oracle::edits::{Editable, survey, trace};
+
+const PRECISIONS: [Precision; 2] = [Precision::Llvm, Precision::Full];
+
+#[test]
+fn verdicts_follow_random_edits_and_mostly_in_place() {
+    let tally = survey(0, 0..2000);
+    if let Some(&number) = tally.failures.first() {
+        panic!("sequence {number}: {}", trace(0, number));
+    }
+    assert!(tally.irreducible > 200, "{tally:?}");
+    let [usual, sparing] = tally.sequences;
+    assert!(usual.exact * 100 >= usual.all * 99 && sparing.exact < sparing.all);
+    for (name, counts) in tally.updates() {
+        let is_mostly_in_place = counts.iter().all(|it| it.in_place * 3 > it.all * 2);
+        assert!(is_mostly_in_place, "{name}: {counts:?}");
+    }
+}
+
+/// `do { next = counter + step } while (next); use(next)`
+struct Loop {
+    function: Editable,
+    body: Block,
+    id: Value,
+    size: Value,
+    counter: Inst,
+    next: Inst,
+    user: Inst,
+}
+
+impl Loop {
+    fn new(has_divergent_step: bool) -> Self {
+        let (mut function, entry) = (Editable::default(), Block::new(0));
+        let [id, size] = [NeverUniform, Operands].map(|it| function.add_input(it));
+        let body = function.split_block(entry, 0);
+        let end = function.split_block(body, 0);
+        function.add_edge((body, 0), body, &[]);
+        let counter = function.add_phi(body, &[(entry, size), (body, size)]);
+        let operands = [
+            output(&function, counter),
+            if has_divergent_step { id } else { size },
+        ];
+        let next = function.add_inst((body, 1), Pure, &operands, &[Operands]);
+        let sum = output(&function, next);
+        function.set_operands(counter, &[size, sum]);
+        function.set_operands(function.terminator(body), &[sum]);
+        let user = function.add_inst((end, 0), Opaque, &[sum], &[Operands]);
+        function.edits.clear();
+        Self {
+            function,
+            body,
+            id,
+            size,
+            counter,
+            next,
+            user,
+        }
+    }
+
+    fn tell(&mut self, verdicts: &mut Verdicts) {
+        verdicts.update(&self.function, &self.function.edits);
+        self.function.edits.clear();
+    }
+}
+
+fn output(function: &Editable, inst: Inst) -> Value {
+    function.outputs(inst).next().unwrap()
+}
+
+#[test]
+fn a_loop_does_not_keep_itself_divergent_and_call_that_exact() {
+    for (precision, effort) in PRECISIONS.into_iter().flat_map(|it| [(it, 0), (it, 100)]) {
+        let mut it = Loop::new(true);
+        let mut verdicts = Verdicts::new(&it.function, precision);
+        verdicts.set_effort(effort);
+        let counter = output(&it.function, it.counter);
+        it.function.replace_uses(it.id, it.size, &[it.next]);
+        it.tell(&mut verdicts);
+        assert_eq!(verdicts.is_exact(), effort > 0);
+        assert_eq!(verdicts.is_divergent(counter), effort == 0);
+        assert_eq!(
+            (verdicts.check(&it.function), verdicts.num_analyses()),
+            (Ok(()), 1)
+        );
+        verdicts.refresh(&it.function);
+        assert!(verdicts.is_exact() && !verdicts.is_divergent(counter));
+    }
+}
+
+#[test]
+fn an_exit_that_turns_divergent_reaches_the_uses_after_the_loop() {
+    for precision in PRECISIONS {
+        let mut it = Loop::new(false);
+        let mut verdicts = Verdicts::new(&it.function, precision);
+        let sum = output(&it.function, it.next);
+        (it.function).set_operands(it.function.terminator(it.body), &[it.id]);
+        it.tell(&mut verdicts);
+        assert!(!verdicts.is_divergent(sum) && verdicts.is_divergent_use(it.user, sum));
+
+        it.function.remove_edge(it.body, 0);
+        it.tell(&mut verdicts);
+        assert!(!verdicts.is_divergent_use(it.user, sum));
+        assert_eq!(verdicts.innermost_header(it.body), None);
+        assert!(verdicts.is_exact() && verdicts.num_analyses() == 1);
+    }
+}
+
+#[test]
+fn what_goes_untold_is_divergent_and_so_are_its_users() {
+    let mut it = Loop::new(false);
+    let mut verdicts = Verdicts::new(&it.function, Precision::Full);
+    let untold = (it.function).add_inst((Block::new(0), 0), Pure, &[], &[Operands]);
+    let untold = output(&it.function, untold);
+    assert!(verdicts.is_divergent(untold) && verdicts.is_divergent_branch(Block::new(9)));
+
+    it.function.edits.clear();
+    it.function.set_operands(it.user, &[untold]);
+    it.tell(&mut verdicts);
+    assert!(verdicts.is_divergent(output(&it.function, it.user)) && !verdicts.is_exact());
+}
+
+#[test]
+fn the_check_finds_an_edit_that_went_untold() {
+    let mut it = Loop::new(false);
+    let verdicts = Verdicts::new(&it.function, Precision::Full);
+    it.function.set_operands(it.next, &[it.id]);
+    assert!(matches!(
+        verdicts.check(&it.function),
+        Err(Mismatch::Value(_))
+    ));
+}
+
+#[test]
+fn an_edge_that_goes_untold_beside_its_terminator_is_found() {
+    let mut it = Loop::new(false);
+    let mut verdicts = Verdicts::new(&it.function, Precision::Full);
+    it.function.remove_edge(it.body, 0);
+    it.function.edits.clear();
+    (it.function).set_operands(it.function.terminator(it.body), &[]);
+    it.tell(&mut verdicts);
+    assert_eq!(verdicts.check(&it.function), Ok(()));
+}
+
+#[test]
+#[should_panic = "has no entry for the edge from block 2"]
+fn a_new_edge_without_an_entry_in_a_phi_is_refused() {
+    let mut it = Loop::new(false);
+    it.function.is_verified = false;
+    let mut verdicts = Verdicts::new(&it.function, Precision::Full);
+    it.function.add_edge((Block::new(2), 0), it.body, &[]);
+    it.tell(&mut verdicts);
+}
+
+#[test]
+fn an_exit_to_a_bare_return_counts_once_something_there_is_used() {
+    let (mut it, end) = (Loop::new(false), Block::new(2));
+    it.function.erase(it.user);
+    let middle = it.function.split_block(it.body, 2);
+    let last = it.function.split_block(middle, 0);
+    it.function.split_block(last, 0);
+    let mut verdicts = Verdicts::new(&it.function, Precision::Full);
+    it.function.edits.clear();
+
+    it.function.add_edge((middle, 1), end, &[]);
+    (it.function).set_operands(it.function.terminator(middle), &[it.id]);
+    it.tell(&mut verdicts);
+    let sum = output(&it.function, it.next);
+    let user = it.function.add_inst((end, 0), Opaque, &[sum], &[Operands]);
+    it.tell(&mut verdicts);
+    assert!(verdicts.is_divergent_use(user, sum) && verdicts.is_exact());
+    assert_eq!(verdicts.num_analyses(), 1);
+}
