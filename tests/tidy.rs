@@ -345,7 +345,7 @@ fn the_oracle_shares_no_analysis_code_with_the_core() {
             // Here a fresh run of the core is the truth.
             path if path.starts_with("edits/") => true,
             // These get the claims and the chains that are judged.
-            "claims.rs" | "chains/mod.rs" => folder != "graph",
+            "claims.rs" | "chains/mod.rs" | "races/claims.rs" => folder != "graph",
             _ => ["support", "ir"].contains(&folder) || name == "Explanations",
         }
     }));

@@ -89,6 +89,10 @@ impl<F: Listing> Context<F> for Selected<'_> {
         self.wants_races
     }
 
+    fn asks_for_races(&self, function: &F) -> bool {
+        self.reader.asks_for_races(function)
+    }
+
     fn is_built_in(&self, place: &Place) -> bool {
         Context::<F>::is_built_in(&self.reader, place)
     }

@@ -142,8 +142,8 @@ pub use ir::RayonPool;
 pub use ir::{
     Access, Address, Algebra, Arithmetic, Assertion, Atomicity, BarrierFamily, Basis, Binding,
     Block, BlockParameters, BuiltIn, Cause, Copying, Cost, Cycle, Declaration, Demand, Exchange,
-    Exited, Factor, Facts, Func, Function, Geometry, Graph, GroupShape, Guarantee, IdBits, Index,
-    Inst, InstKind, LaneAction, LaneOperation, Launches, Listing, LooseBarrier, Meanings,
+    Exited, Extent, Factor, Facts, Func, Function, Geometry, Graph, GroupShape, Guarantee, IdBits,
+    Index, Inst, InstKind, LaneAction, LaneOperation, Launches, Listing, LooseBarrier, Meanings,
     MemoryEvent, MemoryOperation, MemorySystem, Needs, Operator, Options, Origin, Pairing, Piece,
     Place, Precision, Procedure, Program, Refined, Regions, Resource, Role, Rule, Scope,
     ShaderDetails, ShaderOperation, ShadingLanguage, Shuffle, ShuffleMode, Source, Step, StepId,

@@ -100,7 +100,7 @@ impl Listing for Subject<'_> {
     }
 
     fn variable_name(&self, id: u32) -> Option<String> {
-        crate::debug::variable_name(self.body.function().module, id)
+        crate::debug::variable_name(self.body.function(), id)
     }
 
     fn is_integer(&self, value: Value) -> bool {

@@ -63,7 +63,7 @@ pub use error::Error;
 pub use execute::{Fate, Launch, Run, Store};
 pub use kernel::{Family, Kernel, module_text, reduce};
 pub use program::Program;
-pub use races::{RaceKernel, RaceSide};
+pub use races::{RaceKernel, RaceSide, RaceTally, survey_races};
 pub use scenario::program_text;
 pub use subject::{Subject, Subjects};
 pub use survey::{Survey, Tally};

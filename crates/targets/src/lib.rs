@@ -31,7 +31,8 @@ pub use asm::AsmType;
 pub use effects::{CallSite, Effect, Lanes, Reach};
 pub use intrinsics::{Behavior, Intrinsic};
 pub use meanings::{
-    CallAccess, Input, LoneInstruction, Maths, Size, is_costly, is_failed_assertion,
+    CallAccess, CallExtent, Input, LoneInstruction, Maths, Size, is_costly, is_failed_assertion,
+    tested_regions,
 };
 pub use needs::{Call, Need, Operation, is_cluster_uniform, is_known};
 pub use subtarget::{Dimension, FunctionAttributes, Subtarget};

@@ -56,3 +56,72 @@ __global__ void early_return(float *out, int n) {
   __syncthreads(); // wavelens: allow(barrier-after-return)
   out[ID] = tile[0];
 }
+
+__device__ float warp_sum(float x) {
+  for (int d = 16; d > 0; d >>= 1) x += __shfl_xor_sync(~0u, x, d);
+  return x;
+}
+
+__global__ void read_back(const float *in, float *out, const float *gate) {
+  __shared__ float partial[32];
+  float sums[4];
+  bool is_gated = gate != nullptr;
+  for (int j = 0; j < 4; j++) sums[j] = in[j * 1024 + ID];
+  for (int j = 0; j < 4; j++) {
+    if (is_gated) sums[j] = warp_sum(sums[j]);
+    if (is_gated) partial[ID / 32] = sums[j];
+    __syncthreads();
+    out[j * 1024 + ID] = partial[0];
+    if (j < 4) __syncthreads();
+  }
+}
+
+__global__ void one_test_twice(float *out, int n) {
+  __shared__ float tile[1024];
+  tile[ID] = 1;
+  if (n > 32) __syncthreads();
+  if (n > 64) out[ID] = tile[0];
+}
+
+__global__ void halving_in_a_warp(float *out) {
+  __shared__ float sums[1024];
+  for (int d = 16; d > 0; d >>= 1) {
+    if (ID % 32 < d) sums[ID] += sums[ID + d];
+    __syncwarp();
+  }
+}
+
+__global__ void bitonic_pairs(int n) {
+  extern __shared__ int keys[];
+  for (unsigned size = 2; size < n; size <<= 1)
+    for (unsigned stride = size / 2; stride > 0; stride >>= 1) {
+      unsigned low = 2 * ID - (ID & (stride - 1));
+      keys[low] = keys[low + stride];
+      __syncthreads();
+    }
+}
+
+__global__ void bitonic_partners(int n) {
+  extern __shared__ int keys[];
+  for (int j = 512; j > 0; j /= 2) {
+    int own = ID, other = own ^ j;
+    if (other > own) keys[other] = keys[own];
+    __syncthreads();
+  }
+}
+
+__global__ void unsigned_stride(float *out, unsigned stride) {
+  for (int j = 0; j < 4; j++)
+    if (ID < stride) out[j * stride + ID] = ID;
+}
+
+__global__ void __launch_bounds__(128) rank_in_any_shape(float *out, int n) {
+  int rank = (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + ID;
+  for (int k = 0; k < n; k++) out[k * 128 + rank] = rank;
+}
+
+__global__ void optional_input(const float *in, float *out, int k) {
+  const float *bias = nullptr;
+  if (k) bias = in;
+  out[ID] = k ? bias[0] : 0;
+}

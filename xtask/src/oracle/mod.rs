@@ -5,6 +5,7 @@ mod chains;
 mod edits;
 mod precision;
 mod programs;
+mod races;
 
 use std::time::Instant;
 
@@ -37,6 +38,10 @@ pub struct Options {
     /// Run only so many random sequences of edits, which the owned verdicts must follow.
     #[arg(long, value_name = "COUNT")]
     edits: Option<u64>,
+    /// Kernels with shared arrays, on which the witnesses and the proofs of `data-race` are judged. By
+    /// default, a fifth of `--programs`.
+    #[arg(long)]
+    races: Option<u64>,
     /// Kernels in the precision tables, which need opt-22. 0 leaves the tables out.
     #[arg(long, default_value_t = 12_000)]
     sample: u64,
@@ -52,7 +57,10 @@ pub fn run(options: &Options) -> Result<()> {
     if let Some(count) = options.edits {
         return edits::run(options.seed, count, options.examples);
     }
-    let failures = soundness(options)? + programs::run(options)? + barriers::run(options)?;
+    let failures = soundness(options)?
+        + programs::run(options)?
+        + barriers::run(options)?
+        + races::run(options);
     let wrong_chains = chains::run(options);
     if options.sample > 0 {
         precision::run(options)?;

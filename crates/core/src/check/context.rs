@@ -64,6 +64,12 @@ pub trait Context<F>: Sync {
         true
     }
 
+    /// Whether they are looked for all the same, in every kernel, because the source of `function` asks for it.
+    fn asks_for_races(&self, function: &F) -> bool {
+        let _ = function;
+        false
+    }
+
     /// Whether `place` lies in a compiler's or a vendor's header, and not in the user's code.
     fn is_built_in(&self, place: &Place) -> bool {
         let _ = place;

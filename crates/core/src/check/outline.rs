@@ -38,6 +38,7 @@ pub(super) struct Sketch {
     pub is_selected: bool,
     /// Whether it is an entry point whose data races are looked for.
     pub may_race: bool,
+    wants_races: bool,
     has_demands: bool,
     has_place: bool,
     /// Whether it or a function that the compiler has inlined in it is selected.
@@ -71,7 +72,8 @@ impl Sketch {
             is_in_header,
             is_last: false,
             is_selected,
-            may_race: declaration.is_entry_point && describes_sharing && context.wants_races(),
+            may_race: declaration.is_entry_point && describes_sharing,
+            wants_races: context.wants_races() || context.asks_for_races(function),
             has_demands: !needs.demands.is_empty()
                 || function
                     .meanings()
@@ -98,6 +100,8 @@ impl Outline {
         if functions.iter().any(|it| it.has_place) {
             (functions.iter_mut()).for_each(|it| it.is_built_in |= !it.has_place);
         }
+        let wants_races = functions.iter().any(|it| it.wants_races);
+        (functions.iter_mut()).for_each(|it| it.may_race &= wants_races);
         let declaration = |id: &Func| references.declarations[id.0];
         let callers = references.named.reversed();
         let such =

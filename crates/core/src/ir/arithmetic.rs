@@ -129,4 +129,6 @@ pub enum Algebra {
     Product,
     /// It is pure, and gives the bits of its one operand.
     Identity,
+    /// It says whether its one operand, a pointer, leads to these regions.
+    LeadsTo(crate::Regions),
 }

@@ -103,6 +103,12 @@ pub struct MemoryOperation {
     pub is_write: bool,
     /// What it writes, if that is just an operand.
     pub stored: Option<Source>,
+    /// Or else the operand that decides it: the source of a copy, or the argument of a function.
+    pub stored_from: Option<Source>,
+    /// For an atomic sum of integers that gives the old one, what it adds.
+    pub added: Option<Source>,
+    /// What is known of its bytes where [`Self::bytes`] cannot say.
+    pub extent: Option<Extent>,
     /// See [`Atomicity`].
     pub atomicity: Atomicity,
     /// Where it leads, if the instruction alone shows that.
@@ -118,8 +124,43 @@ impl MemoryOperation {
             alignment: 1,
             is_write: false,
             stored: None,
+            stored_from: None,
+            added: None,
+            extent: None,
             atomicity: Atomicity::Plain,
             regions: None,
+        }
+    }
+}
+
+/// The bytes of a copy or of a matrix, as rows of elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Extent {
+    /// How many elements a row has. [`Source::Constant`] if that is not known.
+    pub count: Source,
+    /// The bytes of one element.
+    pub unit: u32,
+    /// How many rows there are.
+    pub rows: u32,
+    /// How many elements lie from the start of one row to the next, in 32 bits.
+    pub stride: Source,
+    /// The threads that make one such access together. Any of them may touch any part.
+    pub group: Option<Scope>,
+    /// Whether it may go on after its instruction, so that a barrier alone does not order it.
+    pub is_asynchronous: bool,
+}
+
+impl Extent {
+    /// One row, which one thread accesses at once.
+    pub fn new(count: Source, unit: u32) -> Self {
+        Self {
+            count,
+            unit,
+            rows: 1,
+            stride: Source::Bits(0),
+            group: None,
+            is_asynchronous: false,
         }
     }
 }

@@ -187,6 +187,11 @@ pub trait Meanings {
         None
     }
 
+    /// The parameters that the source declares as unsigned integers. Only the check for data races asks.
+    fn unsigned_parameters(&self) -> Vec<Value> {
+        Vec::new()
+    }
+
     /// A hash of all that `inst` is but for its operands, so that two with one key do the same.
     fn operation_key(&self, inst: Inst) -> Option<u64> {
         let _ = inst;

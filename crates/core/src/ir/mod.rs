@@ -28,7 +28,7 @@ pub use exchange::{Copying, Exchange};
 pub use facts::{Facts, Refined, Regions, Storage, Variable};
 pub use function::{Function, Graph, InstKind, Rule};
 pub use hardware::{
-    Address, Atomicity, Cost, Index, MemoryOperation, MemorySystem, Synchronization,
+    Address, Atomicity, Cost, Extent, Index, MemoryOperation, MemorySystem, Synchronization,
 };
 pub use ids::{Block, Cycle, Func, Inst, Value};
 pub use lane_operation::{LaneAction, LaneOperation, Shuffle, ShuffleMode};

@@ -129,6 +129,11 @@ impl<'a> Definitions<'a> {
         self.list.len() - 1
     }
 
+    /// The instruction that computes `value`, unless it is an input or a constant.
+    pub fn inst_of(&self, value: Value) -> Option<Inst> {
+        self.defining.get(&value).copied()
+    }
+
     /// Adds `value`, and in the end all that it is computed from.
     pub fn add(&mut self, value: Value) -> Id {
         let value = self.unit.scalars.original(value);

@@ -16,7 +16,7 @@ use crate::{Func, Guarantee, Inst, MemoryOperation, Regions, Scope, Value};
 /// How many of the copies of a value are offered to name it.
 const MAX_NAMES: usize = 4;
 /// A longer copy is taken to have an unknown length.
-const MAX_BYTES: u32 = 1 << 16;
+pub(crate) const MAX_BYTES: u32 = 1 << 16;
 
 /// A read or a write that may reach global or shared memory.
 pub(crate) struct Site {
@@ -200,6 +200,19 @@ impl<'a> Slice<'a> {
         let uses =
             (0..count).flat_map(|id| operands(id).into_iter().map(move |it| (it as u32, id)));
         Lists::group(count, uses)
+    }
+
+    /// The most definitions of which each `follows`, given which others are among them.
+    pub fn greatest_fixed_point(&self, follows: impl Fn(Id, &[bool]) -> bool) -> Vec<bool> {
+        let (count, users) = (self.definitions.len(), self.users());
+        let (mut holds, mut pending) = (vec![true; count], Vec::from_iter(0..count));
+        while let Some(id) = pending.pop() {
+            if holds[id] && !follows(id, &holds) {
+                holds[id] = false;
+                pending.extend(users[id as u32].iter().map(|&it| it as Id));
+            }
+        }
+        holds
     }
 
     /// What the host guarantees of each definition.

@@ -1,6 +1,7 @@
 //! Debug information. None of it is read until a report asks, and what is damaged is left out.
 
 mod node;
+mod parameters;
 mod reads;
 mod scopes;
 mod spelling;
@@ -15,6 +16,7 @@ use wavelens_core::{Inst, Place};
 
 use self::node::Node;
 pub(crate) use self::node::embedded_source;
+pub(crate) use self::parameters::unsigned_parameters;
 pub(crate) use self::reads::{source_reads, variable_name};
 pub(crate) use self::scopes::{
     GroupSync, encloses, group_context, group_sync, is_in_coalesced_group,

@@ -15,10 +15,7 @@ pub(super) struct Node<'m> {
 impl<'m> Node<'m> {
     /// The node that `text`, a part of the module's, spells out or refers to.
     pub fn new(module: &'m Module<'m>, text: &'m [u8]) -> Option<Self> {
-        let text = match text.strip_prefix(b"!").and_then(decimal) {
-            Some(number) => &module.text[module.metadata.get(&number)?.range()],
-            None => text,
-        };
+        let text = Self::text_of(module, text)?;
         let mut cursor = Cursor::new(text, 0);
         cursor.eat_keyword("distinct");
         let kind = &text[cursor.metadata_name().ok()?.range()][1..];
@@ -26,6 +23,14 @@ impl<'m> Node<'m> {
             module,
             kind,
             fields: &text[cursor.pos..],
+        })
+    }
+
+    /// What `text` refers to, or else itself.
+    pub fn text_of(module: &'m Module<'m>, text: &'m [u8]) -> Option<&'m [u8]> {
+        Some(match text.strip_prefix(b"!").and_then(decimal) {
+            Some(number) => &module.text[module.metadata.get(&number)?.range()],
+            None => text,
         })
     }
 

@@ -231,8 +231,22 @@ fn in_global<'m>(
 }
 
 /// See [`Listing::variable_name`]. The `id` is where its definition starts.
-pub(crate) fn variable_name(module: &Module<'_>, id: u32) -> Option<String> {
-    let line = module.text.get(id as usize..)?.lines().next()?;
+pub(crate) fn variable_name(function: crate::Function<'_>, id: u32) -> Option<String> {
+    let module = function.module;
+    // The arrays whose size the launch gives have one id, and go by the first that the function names.
+    let first_dynamic = || {
+        let text = &module.text[function.bytes()];
+        text.split_str("addrspace(3) @").skip(1).find_map(|rest| {
+            let end = rest.find_byteset(" ,)\n")?;
+            let (start, is_defined) = crate::initialiser::variable_at(module, &rest[..end])?;
+            (!is_defined).then_some(start)
+        })
+    };
+    let start = match id {
+        crate::meaning::DYNAMIC_SHARED => first_dynamic()?,
+        _ => id as usize,
+    };
+    let line = module.text.get(start..)?.lines().next()?;
     Some(global(module, line.split_once_str(" =")?.0)?.name)
 }
 

@@ -1,8 +1,8 @@
 //! Every read and write of an instruction, and what the other instructions cost.
 
 use bstr::ByteSlice;
-use wavelens_core::{Atomicity, Cost, Index, MemoryOperation, Source};
-use wavelens_targets::{CallAccess, Size, is_costly};
+use wavelens_core::{Atomicity, Cost, Extent, Index, MemoryOperation, Source};
+use wavelens_targets::{CallAccess, Input, Size, is_costly};
 
 use super::arithmetic::width;
 use super::memory::{address_space, signed};
@@ -68,6 +68,8 @@ impl Reader<'_> {
             .operand(0)
             .filter(|_| pointer == 1)
             .map(|it| self.source(it));
+        let is_sum = inst.opcode() == Opcode::AtomicRmw && inst.has_keyword("add");
+        operation.added = inst.operand(1).filter(|_| is_sum).map(super::source);
         if inst.has_keyword("atomic") || operation.is_write && pointer == 0 {
             operation.atomicity = Atomicity::Atomic;
         } else if inst.has_keyword("volatile") {
@@ -117,6 +119,24 @@ impl Reader<'_> {
         (operation.is_write, operation.atomicity) = (access.is_write, access.atomicity);
         operation.regions = access.regions.or(operation.regions);
         operation.address.offset = access.offset;
+        operation.stored_from = access
+            .stored_from
+            .and_then(argument)
+            .map(|it| self.pointer(it));
+        let source = |operand: Option<Operand<'_>>| operand.map_or(Source::Constant, super::source);
+        operation.extent = access.extent.filter(|_| bytes.is_none()).map(|own| {
+            let count = match own.count {
+                Some(Input::Argument(position)) => source(argument(position)),
+                Some(Input::Bits(bits)) => Source::Bits(bits.into()),
+                None => Source::Constant,
+            };
+            let mut extent = Extent::new(count, own.unit);
+            if own.rows > 1 {
+                (extent.rows, extent.stride) = (own.rows, source(call.arguments().last()));
+            }
+            (extent.group, extent.is_asynchronous) = (own.group, own.is_asynchronous);
+            extent
+        });
         if let Some((index, step)) = access.index.and_then(argument).zip(bytes.map(i64::from)) {
             match (index.value().zip(width(index.ty())), signed(index)) {
                 (Some((value, width)), _) => operation
@@ -146,14 +166,16 @@ fn accesses_of(call: Instruction<'_>, name: &str) -> Vec<CallAccess> {
     let has_length = ["llvm.memcpy.", "llvm.memmove.", "llvm.memset."]
         .iter()
         .any(|it| name.starts_with(it));
+    if has_length {
+        // A copy reads first.
+        all.reverse();
+    }
     if let Some(length) = call
         .arguments()
         .nth(2)
         .filter(|_| has_length)
         .and_then(bits)
     {
-        // A copy reads first.
-        all.reverse();
         all.iter_mut()
             .for_each(|it| it.size = length.try_into().map_or(Size::Unknown, Size::Bytes));
     }

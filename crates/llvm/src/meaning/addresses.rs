@@ -16,7 +16,7 @@ use crate::types::{Shape, Type};
 const MAX_DEPTH: usize = 8;
 
 /// The id of all the shared arrays whose size the launch gives. They lie at one address.
-const DYNAMIC_SHARED: u32 = u32::MAX;
+pub(crate) const DYNAMIC_SHARED: u32 = u32::MAX;
 
 fn signed(constant: &Constant<'_>, module: &Module<'_>) -> Option<i64> {
     match (constant.kind(module), constant.ty().shape()) {

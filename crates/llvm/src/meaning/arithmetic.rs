@@ -76,10 +76,10 @@ impl Reader<'_> {
             _ => return None,
         };
         let ty = inst.operands().last()?.ty();
-        // In the other address spaces, a slot can lie at null.
+        // Outside the flat and the global address space, a slot or a variable can lie at null.
         let width = match width(ty).ok_or_else(|| address_space(ty)) {
             Ok(width) => width,
-            Err(Some(0)) => 64,
+            Err(Some(0 | 1)) => 64,
             Err(Some(_)) if inst.operands().all(|it| it.value().is_some()) => 64,
             Err(_) => return None,
         };

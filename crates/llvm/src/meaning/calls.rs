@@ -62,6 +62,12 @@ pub(super) fn algebra(inst: Instruction<'_>) -> Algebra {
         (_, Some(Maths::Identity)) if count == 1 && keeps_bits(inst.operand(1)) => {
             Algebra::Identity
         }
+        (Opcode::Call, _) => {
+            let tested = inst
+                .library_callee()
+                .and_then(|it| wavelens_targets::tested_regions(std::str::from_utf8(&it).ok()?));
+            tested.map_or(Algebra::Other, Algebra::LeadsTo)
+        }
         _ => Algebra::Other,
     }
 }

@@ -28,6 +28,7 @@ use wavelens_core::{
 };
 use wavelens_targets::Subtarget;
 
+pub(crate) use self::addresses::DYNAMIC_SHARED;
 pub(crate) use self::arithmetic::{DIMENSIONS, max_threads};
 pub(crate) use self::launch::Runtime;
 use self::layout::Layout;
@@ -218,6 +219,10 @@ impl Meanings for Subject<'_> {
     fn input(&self, input: Value) -> Option<Source> {
         let source = self.reader()?.pointer(self.body.phi_constant(input)?);
         matches!(source, Source::Variable { .. }).then_some(source)
+    }
+
+    fn unsigned_parameters(&self) -> Vec<Value> {
+        crate::debug::unsigned_parameters(self.body.function()).unwrap_or_default()
     }
 
     fn memory_system(&self) -> MemorySystem {

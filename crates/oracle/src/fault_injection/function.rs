@@ -183,6 +183,7 @@ impl<F: Function> Meanings for Misdescribed<F> {
         fn variables_at_entry() -> Vec<Variable>;
 
         fn built_in(value: Value) -> Option<BuiltIn>;
+        fn unsigned_parameters() -> Vec<Value>;
         fn operation_key(inst: Inst) -> Option<u64>;
         fn assertion(inst: Inst) -> Option<Assertion>;
         fn starts_threads() -> bool;

@@ -59,6 +59,15 @@ impl Comments {
         Self::new(text, || Syntax::of(path, text))
     }
 
+    /// Whether any of them makes the rule called `name` a warning or an error.
+    pub fn may_raise(&self, name: &str) -> bool {
+        let mut all = self.by_line.values().flatten().chain(&self.leading);
+        all.any(|it| {
+            matches!(it.level, Some(Level::Warn | Level::Deny))
+                && [name, "all"].contains(&&*it.name)
+        })
+    }
+
     pub fn in_llvm_ir(text: &[u8]) -> Self {
         Self::new(text, || Syntax::LlvmIr)
     }

@@ -102,6 +102,7 @@ impl Reader<'_> {
                 stacks: Stacks::new(self, &bodies),
                 names: Names::new(self, &bodies),
                 kernel: &bodies[&own.start],
+                bodies: &bodies,
             };
             for race in &own.races {
                 let stacks = race.accesses.each_ref().map(|it| words.stack(&it.location));
@@ -189,6 +190,7 @@ struct Words<'a, F> {
     stacks: Stacks<'a, F>,
     names: Names<'a, F>,
     kernel: &'a F,
+    bodies: &'a BTreeMap<Func, F>,
 }
 
 impl<F: Listing> Words<'_, F> {
@@ -242,10 +244,15 @@ impl<F: Listing> Words<'_, F> {
         } else {
             "global memory"
         };
-        let variable = race
-            .cell
-            .variable
-            .and_then(|it| self.kernel.variable_name(it));
+        let variable = race.cell.variable.and_then(|id| {
+            let users = race
+                .accesses
+                .iter()
+                .rev()
+                .flat_map(|it| functions_of(&it.location));
+            let mut functions = users.map(|it| &self.bodies[&it]).chain([self.kernel]);
+            functions.find_map(|it| it.variable_name(id))
+        });
         let name =
             variable.or_else(|| Some(self.names.of(&race.cell.pointer).into_iter().next()?.text));
         let array = name.map_or_else(|| memory.to_owned(), |it| format!("`{it}`"));
@@ -347,6 +354,9 @@ fn remedy(race: &Race, memory: &str, is_one_line: bool) -> String {
         _ if race.is_at_once => {
             return "let one thread write, give each a cell of its own, or use an atomic"
                 .to_owned();
+        }
+        _ if race.accesses[0].is_asynchronous => {
+            return "wait for the copy to finish, and then pass a barrier, before this line".to_owned();
         }
         _ if race.weak_barrier.is_some() => {
             return format!(

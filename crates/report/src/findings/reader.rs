@@ -168,6 +168,14 @@ impl<F: Listing> Context<F> for Reader<'_> {
             .is_some_and(|it| matches!(it.1, "cuh" | "h" | "hh" | "hpp" | "hxx" | "inc" | "inl"))
     }
 
+    fn asks_for_races(&self, function: &F) -> bool {
+        let is_foreign = function
+            .own_place()
+            .is_some_and(|it| self.is_not_users(&it));
+        let name = wavelens_core::check::Lint::DataRace.name();
+        !is_foreign && (self.frames(function, None).iter()).any(|it| it.comments.may_raise(name))
+    }
+
     fn is_annotated(&self, function: &F, call: Inst) -> bool {
         let frames = self.frames(function, Some(call));
         frames.iter().any(|it| !it.directives().is_empty())

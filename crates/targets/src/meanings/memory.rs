@@ -3,6 +3,7 @@
 use wavelens_core::text::split_name;
 use wavelens_core::{Atomicity, MemorySystem, Regions};
 
+use super::{CallExtent, Input};
 use crate::asm::{Asm, Operand, Term, bindings};
 use crate::{Arch, Subtarget};
 
@@ -57,6 +58,10 @@ pub struct CallAccess {
     pub index: Option<usize>,
     /// See [`Size`].
     pub size: Size,
+    /// What is known where that is [unknown](Size::Unknown).
+    pub extent: Option<CallExtent>,
+    /// The position of the argument that [decides what it writes](wavelens_core::MemoryOperation::stored_from).
+    pub stored_from: Option<usize>,
     /// Whether it writes.
     pub is_write: bool,
     /// See [`Atomicity`].
@@ -86,6 +91,8 @@ impl CallAccess {
             offset: 0,
             index: None,
             size,
+            extent: None,
+            stored_from: None,
             is_write,
             regions: None,
         }
@@ -114,8 +121,13 @@ impl CallAccess {
             "__to_",
         ]);
         let is_read = has(&["block_read", "ldmatrix", ".load", "printf"]) && !has(&[".lds"]);
-        let is_source = position > 0 && has(&["async_work_group", "cp.async", "memcpy", "memmove"]);
-        (!is_harmless).then(|| Self::new(position, Size::Unknown, !is_read && !is_source))
+        let is_copy = has(&["async_work_group", "cp.async", "memcpy", "memmove"]);
+        let is_source = is_copy && position > 0;
+        (!is_harmless).then(|| Self {
+            extent: CallExtent::of_function(symbol, position),
+            stored_from: (is_copy && !is_source).then_some(1),
+            ..Self::new(position, Size::Unknown, !is_read && !is_source)
+        })
     }
 
     /// That of the function called `symbol`. From OpenCL C, "Vector Data Load and Store Functions" and "Atomic
@@ -133,6 +145,13 @@ impl CallAccess {
         let name = split_name(symbol.strip_prefix("_Z")?)?.0;
         if name.starts_with("atom_") || name.starts_with("atomic_") && name != "atomic_init" {
             return Some(Self::atomic(!name.starts_with("atomic_load")));
+        }
+        // These have a second result of the same type.
+        if matches!(name, "fract" | "modf" | "sincos") {
+            return Some(Self {
+                stored_from: Some(0),
+                ..Self::new(1, Size::Result, true)
+            });
         }
         let is_write = name.starts_with("vstore");
         let rest = name.strip_prefix(if is_write { "vstore" } else { "vload" })?;
@@ -219,6 +238,21 @@ impl Subtarget {
                     ..CallAccess::new(0, Size::Unknown, is_write)
                 });
             }
+            // The third operand of a copy is the size of its destination. Less may be read.
+            let mut copied = match statement.operands.get(2) {
+                _ if asm.statements.len() > 1
+                    || statement.predicate.is_some()
+                    || !has(&["ca", "cg"]) =>
+                {
+                    None
+                }
+                Some(&Operand::Plain(Term::Integer(bits))) => bits.try_into().ok().map(Input::Bits),
+                Some(&Operand::Plain(Term::Placeholder(number))) => bindings
+                    .get(number)
+                    .and_then(|it| it.argument)
+                    .map(Input::Argument),
+                _ => None,
+            };
             for operand in &statement.operands {
                 let (pointer, offset) = match *operand {
                     Operand::Address(Term::Placeholder(number), offset)
@@ -235,6 +269,7 @@ impl Subtarget {
                 accesses.push(CallAccess {
                     pointer,
                     offset,
+                    extent: has(&["async"]).then(|| CallExtent::of_bytes(copied.take(), true)),
                     regions: spaces.next(),
                     atomicity: match has(&[
                         "acq_rel", "acquire", "atom", "red", "relaxed", "release",
@@ -248,6 +283,15 @@ impl Subtarget {
             }
         }
         accesses
+    }
+}
+
+/// The memory that the intrinsic called `symbol` tests a pointer for.
+pub fn tested_regions(symbol: &str) -> Option<Regions> {
+    match symbol {
+        "llvm.amdgcn.is.shared" | "llvm.nvvm.isspacep.shared" => Some(Regions::SHARED),
+        "llvm.nvvm.isspacep.global" => Some(Regions::GLOBAL),
+        _ => None,
     }
 }
 

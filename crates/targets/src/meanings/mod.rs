@@ -4,15 +4,17 @@
 
 mod asm;
 mod built_ins;
+mod extents;
 mod lanes;
 mod maths;
 mod memory;
 mod synchronization;
 
 pub use asm::{Input, LoneInstruction};
+pub use extents::CallExtent;
 pub use maths::{Maths, is_failed_assertion};
 pub(crate) use memory::Family;
-pub use memory::{CallAccess, Size, is_costly};
+pub use memory::{CallAccess, Size, is_costly, tested_regions};
 
 use crate::{Arch, Subtarget};
 

@@ -42,6 +42,12 @@ impl Subtarget {
                 .or(is_fence.then_some(Synchronization::Fence(Regions::NONE)));
         };
         match operation {
+            // Each thread starts its part of a copy when it gets there, and waits for no other.
+            Operation::Collective(..)
+                if name.starts_with("async_work_group_") && !name.ends_with("fence") =>
+            {
+                None
+            }
             Operation::Collective(scope @ (Subgroup | Workgroup), _)
                 if name.ends_with("barrier") && name != symbol =>
             {

@@ -56,7 +56,7 @@ impl Bases {
     }
 
     fn new(slice: &Slice<'_>, site: &Site, stores_pointers: bool) -> Self {
-        let list = find(slice, site.address, stores_pointers);
+        let list = find(slice, site, stores_pointers);
         let of_base = |&(id, _): &(Id, Base)| match slice.definitions[id].regions {
             Some(regions @ (Regions::SHARED | Regions::CONSTANT)) => regions,
             _ => Regions::GLOBAL,
@@ -81,8 +81,8 @@ impl Bases {
     }
 }
 
-fn find(slice: &Slice<'_>, address: Id, stores_pointers: bool) -> Option<Vec<(Id, Base)>> {
-    let (mut pending, mut seen, mut bases) = (vec![address], FxHashSet::default(), Vec::new());
+fn find(slice: &Slice<'_>, site: &Site, stores_pointers: bool) -> Option<Vec<(Id, Base)>> {
+    let (mut pending, mut seen, mut bases) = (vec![site.address], FxHashSet::default(), Vec::new());
     while let Some(id) = pending.pop() {
         if !seen.insert(id) {
             continue;
@@ -93,8 +93,16 @@ fn find(slice: &Slice<'_>, address: Id, stores_pointers: bool) -> Option<Vec<(Id
             Operation::Move(base) | Operation::Address(base, ..) => pending.push(base),
             Operation::Phi(ref entries) => pending.extend(entries.iter().map(|it| it.0)),
             Operation::Arithmetic(Operator::Select, _, [_, a, b]) => pending.extend([a, b]),
+            // An address in shared memory fits in 32 bits.
+            Operation::Arithmetic(Operator::Resize { to: 32.., .. }, 32.., [wide, ..])
+                if site.regions == Some(Regions::SHARED) =>
+            {
+                pending.push(wide)
+            }
             Operation::Slot | Operation::Undefined => {}
             _ if regions == Some(Regions::NONE) => {}
+            // No access goes through null. In shared memory, 0 is an address like any other.
+            Operation::Constant(0) if site.regions == Some(Regions::GLOBAL) => {}
             Operation::Variable(_) | Operation::Argument | Operation::Load(_, Memory::Passed) => {
                 bases.push((id, key(slice, id)))
             }

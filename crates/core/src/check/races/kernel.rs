@@ -1,16 +1,18 @@
 //! A kernel's accesses, and all that orders them.
 
+use std::cell::LazyCell;
 use std::ops::Deref;
 
 use rustc_hash::FxHashSet;
 
 use super::bases::Bases;
+use super::forwarding::Forwarding;
 use crate::graph::controlling_branches;
 use crate::ipa::UnitRef;
-use crate::slice::{Id, Slice, Step};
+use crate::slice::{Id, MAX_BYTES, Slice, Step};
 use crate::support::{Lists, NONE, Table};
 use crate::{
-    Assertion, Atomicity, Block, Inst, InstKind, Regions, Scope, Synchronization, Uniformity,
+    Assertion, Atomicity, Block, Inst, InstKind, Regions, Scope, Synchronization, Uniformity, Value,
 };
 
 /// What a [marked](Step::Marked) instruction does.
@@ -40,6 +42,25 @@ impl Event {
     }
 }
 
+/// An [`Extent`](crate::Extent) of a slice.
+#[derive(Clone, Copy)]
+pub(super) struct Extent {
+    pub count: Id,
+    pub unit: u32,
+    pub rows: u32,
+    pub stride: Id,
+    pub group: Option<Scope>,
+    pub is_asynchronous: bool,
+}
+
+impl Extent {
+    /// Those of a row of `count` elements, unless they are none or too many.
+    pub fn bytes(self, count: u64) -> Option<u32> {
+        let bytes = u32::try_from(count).ok()?.checked_mul(self.unit)?;
+        (1..=MAX_BYTES).contains(&bytes).then_some(bytes)
+    }
+}
+
 pub(super) struct Kernel<'a> {
     slice: Slice<'a>,
     /// Within a workgroup, and within a subgroup.
@@ -49,6 +70,14 @@ pub(super) struct Kernel<'a> {
     pub bases: Vec<Bases>,
     /// For each site, what it writes.
     pub stored: Vec<Option<Id>>,
+    /// The same as a store and its operand. Where that is [read back](Forwarding) from the thread's own array,
+    /// they are those that have put it there.
+    pub stores: Vec<Option<(Inst, Value)>>,
+    /// For each site, [what decides that](crate::MemoryOperation::stored_from).
+    pub stored_from: Vec<Option<Id>>,
+    /// For each site, what it [adds](crate::MemoryOperation::added).
+    pub added: Vec<Option<Id>>,
+    pub extents: Vec<Option<Extent>>,
     /// The edges that a thread can take.
     pub edges: Lists,
     /// For each block, whether a thread that enters it may still access memory or wait for others.
@@ -68,13 +97,31 @@ impl<'a> Deref for Kernel<'a> {
 impl<'a> Kernel<'a> {
     pub fn new(unit: UnitRef<'a>, verdicts: [&'a Uniformity<'a>; 2]) -> Self {
         let (body, unit) = (unit.prepared.body.with_clients(unit.clients), unit.prepared);
-        let (mut events, mut stored) = (Vec::new(), Vec::new());
+        let (mut events, mut stored, mut added) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut stores, mut stored_from, mut extents) = (Vec::new(), Vec::new(), Vec::new());
         let slice = Slice::new(unit, body, Scope::Workgroup, |definitions, sites| {
-            stored.extend(
-                sites
-                    .iter()
-                    .map(|site| Some(definitions.add_clients(site.inst, site.operation.stored?))),
-            );
+            let forwarding = LazyCell::new(|| Forwarding::new(unit, body));
+            for site in sites {
+                let (own, frame) = (&site.operation, body.frames.of_inst(site.inst));
+                let value = own.stored.and_then(|it| frame.source(it).as_value());
+                stores.push(value.map(|it| {
+                    forwarding
+                        .stored(it, definitions)
+                        .unwrap_or((site.inst, it))
+                }));
+                let mut add = |source| definitions.add_clients(site.inst, source);
+                stored.push(own.stored.map(&mut add));
+                stored_from.push(own.stored_from.map(&mut add));
+                added.push(own.added.map(&mut add));
+                extents.push(own.extent.map(|it| Extent {
+                    count: add(it.count),
+                    unit: it.unit,
+                    rows: it.rows,
+                    stride: add(it.stride),
+                    group: it.group,
+                    is_asynchronous: it.is_asynchronous,
+                }));
+            }
             let may_order =
                 |&it: &Inst| body.kind(it) != InstKind::Phi && body.frames.entered_by(it).is_none();
             for inst in unit.live_originals().filter(may_order) {
@@ -128,6 +175,10 @@ impl<'a> Kernel<'a> {
             verdicts,
             bases: Bases::of_all(&slice),
             stored,
+            stores,
+            stored_from,
+            added,
+            extents,
             has_work_ahead: edges
                 .reversed()
                 .reached_from(work.map(|it| body.block_of(it))),
@@ -148,6 +199,61 @@ impl<'a> Kernel<'a> {
         definition.value.map_or(definition.inst.is_none(), |it| {
             !self.verdicts(scope).is_divergent(it)
         })
+    }
+
+    /// Those of `site`, or of each of its rows, if they are the same in every run.
+    pub fn bytes(&self, site: usize) -> Option<u32> {
+        let of_row = |it: Extent| it.bytes(self.constant(it.count)? as u64);
+        self.sites[site]
+            .operation
+            .bytes
+            .or_else(|| of_row(self.extents[site]?))
+    }
+
+    /// The threads that make the access of `site` together.
+    pub fn group(&self, site: usize) -> Option<Scope> {
+        self.extents[site]?.group
+    }
+
+    pub fn is_asynchronous(&self, site: usize) -> bool {
+        self.extents[site].is_some_and(|it| it.is_asynchronous)
+    }
+
+    /// What decides the bytes of `site`, besides its address.
+    pub fn sizes(&self, site: usize) -> impl Iterator<Item = Id> {
+        self.extents[site]
+            .into_iter()
+            .flat_map(|it| [it.count, it.stride])
+    }
+
+    /// What decides the value that `site` writes.
+    pub fn value(&self, site: usize) -> Option<Id> {
+        self.stored[site]
+            .or(self.stored_from[site])
+            .or(self.added[site])
+    }
+
+    /// See [`Meanings::unsigned_parameters`](crate::Meanings::unsigned_parameters).
+    pub fn unsigned_parameters(&self) -> Vec<Id> {
+        let first = self
+            .body
+            .insts(self.body.flow.cfg.entry())
+            .find(|&it| self.body.is_original(it));
+        let Some((meanings, _, frame)) = first.and_then(|it| self.body.ask(it)) else {
+            return Vec::new();
+        };
+        let values = Vec::from_iter(
+            meanings
+                .unsigned_parameters()
+                .into_iter()
+                .map(|it| frame.value(it)),
+        );
+        let is_among = |&id: &Id| {
+            let own = &self.definitions[id];
+            matches!(own.operation, crate::slice::Operation::Argument)
+                && own.value.is_some_and(|it| values.contains(&it))
+        };
+        self.inputs().filter(is_among).collect()
     }
 
     /// The instructions that may access any memory.
@@ -232,10 +338,10 @@ impl<'a> Kernel<'a> {
         let cycles = self.body.flow.cycles();
         let mut found = FxHashSet::default();
         for (block, code) in (0..).zip(&self.blocks) {
-            let used = code.steps.iter().filter_map(|step| match *step {
-                Step::Access(site) => self.stored[site],
-                Step::Marked(event) => self.events[event].1.operand(),
-                Step::Define(_) => None,
+            let used = code.steps.iter().flat_map(|step| match *step {
+                Step::Access(site) => Vec::from_iter(self.sizes(site).chain(self.value(site))),
+                Step::Marked(event) => Vec::from_iter(self.events[event].1.operand()),
+                Step::Define(_) => Vec::new(),
             });
             let used = used.chain(code.condition).chain(
                 code.definitions()

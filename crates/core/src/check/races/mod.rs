@@ -4,6 +4,7 @@
 //! workgroup on made-up inputs. Only what such a run shows is a [`Race`].
 
 mod bases;
+mod forwarding;
 mod kernel;
 mod proof;
 mod witness;
@@ -83,10 +84,12 @@ pub struct Race {
 pub struct RacingAccess {
     /// The instruction.
     pub location: Location,
-    /// The thread's place in its workgroup.
+    /// The thread's place in its workgroup. For a copy or a matrix that threads access together, one of those.
     pub thread: [u32; 3],
     /// Whether it writes.
     pub is_write: bool,
+    /// Whether it is a copy that may go on after its instruction.
+    pub is_asynchronous: bool,
     /// The counters of the loops around it, outermost first.
     pub counters: Vec<Assignment>,
 }

@@ -45,6 +45,7 @@ impl<F: Function> Meanings for WithPhis<F> {
     forward!(own_meanings() {
         fn integer(input: Value) -> Option<u64>;
         fn input(input: Value) -> Option<Source>;
+        fn unsigned_parameters() -> Vec<Value>;
         fn geometry() -> Geometry;
         fn memory_system() -> MemorySystem;
         fn lane_operations() -> Vec<(Inst, LaneOperation)>;

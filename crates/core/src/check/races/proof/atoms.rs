@@ -15,6 +15,8 @@ pub(super) enum Key {
     /// How often the latest run of a loop has gone round.
     Counter(Cycle),
     Local(usize),
+    /// The row of a matrix that a thread is at, by its site.
+    Row(usize),
     /// A number that describes the launch: its kind, and an axis.
     Launch(&'static str, usize),
     /// A function of some polynomials: its kind, a number that completes that, and its operands.
@@ -114,6 +116,27 @@ impl Atoms {
     pub fn range(&self, polynomial: &Polynomial) -> Interval {
         let terms = polynomial.terms.iter().map(|&it| self.range_of_term(it));
         terms.fold(Interval::of(polynomial.constant), Interval::plus)
+    }
+
+    /// The same, or less if that follows from what its subtracted atoms are equal to, as for `2 * a - a % b`.
+    pub fn least_range(&self, polynomial: &Polynomial) -> Interval {
+        let own = self.range(polynomial);
+        let mut subtracted = polynomial
+            .terms
+            .iter()
+            .filter(|it| it.coefficient < 0 && own.low < 0);
+        let other = subtracted.try_fold(polynomial.clone(), |sum, term| {
+            let atom = term.only_atom()?;
+            let gain = self.list[atom as usize]
+                .equals
+                .as_ref()?
+                .plus(-1, &Polynomial::atom(atom))?;
+            sum.plus(term.coefficient, &gain)
+        });
+        match other.is_some_and(|it| self.range(&it).low >= 0) {
+            true => own.meet(Interval::NATURAL),
+            false => own,
+        }
     }
 
     /// The quotient by a positive `divisor`, rounded down, and what that leaves.

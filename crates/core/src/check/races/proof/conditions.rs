@@ -227,7 +227,8 @@ impl Forms<'_> {
         })
     }
 
-    fn edge(&mut self, from: u32, to: u32, depth: u32) -> Formula {
+    /// What a thread has found that takes this edge.
+    pub fn edge(&mut self, from: u32, to: u32, depth: u32) -> Formula {
         let branch = self.kernel.blocks[from as usize]
             .condition
             .zip(self.kernel.body.two_targets(from));

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::atoms::{AtomData, Atoms, Key};
 use super::formula::{Formula, Polynomial};
+use super::powers::powers;
 use super::signs::naturals;
 use crate::body::Op;
 use crate::check::races::kernel::Kernel;
@@ -28,6 +29,9 @@ pub(super) struct Forms<'a> {
     pub atoms: Atoms,
     list: Vec<Option<Polynomial>>,
     pub is_natural: Vec<bool>,
+    pub is_power: Vec<bool>,
+    /// The parameters that are declared unsigned.
+    pub unsigned: Vec<Atom>,
     /// The phis, selects and comparisons, each with its cases once those have been asked for.
     pub choices: FxHashMap<Atom, (Id, Option<Formula>)>,
     /// The phis that are only ever multiplied by a positive constant, each with its loop and its positive start.
@@ -37,16 +41,23 @@ pub(super) struct Forms<'a> {
 
 impl<'a> Forms<'a> {
     pub fn new(kernel: &'a Kernel<'a>) -> Self {
+        let is_natural = naturals(kernel);
         let mut this = Self {
             kernel,
             atoms: Atoms::default(),
             list: vec![None; kernel.definitions.len()],
-            is_natural: naturals(kernel),
+            is_power: powers(kernel, &is_natural),
+            is_natural,
+            unsigned: Vec::new(),
             choices: FxHashMap::default(),
             growing: FxHashMap::default(),
             guarantees: kernel.guarantees(),
         };
         kernel.inputs().for_each(|it| this.define(it));
+        for id in kernel.unsigned_parameters() {
+            let atom = this.of(id).atoms().next();
+            this.unsigned.extend(atom);
+        }
         let (order, cycles) = (
             kernel.body.flow.forward_order(false),
             kernel.body.flow.cycles(),
@@ -227,7 +238,10 @@ impl<'a> Forms<'a> {
                     .ok()?,
             ));
         }
-        let (range, all) = (self.atoms.range(&form), Interval::of_type(width, is_signed));
+        let (range, all) = (
+            self.atoms.least_range(&form),
+            Interval::of_type(width, is_signed),
+        );
         // What rests on an argument, a counter or the size of the grid is taken not to overflow. It may be negative.
         let is_modest = form
             .with_constant()
@@ -370,10 +384,9 @@ impl<'a> Forms<'a> {
                     Formula::all(bounds.into_iter().chain([is_either]));
                 Some(result)
             }
-            Operator::And | Operator::Or | Operator::Xor if a.terms.is_empty() => {
-                self.bitwise(operator, width, &b, &a)
+            Operator::And | Operator::Or | Operator::Xor => {
+                self.bitwise(operator, width, [first, second])
             }
-            Operator::And | Operator::Or | Operator::Xor => self.bitwise(operator, width, &a, &b),
             Operator::CountOnes | Operator::LeadingZeros | Operator::TrailingZeros => {
                 let kind = [Operator::CountOnes, Operator::LeadingZeros]
                     .map(|it| u64::from(it == operator));
@@ -385,77 +398,5 @@ impl<'a> Forms<'a> {
             }
             _ => None,
         }
-    }
-
-    fn power_of_two(&mut self, exponent: &Polynomial, width: u32) -> Polynomial {
-        let range = self.atoms.range(exponent);
-        let is_small = range.is_within(Interval::new(0, (width - 1).into()));
-        let most = 1
-            << if is_small {
-                range.high
-            } else {
-                (width - 1).into()
-            };
-        self.atoms.function(
-            ("power of two", width.into()),
-            &[exponent],
-            Interval::new(1, most),
-        )
-    }
-
-    /// Polynomials are read in two's complement here, with as many bits as they need.
-    fn bitwise(
-        &mut self,
-        operator: Operator,
-        width: u32,
-        a: &Polynomial,
-        b: &Polynomial,
-    ) -> Option<Polynomial> {
-        let both = self.and(a, b, width)?;
-        match operator {
-            Operator::And => Some(both),
-            Operator::Or => a.plus(1, b)?.plus(-1, &both),
-            _ => a.plus(1, b)?.plus(-2, &both),
-        }
-    }
-
-    fn and(&mut self, a: &Polynomial, b: &Polynomial, width: u32) -> Option<Polynomial> {
-        let changes = b.constant ^ b.constant << 1;
-        if b.terms.is_empty() && changes.count_ones() <= 4 && changes.leading_zeros() > 1 {
-            // Each run of ones takes the remainder at its end, less that at its start.
-            let mut sum = if b.constant < 0 {
-                a.clone()
-            } else {
-                Polynomial::default()
-            };
-            for bit in (1..62).filter(|it| changes >> it & 1 == 1) {
-                sum = sum.plus(
-                    1 - 2 * (b.constant >> bit & 1),
-                    &self.atoms.divide(a, 1 << bit)?[1],
-                )?;
-            }
-            return Some(sum);
-        }
-        let ranges = [a, b].map(|it| self.atoms.range(it));
-        let zeros = [a, b].map(|it| {
-            it.with_constant()
-                .map(|it| it.coefficient.trailing_zeros())
-                .min()
-                .unwrap_or(63)
-        });
-        if [0, 1]
-            .into_iter()
-            .any(|it| ranges[it].is_within(Interval::new(0, (1 << zeros[1 - it]) - 1)))
-        {
-            return Some(Polynomial::default());
-        }
-        let naturals = || [a, b].into_iter().zip(ranges).filter(|it| it.1.low >= 0);
-        let range = naturals().fold(Interval::ALL, |all, it| {
-            all.meet(Interval::new(0, it.1.high))
-        });
-        let both = self.atoms.function(("and", width.into()), &[a, b], range);
-        self.atoms.data(&both).facts =
-            Formula::all(naturals().map(|it| Formula::at_least(it.0, &both, 0)));
-        Some(both)
     }
 }

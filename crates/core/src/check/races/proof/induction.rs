@@ -2,7 +2,7 @@
 
 use super::atoms::{AtomData, Key};
 use super::forms::{Forms, MAX_COEFFICIENT};
-use super::formula::Polynomial;
+use super::formula::{Formula, Polynomial};
 use crate::domains::polynomial::Interval;
 use crate::slice::{Id, Operation};
 use crate::{Block, Cycle, Operator};
@@ -15,6 +15,37 @@ impl Forms<'_> {
         )
     }
 
+    /// A phi that is never negative, and only ever divided or shifted to the right, is at most its start.
+    fn bound_by_start(&mut self, phi: Id, cycle: Cycle) -> Option<()> {
+        let (kernel, cycles) = (self.kernel, self.kernel.body.flow.cycles());
+        let Operation::Phi(entries) = kernel.operation(phi) else {
+            return None;
+        };
+        let (inside, outside): (Vec<_>, Vec<_>) = entries
+            .iter()
+            .partition(|it| cycles.contains(cycle, Block(it.1)));
+        let shrinks = |&&(next, _): &&(Id, u32)| match *kernel.operation(kernel.source(next)) {
+            Operation::Arithmetic(
+                Operator::ShiftRight { .. } | Operator::Divide { .. },
+                width @ 32..,
+                [a, ..],
+            ) => (kernel.source(a) == phi).then_some(width),
+            _ => None,
+        };
+        let width = *inside
+            .iter()
+            .map(shrinks)
+            .collect::<Option<Vec<_>>>()?
+            .first()?;
+        let (&[&(start, _)], true) = (&outside[..], self.is_natural[phi]) else {
+            return None;
+        };
+        let (own, start) = (self.of(phi), self.number(start, width, false)?);
+        let data = self.atoms.data(&own);
+        data.facts = Formula::all([data.facts.clone(), Formula::at_least(&start, &own, 0)]);
+        Some(())
+    }
+
     /// A phi that gains the same in each iteration is its start plus that times the counter.
     pub fn find_induction(&mut self, phi: Id, cycle: Cycle) -> Option<()> {
         let (kernel, own) = (self.kernel, self.of(phi));
@@ -24,6 +55,7 @@ impl Forms<'_> {
         };
         self.choices
             .remove(&own.atoms().next().filter(|_| entries.len() > 1)?);
+        self.bound_by_start(phi, cycle);
         let mut only = |is_inside: bool| {
             let chosen = entries
                 .iter()

@@ -9,6 +9,9 @@ use crate::slice::{Operation, Step};
 use crate::support::{Lists, NONE, Table};
 use crate::{Block, Cycle, Regions, Scope};
 
+/// How many blocks without a choice may lie between a branch and the barrier that it leads to.
+const MAX_STRAIGHT_BLOCKS: usize = 32;
+
 /// How the iterations of two threads are related, when one is at each access of a pair.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Timing {
@@ -22,6 +25,14 @@ pub(super) enum Timing {
         /// Whether that is the very next.
         is_next: bool,
     },
+}
+
+/// Some of the [`Intervals::bypasses`], with a bit for each.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Bypasses(u16);
+
+impl Bypasses {
+    pub const NONE: Self = Self(0);
 }
 
 /// The blocks, cut into segments at the barriers that order one region within one scope.
@@ -38,8 +49,12 @@ pub(super) struct Intervals<'a> {
     firsts: Vec<u32>,
     /// For each site.
     segments: Vec<u32>,
-    /// By where they start, and the depth of the loop around that within which no back edge is taken.
-    reached: FxHashMap<(u32, usize), Table<bool>>,
+    /// The edges by which all the threads together can go round a barrier.
+    bypasses: Vec<(u32, u32)>,
+    /// Those that the searches now leave out.
+    closed: Bypasses,
+    /// By those, by where they start, and by the depth of the loop around that within which no back edge is taken.
+    reached: FxHashMap<(Bypasses, u32, usize), Table<bool>>,
 }
 
 impl<'a> Intervals<'a> {
@@ -77,10 +92,51 @@ impl<'a> Intervals<'a> {
             parted_at,
             firsts: vec![0],
             segments: vec![0; kernel.sites.len()],
+            bypasses: Vec::new(),
+            closed: Bypasses::NONE,
             reached: FxHashMap::default(),
         };
         this.cut(region);
+        this.find_bypasses();
         this
+    }
+
+    /// For each block with a barrier, the other edge of the nearest branch that leads to it.
+    fn find_bypasses(&mut self) {
+        let (kernel, flow) = (self.kernel, &self.kernel.body.flow);
+        let has_barrier = |&block: &u32| {
+            let own = block as usize;
+            self.firsts[own + 1] > self.firsts[own] + 1
+        };
+        let bypass = |mut block: u32| {
+            for _ in 0..MAX_STRAIGHT_BLOCKS {
+                let [from] = flow.cfg.predecessors[block] else {
+                    return None;
+                };
+                if let [a, b] = kernel.edges[from] {
+                    let is_whole =
+                        !self.is_partial(from) && kernel.body.two_targets(from).is_some();
+                    let to = if a == block { b } else { a };
+                    // Every loop is left in the end.
+                    let cycle = flow.cycles().innermost(Block(from));
+                    let stays = cycle.is_none_or(|it| flow.cycles().contains(it, Block(to)));
+                    return (is_whole && stays).then_some((from, to));
+                }
+                block = from;
+            }
+            None
+        };
+        let blocks = (0..flow.cfg.num_blocks()).filter(has_barrier);
+        let mut found: Vec<_> = blocks.filter_map(bypass).collect();
+        found.sort_unstable();
+        found.dedup();
+        found.truncate(u16::BITS as usize);
+        self.bypasses = found;
+    }
+
+    pub fn such_bypasses(&self, mut holds: impl FnMut((u32, u32)) -> bool) -> Bypasses {
+        let chosen = self.bypasses.iter().enumerate().filter(|it| holds(*it.1));
+        Bypasses(chosen.fold(0, |all, it| all | 1 << it.0))
     }
 
     pub fn is_partial(&self, block: u32) -> bool {
@@ -136,7 +192,7 @@ impl<'a> Intervals<'a> {
         }
     }
 
-    fn block_of(&self, site: usize) -> u32 {
+    pub fn block_of(&self, site: usize) -> u32 {
         self.kernel.body.block_of(self.kernel.sites[site].inst)
     }
 
@@ -155,7 +211,11 @@ impl<'a> Intervals<'a> {
     fn leads(&mut self, from: u32, depth: usize, to: u32) -> bool {
         let (kernel, firsts) = (self.kernel, &self.firsts);
         let block_of = |segment: u32| firsts.partition_point(|&it| it <= segment) as u32 - 1;
-        if !self.reached.contains_key(&(from, depth)) {
+        let key = (self.closed, from, depth);
+        if !self.reached.contains_key(&key) {
+            let closed = self.bypasses.iter().enumerate();
+            let closed =
+                Vec::from_iter(closed.filter(|it| key.0.0 >> it.0 & 1 == 1).map(|it| *it.1));
             let cycles = kernel.body.flow.cycles();
             let barred: Vec<_> = self.nest(block_of(from))[..depth]
                 .iter()
@@ -166,19 +226,18 @@ impl<'a> Intervals<'a> {
             while let Some(segment) = pending.pop() {
                 let block = block_of(segment);
                 let is_last = segment + 1 == firsts[block as usize + 1];
-                for next in kernel.edges[block]
-                    .iter()
-                    .filter(|it| is_last && !barred.contains(it))
-                {
+                for next in kernel.edges[block].iter().filter(|it| {
+                    is_last && !barred.contains(it) && !closed.contains(&(block, **it))
+                }) {
                     let next = firsts[*next as usize];
                     pending
                         .extend((!std::mem::replace(&mut is_reached[next], true)).then_some(next));
                 }
             }
             self.work += is_reached.len();
-            self.reached.insert((from, depth), is_reached);
+            self.reached.insert(key, is_reached);
         }
-        self.reached[&(from, depth)][to]
+        self.reached[&key][to]
     }
 
     /// Whether either site can follow the other in one iteration of the cycles around both.
@@ -187,8 +246,10 @@ impl<'a> Intervals<'a> {
         a == b || self.leads(a, depth, b) || self.leads(b, depth, a)
     }
 
-    /// All the ways in which two threads can be at these `sites` with no barrier between.
-    pub fn timings(&mut self, sites: [usize; 2]) -> Vec<Timing> {
+    /// All the ways in which two threads can be at these `sites` with no barrier between, if their workgroup
+    /// takes none of the `closed` edges.
+    pub fn timings(&mut self, sites: [usize; 2], closed: Bypasses) -> Vec<Timing> {
+        self.closed = closed;
         let blocks = sites.map(|it| self.block_of(it));
         let (mut common, cycles) = (self.nest(blocks[0]), self.kernel.body.flow.cycles());
         common.retain(|&it| cycles.contains(it, Block(blocks[1])));
@@ -221,6 +282,22 @@ impl<'a> Intervals<'a> {
             }
         }
         timings
+    }
+
+    /// Whether two threads that are at `sites` with this `timing` write what the verdicts say that they agree on.
+    pub fn share_value(&self, sites: [usize; 2], timing: Timing) -> bool {
+        let (kernel, [first, second]) = (self.kernel, sites.map(|it| self.kernel.stores[it]));
+        first
+            .filter(|_| first == second)
+            .is_some_and(|(store, value)| {
+                let cycle = kernel
+                    .body
+                    .flow
+                    .cycles()
+                    .innermost(Block(kernel.body.block_of(store)));
+                !kernel.verdicts(self.scope).is_divergent_use(store, value)
+                    && cycle.is_none_or(|it| self.share_iteration(it, sites, timing))
+            })
     }
 
     /// Whether two threads that are at `sites` with this `timing` have last run the same iteration of `cycle`.

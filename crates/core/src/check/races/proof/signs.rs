@@ -10,16 +10,7 @@ const MAX_FACTOR: i64 = 16;
 /// For each definition, whether it is never negative unless an index overflows. It is the greatest fixed point,
 /// so a counter that starts at 0 and goes up is among them.
 pub(super) fn naturals(kernel: &Kernel<'_>) -> Vec<bool> {
-    let count = kernel.definitions.len();
-    let users = kernel.users();
-    let (mut is_natural, mut pending) = (vec![true; count], Vec::from_iter(0..count));
-    while let Some(id) = pending.pop() {
-        if is_natural[id] && !follows(kernel, id, &is_natural) {
-            is_natural[id] = false;
-            pending.extend(users[id as u32].iter().map(|&it| it as Id));
-        }
-    }
-    is_natural
+    kernel.greatest_fixed_point(|id, is_natural| follows(kernel, id, is_natural))
 }
 
 fn follows(kernel: &Kernel<'_>, id: Id, is_natural: &[bool]) -> bool {

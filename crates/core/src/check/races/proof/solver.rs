@@ -210,9 +210,12 @@ impl System {
                 .iter()
                 .filter(|_| lower.len() * upper.len() <= MAX_PRODUCTS)
             {
-                let sums = upper
-                    .iter()
-                    .filter_map(|b| a.combined(-b.coefficient(unknown), b, a.coefficient(unknown)));
+                let sums = upper.iter().filter_map(|b| {
+                    let [own, other] =
+                        [a, b].map(|it| it.coefficient(unknown).unsigned_abs() as u64);
+                    let common = gcd::binary_u64(own, other);
+                    a.combined((other / common).into(), b, (own / common).into())
+                });
                 sums.into_iter().try_for_each(|it| self.bound(it))?;
             }
         }

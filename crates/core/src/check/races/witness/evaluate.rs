@@ -1,12 +1,15 @@
 //! How each definition gets its value in a run.
 
+use super::inputs::Inputs;
 use super::memory::Contents;
 use super::run::Run;
 use super::values::{Number, Register, Taint, Thread, compute, hash};
 use crate::domains::fold::{number, truncate};
 use crate::memory::sroa::Part;
 use crate::slice::{Id, Memory, Operation, Subscript};
-use crate::{BuiltIn, Guarantee, LaneAction, LaneOperation, Operator, Scope};
+use crate::{
+    Algebra, BuiltIn, Guarantee, Inst, LaneAction, LaneOperation, Meanings, Operator, Role, Scope,
+};
 
 /// It is set in an address whose subscript lies outside its array.
 pub(super) const OUT_OF_BOUNDS: u64 = 1 << 62;
@@ -15,7 +18,7 @@ impl Run<'_> {
     /// `site` is the access that the instruction of `id` has just made.
     pub fn define(&mut self, id: Id, threads: &[Thread], site: Option<usize>) {
         let mut value = match site {
-            Some(site) => self.load(id, site, threads),
+            Some(site) => (self.fetched.take()).unwrap_or_else(|| self.load(id, site, threads)),
             None => self.evaluate(id, threads),
         };
         if let Some(&start) = self.layout.starts.get(&id) {
@@ -93,12 +96,20 @@ impl Run<'_> {
         if let Some(&bits) = self.layout.fixed.get(&id) {
             return bits.into();
         }
+        if let Some(&(low, high)) = self.layout.bounds.get(&id) {
+            let bits = match self.inputs {
+                Inputs::Swept(distance) => low.saturating_add(distance.into()),
+                inputs => inputs.argument(identity, self.count, &[], None).bits,
+            };
+            return bits.clamp(low, high).into();
+        }
         match taint {
             _ if self.layout.booleans.contains(&id) => self.inputs.truth(identity),
             Taint::ARGUMENT => self.inputs.argument(
                 identity,
                 self.count,
                 self.layout.hints.get(&id).map_or(&[], Vec::as_slice),
+                self.layout.sizes.get(&id).copied(),
             ),
             _ => self.inputs.data(identity),
         }
@@ -192,6 +203,11 @@ impl Run<'_> {
             }
             Operation::Lanes(operation, operands) => self.lanes(id, operation, operands, threads),
             Operation::Other(Some(key), ref operands) => {
+                if let [pointer] = operands[..]
+                    && let Some(test) = self.test_of_regions(id, pointer, threads)
+                {
+                    return test;
+                }
                 let taint = self.survey(operands.iter().copied()).1;
                 // Some inputs give a test of data or of an argument either result.
                 let is_open = taint.intersects(Taint::ANY_DATA)
@@ -206,6 +222,18 @@ impl Run<'_> {
                     if is_open { taint } else { taint | Taint::GUESS },
                 )
             }
+            // A vector that is put together from an undefined one differs where its components do.
+            Operation::Other(None, ref operands)
+                if self.ask(id, |it, inst| {
+                    matches!(
+                        it.role(inst),
+                        Role::Insert { .. } | Role::Extract | Role::Shuffle
+                    )
+                }) == Some(true) =>
+            {
+                let taint = self.survey(operands.iter().copied()).1;
+                self.function(id, hash(id), operands, threads, taint | Taint::GUESS)
+            }
             // What is uniform in a thread's own memory is a copy of an argument.
             Operation::Load(address, _)
                 if registers[address].taint.contains(Taint::PRIVATE)
@@ -215,6 +243,28 @@ impl Run<'_> {
             }
             _ => self.unknown(id, threads, Taint::GUESS),
         }
+    }
+
+    /// What the client says of the instruction behind `id`.
+    fn ask<T>(&self, id: Id, question: impl FnOnce(&dyn Meanings, Inst) -> T) -> Option<T> {
+        let (meanings, inst, _) = self.kernel.body.ask(self.kernel.definitions[id].inst?)?;
+        Some(question(meanings, inst))
+    }
+
+    /// The result of `id`, if it asks where `pointer` leads, and that is one memory in all the `threads`.
+    fn test_of_regions(&self, id: Id, pointer: Id, threads: &[Thread]) -> Option<Register> {
+        let regions = |&thread: &Thread| {
+            let (base, _) = self
+                .layout
+                .locate(self.registers[pointer].get(thread).bits)?;
+            Some(self.layout.bases[base].1)
+        };
+        let first = regions(&threads[0])?;
+        let Algebra::LeadsTo(tested) = self.ask(id, |it, inst| it.algebra(inst))? else {
+            return None;
+        };
+        let agree = threads.iter().all(|it| regions(it) == Some(first));
+        agree.then(|| Register::new(u64::from(first == tested), Taint::empty()))
     }
 
     fn load(&self, id: Id, site: usize, threads: &[Thread]) -> Register {
@@ -329,7 +379,6 @@ impl Run<'_> {
         let (lanes, size) = (u64::from(self.shadow.clocks.lanes), |axis: usize| {
             u64::from(self.shape[axis])
         });
-        let group = |axis: usize| hash(("group", axis));
         self.fill(
             threads,
             built_in.is_thread_id(),
@@ -339,16 +388,10 @@ impl Run<'_> {
                     u64::from(self.place_of(thread)[axis])
                 });
                 match built_in {
-                    BuiltIn::LocalId(axis) => local(axis).into(),
+                    // Every launch has a first workgroup, so nothing meets there by chance of its ids.
+                    BuiltIn::LocalId(axis) | BuiltIn::GlobalId(axis) => local(axis).into(),
                     BuiltIn::LocalIndex => index.into(),
-                    BuiltIn::GlobalId(axis) => Number {
-                        bits: local(axis),
-                        slope: group(axis).wrapping_mul(size(axis)),
-                    },
-                    BuiltIn::GroupId(axis) => Number {
-                        bits: 0,
-                        slope: group(axis),
-                    },
+                    BuiltIn::GroupId(_) => 0.into(),
                     BuiltIn::GroupSize(axis) => size(axis).into(),
                     BuiltIn::NumGroups(axis) => Number {
                         bits: 1,

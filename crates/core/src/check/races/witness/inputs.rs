@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::bounds::{self, Size, sizes};
+use super::needs::Needs;
 use super::values::{Number, hash};
 use crate::check::races::kernel::{Event, Kernel};
 use crate::slice::{Id, Memory, Operation};
@@ -65,14 +67,21 @@ pub(super) fn shapes(kernel: &Kernel<'_>) -> (Vec<[u32; 3]>, bool) {
         .first()
         .map_or(layout.geometry.required, |it| it.shape);
     let GroupShape([x, y, z]) = shape;
-    let likely = if y.map_or(is_read[1], |it| it > 1) {
+    let has_planes = is_read[2] && x.is_some() && y.is_some();
+    let likely = if y.map_or(is_read[1], |it| it > 1) && !has_planes {
         &TILES[..]
     } else {
         &ROWS[..]
     };
     let mut all: Vec<_> = likely
         .iter()
-        .map(|it| [x.unwrap_or(it[0]), y.unwrap_or(it[1]), z.unwrap_or(1)])
+        .map(|it| match (x, y, z) {
+            // Only the number of planes is left to make up a likely number of threads.
+            (Some(x), Some(y), None) if has_planes => {
+                [x, y, (it[0] / x.saturating_mul(y).max(1)).max(1)]
+            }
+            _ => [x.unwrap_or(it[0]), y.unwrap_or(it[1]), z.unwrap_or(1)],
+        })
         .collect();
     all.iter_mut()
         .filter(|_| x.is_none() && !is_read[0])
@@ -95,29 +104,44 @@ pub(super) fn shapes(kernel: &Kernel<'_>) -> (Vec<[u32; 3]>, bool) {
 pub(super) enum Inputs {
     /// Two tiles of 32.
     Small,
+    /// For a kernel that is slow under those: few rows, each of 256.
+    Brief,
     /// Two elements for each thread.
     Large,
     Odd,
     /// Each is another, and may be 0 or 1.
     Mixed(u8),
+    /// Like `Small`, with each [bounded](Layout::bounds) argument so far above its least.
+    Swept(u16),
 }
 
 impl Inputs {
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 6] = [
         Self::Small,
         Self::Large,
+        Self::Brief,
         Self::Odd,
         Self::Mixed(0),
         Self::Mixed(1),
     ];
 
     /// The argument with this `identity`, for so many `threads`. See [`Layout::hints`].
-    pub fn argument(self, identity: u64, threads: usize, hints: &[u64]) -> Number {
+    pub fn argument(
+        self,
+        identity: u64,
+        threads: usize,
+        hints: &[u64],
+        size: Option<Size>,
+    ) -> Number {
         let bits = match self {
+            Self::Small if size == Some(Size::Dividend) => 2 * 64,
+            Self::Small if size == Some(Size::Volume) => 2 * 64 * 64,
+            Self::Brief if size == Some(Size::Factor) => 8,
+            Self::Brief => 256,
             Self::Mixed(_) if !hints.is_empty() => {
                 hints[hash((identity, self)) as usize % hints.len()]
             }
-            Self::Small => 64,
+            Self::Small | Self::Swept(_) => 64,
             Self::Large => 2 * threads as u64,
             Self::Odd => 3,
             Self::Mixed(_) => {
@@ -158,48 +182,28 @@ pub(super) struct Layout {
     pub is_written: Vec<bool>,
     /// The address of each definition that is a base.
     pub starts: FxHashMap<Id, u64>,
-    /// For each site, whether a run makes its accesses.
-    pub is_run: Vec<bool>,
-    /// For each definition, whether those or a branch rest on it.
-    pub is_needed: Vec<bool>,
+    pub needs: Needs,
     /// The definitions that are used as conditions.
     pub booleans: FxHashSet<Id>,
     /// For an argument, the constants that it is compared with, and those next to a bound.
     pub hints: FxHashMap<Id, Vec<u64>>,
     /// For an argument, the one number that the kernel assumes it to be.
     pub fixed: FxHashMap<Id, u64>,
+    /// The arguments that decide how long a run is.
+    pub sizes: FxHashMap<Id, Size>,
+    /// See [`bounds`]. Empty if the shape is made up, since the host may match it with those.
+    pub bounds: FxHashMap<Id, (u64, u64)>,
+    pub is_shape_assumed: bool,
     /// See [`Kernel::live_outs`].
     pub live_outs: FxHashSet<Id>,
 }
 
 impl Layout {
-    /// Of the global accesses, only those of the `open` pairs are run.
-    pub fn new(kernel: &Kernel<'_>, open: &BTreeSet<(usize, usize)>) -> Self {
-        let mut is_run: Vec<_> = kernel
-            .bases
-            .iter()
-            .map(|it| it.regions.overlaps(Regions::SHARED))
-            .collect();
-        open.iter()
-            .for_each(|&(a, b)| (is_run[a], is_run[b]) = (true, true));
-        let run = (0..is_run.len()).filter(|&it| is_run[it]);
-        let operands = run.flat_map(|it| {
-            kernel.stored[it]
-                .into_iter()
-                .chain([kernel.sites[it].address])
-        });
-        let conditions = kernel.blocks.iter().filter_map(|it| it.condition);
-        let mut is_needed = kernel.sources_of(
-            operands
-                .chain(conditions)
-                .chain(kernel.events.iter().filter_map(|it| it.1.operand())),
-        );
-        let needed = kernel.definitions.iter().zip(&is_needed).filter(|it| *it.1);
-        let loads: FxHashSet<_> = needed.filter_map(|it| it.0.inst).collect();
-        kernel
-            .sites
-            .iter()
-            .for_each(|it| is_needed[it.address] |= loads.contains(&it.inst));
+    pub fn new(
+        kernel: &Kernel<'_>,
+        open: &BTreeSet<(usize, usize)>,
+        is_shape_assumed: bool,
+    ) -> Self {
         let (mut bases, mut starts, mut numbers) =
             (Vec::new(), FxHashMap::default(), FxHashMap::default());
         for (&(id, key), regions) in kernel
@@ -292,12 +296,18 @@ impl Layout {
         Self {
             bases,
             is_written,
-            is_run,
-            is_needed,
+            needs: Needs::new(kernel, open, is_shape_assumed),
             starts,
+            sizes: sizes(kernel),
             booleans,
             hints,
             fixed,
+            bounds: if is_shape_assumed {
+                FxHashMap::default()
+            } else {
+                bounds::of_arguments(kernel)
+            },
+            is_shape_assumed,
             live_outs: kernel.live_outs(),
         }
     }

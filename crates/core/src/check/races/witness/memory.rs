@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::MAX_THREADS;
 use super::values::{Number, Taint, Thread};
 use crate::check::races::kernel::{Event, Kernel};
-use crate::{Atomicity, Regions};
+use crate::{Atomicity, Regions, Scope};
 
 const WORD: u64 = 4;
 /// How many reads of a word are kept.
@@ -44,6 +44,8 @@ struct Word {
     /// The first and the last atomic write since the last barrier.
     atomics: Vec<Touch>,
     reads: Vec<Touch>,
+    /// What it holds, if the last write was an atomic sum that is computed.
+    count: Option<(Number, Taint)>,
 }
 
 /// Two unordered touches that overlap.
@@ -142,15 +144,18 @@ pub(super) struct Shadow<'a> {
     words: FxHashMap<u64, Word>,
     /// Whether volatile accesses may be the flags of a protocol.
     pub has_fence: bool,
+    /// See [`Needs::tested`](super::needs::Needs::tested).
+    tested: &'a FxHashSet<crate::Inst>,
     /// For each [pair](Kernel::pair) of sites, the first.
     pub conflicts: BTreeMap<(usize, usize), Conflict>,
 }
 
 impl<'a> Shadow<'a> {
-    pub fn new(kernel: &'a Kernel<'a>, clocks: Clocks) -> Self {
+    pub fn new(kernel: &'a Kernel<'a>, tested: &'a FxHashSet<crate::Inst>, clocks: Clocks) -> Self {
         Self {
             kernel,
             clocks,
+            tested,
             words: FxHashMap::default(),
             has_fence: kernel
                 .events
@@ -183,10 +188,35 @@ impl<'a> Shadow<'a> {
         match write.value.filter(|_| {
             is_last && (write.touch.address.bits, write.touch.bytes) == (address.bits, bytes)
         }) {
-            Some(value) if is_settled => Contents::Written(value, write.taint - Taint::ACQUIRED),
+            Some(value) if is_settled => {
+                Contents::Written(value, write.taint - Taint::ACQUIRED - Taint::COUNTED)
+            }
             Some(value) => Contents::Written(value, write.taint),
             None => Contents::Unknown,
         }
+    }
+
+    /// Adds `amount` to the word of `touch`, and gives what that held. `initial` is what it holds at first.
+    pub fn add(
+        &mut self,
+        touch: Touch,
+        regions: Regions,
+        amount: u64,
+        initial: Number,
+    ) -> Option<(Number, Taint)> {
+        let key = touch.address.bits / WORD;
+        let old = self.words.get(&key).and_then(|it| it.count);
+        let old = old.or_else(|| match self.contents(touch.address, touch.bytes) {
+            Contents::Initial => Some((initial, Taint::DATA)),
+            Contents::Written(number, taint) => Some((number, taint)),
+            Contents::Unknown => None,
+        });
+        self.write(touch, regions, None, Taint::empty());
+        self.words.get_mut(&key)?.count = old.map(|(number, taint)| {
+            let bits = (number.bits as u32).wrapping_add(amount as u32).into();
+            (Number { bits, ..number }, taint)
+        });
+        old
     }
 
     pub fn read(&mut self, touch: Touch, regions: Regions) {
@@ -231,6 +261,7 @@ impl<'a> Shadow<'a> {
         let is_atomic = self.is_atomic(touch.site);
         for key in words(&touch) {
             let mut word = self.words.remove(&key).unwrap_or_default();
+            word.count = None;
             let is_unordered =
                 |it: &Touch| !self.clocks.orders((it.thread, it.time), &touch, regions);
             let same_cell = word.write.as_mut().filter(|it| {
@@ -291,6 +322,12 @@ impl<'a> Shadow<'a> {
         if !overlaps || is_doubtful || self.is_atomic(a.site) && self.is_atomic(b.site) {
             return;
         }
+        // It is not known which lane has which element of a matrix.
+        let lanes = self.clocks.lanes;
+        let is_matrix = |it: &Touch| self.kernel.group(it.site) == Some(Scope::Subgroup);
+        if a.thread / lanes == b.thread / lanes && touches.iter().any(is_matrix) {
+            return;
+        }
         // A loop of compare-and-swap starts from a plain read, and a test may save an atomic. Both can be stale.
         let (body, site) = (self.kernel.body, |it: &Touch| &self.kernel.sites[it.site]);
         let is_first_look = |read: &Touch, atomic: &Touch| {
@@ -299,6 +336,8 @@ impl<'a> Shadow<'a> {
                 && self.is_atomic(atomic.site)
                 && body.flow.dominators().dominates(from, to)
                 && (from != to || read.site < atomic.site)
+                && (self.tested.contains(&site(read).inst)
+                    || body.flow.cycles().innermost(crate::Block(to)).is_some())
         };
         if is_first_look(&a, &b) || is_first_look(&b, &a) {
             return;
@@ -313,7 +352,6 @@ impl<'a> Shadow<'a> {
         {
             return;
         }
-        let lanes = self.clocks.lanes;
         let conflict = Conflict {
             touches,
             regions,

@@ -1,8 +1,11 @@
 //! Looks for inputs under which two threads meet at a pair of accesses.
 
+mod accesses;
+mod bounds;
 mod evaluate;
 mod inputs;
 mod memory;
+mod needs;
 mod run;
 mod values;
 
@@ -20,10 +23,10 @@ use crate::slice::{Id, Memory, Operation};
 use crate::{Block, Regions, Scope};
 
 /// In operations of one thread: for one run, and for all those of a kernel until one shows a conflict.
-const WORK_PER_RUN: usize = 2_000_000;
-const WORK_PER_KERNEL: usize = 5_000_000;
-/// A kernel whose shared memory is proved right gets this part of those.
-const PART_FOR_GLOBAL_MEMORY: usize = 8;
+const WORK_PER_RUN: usize = 3_000_000;
+const WORK_PER_KERNEL: usize = 8_000_000;
+/// The pairs in global memory get this part of those.
+const PART_FOR_GLOBAL_MEMORY: usize = 12;
 const MAX_RACES: usize = 32;
 
 type Pair = (usize, usize);
@@ -37,7 +40,7 @@ struct Trial {
     conflicts: BTreeMap<Pair, Conflict>,
     /// If it was cut short, how often each site has run.
     counts: Option<Vec<u32>>,
-    reads_uninitialized: bool,
+    uninitialized_read: Option<usize>,
     /// Whether it has one subgroup, and nothing shows that the kernel is meant for that.
     is_small: bool,
 }
@@ -74,20 +77,30 @@ pub(super) fn search(kernel: &Kernel<'_>, open: &mut BTreeSet<Pair>) -> Vec<Race
     else {
         return Vec::new();
     };
-    let has_shared = open
+    // Apart, the runs for shared memory need not compute what the kernel writes to global memory.
+    let (mut shared, mut global): (BTreeSet<_>, BTreeSet<_>) = open
         .iter()
-        .any(|it| kernel.common_regions(it.0, it.1).overlaps(Regions::SHARED));
-    let (part, layout) = (
-        if has_shared {
-            1
-        } else {
-            PART_FOR_GLOBAL_MEMORY
-        },
-        Layout::new(kernel, open),
-    );
+        .partition(|it| kernel.common_regions(it.0, it.1).overlaps(Regions::SHARED));
+    let mut races = Vec::new();
+    for (pairs, part) in [(&mut shared, 1), (&mut global, PART_FOR_GLOBAL_MEMORY)] {
+        if !pairs.is_empty() {
+            search_among((kernel, &schedule), pairs, part, &mut races);
+        }
+    }
+    *open = &shared | &global;
+    races
+}
+
+fn search_among(
+    (kernel, schedule): (&Kernel<'_>, &Schedule),
+    open: &mut BTreeSet<Pair>,
+    part: usize,
+    races: &mut Vec<Race>,
+) {
     let (shapes, is_shape_assumed) = inputs::shapes(kernel);
+    let layout = Layout::new(kernel, open, is_shape_assumed);
     let mut search = Search {
-        setup: (kernel, &layout, &schedule),
+        setup: (kernel, &layout, schedule),
         shapes,
         is_shape_assumed,
         work_per_run: WORK_PER_RUN / part,
@@ -95,9 +108,17 @@ pub(super) fn search(kernel: &Kernel<'_>, open: &mut BTreeSet<Pair>) -> Vec<Race
         uses_inputs: false,
         is_slow: false,
     };
-    let (mut races, mut by_chance) = (Vec::new(), BTreeSet::new());
-    for inputs in Inputs::ALL {
-        if inputs == Inputs::Large && search.is_slow {
+    let mut by_chance = BTreeSet::new();
+    let span = layout.bounds.values().map(|(low, high)| high - low).max();
+    let sweep = (0..=u16::MAX).take_while(|&it| Some(u64::from(it)) <= span);
+    for inputs in Inputs::ALL.into_iter().chain(sweep.map(Inputs::Swept)) {
+        if inputs
+            == if search.is_slow {
+                Inputs::Large
+            } else {
+                Inputs::Brief
+            }
+        {
             continue;
         }
         let mut found = search.under_all_shapes(inputs, open);
@@ -118,7 +139,6 @@ pub(super) fn search(kernel: &Kernel<'_>, open: &mut BTreeSet<Pair>) -> Vec<Race
             break;
         }
     }
-    races
 }
 
 impl Search<'_> {
@@ -149,7 +169,7 @@ impl Search<'_> {
             shape,
             conflicts: run.shadow.conflicts,
             counts: result.is_err().then_some(run.counts),
-            reads_uninitialized: run.reads_uninitialized,
+            uninitialized_read: run.uninitialized_read,
             is_small,
         })
     }
@@ -163,7 +183,7 @@ impl Search<'_> {
             };
             let is_first = trials.iter().all(|it| it.conflicts.is_empty());
             let is_clean =
-                trial.conflicts.is_empty() && !trial.reads_uninitialized && !trial.is_small;
+                trial.conflicts.is_empty() && trial.uninitialized_read.is_none() && !trial.is_small;
             if is_clean && (trial.counts.is_none() || is_first)
                 || is_first && self.work - start > 2 * self.work_per_run
             {
@@ -172,11 +192,15 @@ impl Search<'_> {
             trials.push(trial);
         }
         // Under a shape that it is not meant for, a kernel often reads what no thread has written.
-        if trials
-            .iter()
-            .any(|it| !it.reads_uninitialized && !it.is_small)
-        {
-            trials.retain(|it| !it.reads_uninitialized);
+        let reads = Vec::from_iter(trials.iter().filter_map(|it| it.uninitialized_read));
+        let suits = |it: &Trial| {
+            let has_passed = |counts: &Vec<u32>| reads.iter().all(|&it| counts[it] > 0);
+            it.uninitialized_read.is_none()
+                && !it.is_small
+                && it.counts.as_ref().is_none_or(has_passed)
+        };
+        if trials.iter().any(suits) {
+            trials.retain(|it| it.uninitialized_read.is_none());
         }
         let mut found = Found::new();
         for trial in &trials {
@@ -253,6 +277,7 @@ impl Search<'_> {
                     location: location(kernel.sites[it.site].inst),
                     thread: run.place_of(it.thread),
                     is_write: kernel.sites[it.site].operation.is_write,
+                    is_asynchronous: kernel.is_asynchronous(it.site),
                     counters: counters
                         .get(&(it.time, it.thread))
                         .cloned()

@@ -4,18 +4,14 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::evaluate::OUT_OF_BOUNDS;
 use super::inputs::{Inputs, Layout};
-use super::memory::{Clocks, Contents, Shadow, Touch};
-use super::values::{Register, Taint, Thread, hash};
+use super::memory::{Clocks, Shadow, Touch};
+use super::values::{Register, Taint, Thread};
 use crate::check::races::kernel::{Event, Kernel};
 use crate::domains::per_lane::USUAL_LANES;
 use crate::graph::Schedule;
 use crate::slice::{Id, Operation, Step};
 use crate::{Block, Guarantee, Inst, Regions, Scope};
-
-/// What an access to one word costs, in arithmetic operations.
-const WORK_OF_ACCESS: usize = 6;
 
 /// Why a run ends before its threads do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +37,8 @@ pub(super) struct Run<'a> {
     pub is_blurred: Vec<bool>,
     /// For each site, how often it has run.
     pub counts: Vec<u32>,
-    /// Whether a thread has read shared memory that none has written.
-    pub reads_uninitialized: bool,
+    /// The first site at which a thread has read shared memory that none has written.
+    pub uninitialized_read: Option<usize>,
     /// Whether any branch or address has rested on a made-up input.
     pub uses_inputs: bool,
     /// How many accesses and barriers it has run.
@@ -50,6 +46,10 @@ pub(super) struct Run<'a> {
     pub work: usize,
     /// Each barrier of the workgroup that it has passed, with its time.
     pub barriers: Vec<(u32, Inst)>,
+    /// The parts of the workgroup's copies that it has not waited for.
+    pub copying: Vec<(Touch, Regions)>,
+    /// What the latest access has given each thread, if it was an atomic sum that is computed.
+    pub fetched: Option<Register>,
     /// Blocks by their turns, each with its threads.
     waiting: BTreeMap<u32, (u32, Vec<Thread>)>,
     /// What each phi will be when its block runs next.
@@ -79,14 +79,20 @@ impl<'a> Run<'a> {
             inputs,
             count,
             registers: vec![Register::new(0, Taint::empty()); kernel.definitions.len()],
-            shadow: Shadow::new(kernel, Clocks::new(count, lanes, kernel.is_in_step)),
+            shadow: Shadow::new(
+                kernel,
+                &layout.needs.tested,
+                Clocks::new(count, lanes, kernel.is_in_step),
+            ),
             is_blurred: vec![false; layout.bases.len()],
             counts: vec![0; kernel.sites.len()],
-            reads_uninitialized: false,
+            uninitialized_read: None,
             uses_inputs: false,
             time: 0,
             work: kernel.definitions.len(),
             barriers: Vec::new(),
+            copying: Vec::new(),
+            fetched: None,
             waiting: BTreeMap::new(),
             incoming: FxHashMap::default(),
             guards: FxHashMap::default(),
@@ -120,8 +126,10 @@ impl<'a> Run<'a> {
             let mut last_access = None;
             for &step in &code.steps {
                 match step {
-                    Step::Define(id) if !self.layout.is_needed[id] => {}
-                    Step::Access(site) if !self.layout.is_run[site] => last_access = Some(site),
+                    Step::Define(id) if !self.layout.needs.is_needed[id] => {}
+                    Step::Access(site) if !self.layout.needs.is_run[site] => {
+                        (last_access, self.fetched) = (Some(site), None)
+                    }
                     Step::Define(id) => {
                         let definition = &kernel.definitions[id];
                         let is_result = |&it: &usize| {
@@ -146,97 +154,13 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn guard(&self) -> Taint {
+    pub fn guard(&self) -> Taint {
         let acquired = if self.has_acquired {
             Taint::ACQUIRED
         } else {
             Taint::empty()
         };
         self.guards.values().fold(acquired, |all, &it| all | it)
-    }
-
-    fn access(&mut self, site: usize, threads: &[Thread]) -> Result<(), Stop> {
-        self.time += 1;
-        self.counts[site] += 1;
-        let (own, guard) = (&self.kernel.sites[site], self.guard());
-        let (address, stored) = (
-            &self.registers[own.address],
-            self.kernel.stored[site].map(|it| &self.registers[it]),
-        );
-        self.uses_inputs |= address.taint.intersects(Taint::ARGUMENT | Taint::DATA);
-        if address.taint.contains(Taint::PRIVATE) {
-            return Ok(());
-        }
-        // A scatter must keep its cells apart. A look-up or an atomic in a shared table need not.
-        let is_look_up = address.taint & (Taint::DECISIVE | Taint::OPAQUE) == Taint::SCATTERED
-            && self.kernel.bases[site].regions == Regions::SHARED
-            && (!own.operation.is_write || self.shadow.is_atomic(site));
-        let is_picked =
-            is_look_up || address.taint.contains(Taint::DATA) && !address.varies(threads);
-        let bytes = own
-            .operation
-            .bytes
-            .filter(|_| is_look_up || !address.taint.intersects(Taint::DECISIVE));
-        for &thread in threads {
-            let at = address.get(thread);
-            let Some((base, offset)) = self.layout.locate(at.bits & !OUT_OF_BOUNDS) else {
-                continue;
-            };
-            let regions = self.layout.bases[base].1;
-            let is_inside =
-                at.bits & OUT_OF_BOUNDS == 0 && (offset >= 0 || regions == Regions::GLOBAL);
-            let Some(bytes) = bytes.filter(|_| is_inside) else {
-                if bytes.is_some()
-                    && !address.taint.intersects(Taint::ANY_DATA)
-                    && !guard.intersects(Taint::DECISIVE)
-                {
-                    return Err(Stop::Invalid);
-                }
-                self.is_blurred[base] |= own.operation.is_write;
-                continue;
-            };
-            let touch = Touch {
-                site,
-                thread,
-                time: self.time,
-                address: at,
-                bytes,
-                taint: address.taint | guard,
-                is_picked,
-            };
-            self.is_blurred[base] |= is_look_up && own.operation.is_write;
-            if regions == Regions::SHARED
-                && !own.operation.is_write
-                && !is_picked
-                && !self.is_blurred[base]
-            {
-                self.reads_uninitialized |=
-                    matches!(self.shadow.contents(at, bytes), Contents::Initial);
-            }
-            // To write back what the cell has held from the start changes nothing.
-            if stored.is_some_and(|it| it.get(thread) == self.inputs.data(hash(at)))
-                && matches!(self.shadow.contents(at, bytes), Contents::Initial)
-            {
-                continue;
-            }
-            let is_watched = self.layout.is_written[base];
-            self.work += if is_watched {
-                WORK_OF_ACCESS * bytes.div_ceil(4) as usize
-            } else {
-                1
-            };
-            match own.operation.is_write {
-                true => self.shadow.write(
-                    touch,
-                    regions,
-                    stored.map(|it| it.get(thread)),
-                    stored.map_or(guard, |it| it.taint | guard),
-                ),
-                false if is_watched => self.shadow.read(touch, regions),
-                false => {}
-            }
-        }
-        Ok(())
     }
 
     fn pass(&mut self, (inst, event): (Inst, Event), threads: &[Thread]) -> Result<(), Stop> {
@@ -267,6 +191,7 @@ impl<'a> Run<'a> {
             Event::Unknown => {
                 self.shadow.clocks.meet_all(all, self.time);
                 self.is_blurred.fill(true);
+                self.copying.clear();
             }
             Event::Barrier {
                 scope: Scope::Workgroup,
@@ -277,6 +202,11 @@ impl<'a> Run<'a> {
                     .clocks
                     .meet_all(regions.unwrap_or(all).union(self.fenced), self.time);
                 self.barriers.push((self.time, inst));
+                match regions {
+                    Some(_) => self.go_on_copying(),
+                    // It may be the wait for those.
+                    None => self.copying.clear(),
+                }
                 (self.has_acquired, self.fenced) = (false, Regions::NONE);
             }
             Event::Barrier { regions, mask, .. } => {
@@ -327,7 +257,7 @@ impl<'a> Run<'a> {
             }
         };
         self.uses_inputs |= !condition.taint.is_empty();
-        self.has_acquired |= condition.taint.contains(Taint::ACQUIRED);
+        self.has_acquired |= condition.taint.intersects(Taint::ACQUIRED | Taint::COUNTED);
         if condition.taint.intersects(Taint::DECISIVE) {
             let end = body
                 .flow
@@ -353,7 +283,7 @@ impl<'a> Run<'a> {
     fn send(&mut self, from: u32, to: u32, threads: Vec<Thread>) {
         for &phi in &self.kernel.blocks[to as usize].phis {
             let (Operation::Phi(entries), true) =
-                (self.kernel.operation(phi), self.layout.is_needed[phi])
+                (self.kernel.operation(phi), self.layout.needs.is_needed[phi])
             else {
                 continue;
             };

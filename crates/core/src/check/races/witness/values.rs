@@ -29,6 +29,8 @@ bitflags! {
         const ACQUIRED = 1 << 5;
         /// It is an address in the thread's own memory.
         const PRIVATE = 1 << 6;
+        /// What an atomic sum has given, as computed. It serves as an index, but a branch on it may be a lock.
+        const COUNTED = 1 << 7;
     }
 }
 

@@ -1,35 +1,25 @@
-//! Kernels with shared arrays and barriers that are sometimes left out, and the data races of their runs.
+//! Writes the statements of a [`RaceKernel`](super::RaceKernel).
 
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
 use fastrand::Rng;
-use wavelens_llvm::Body;
 
-use crate::{Launch, Program, bits};
-
-/// The executor runs 64 threads at most.
-const SHAPES: [[usize; 2]; 6] = [[64, 1], [64, 1], [32, 2], [16, 4], [48, 1], [32, 1]];
-const LANES: usize = 32;
-const MAX_STEPS: usize = 4000;
-
-/// A kernel with the integer arguments `%n` and `%m`. Each access and each barrier has a block of its own.
-#[derive(Clone, Debug)]
-pub struct RaceKernel {
-    /// Whether it is for AMDGPU, whose lanes are in step, and not for NVPTX.
-    pub is_in_step: bool,
-    /// The shape that it requires. Without one it has one row of 64 threads at most.
-    pub shape: Option<[usize; 2]>,
-    code: String,
-}
-
-/// One access by one thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RaceSide {
-    /// The number of its block.
-    pub block: usize,
-    /// Counted along x, then y.
-    pub thread: usize,
+/// The code of a kernel's body, which has `%n`, `%m`, `%x`, `%t`, `%size`, `%odd` and the arrays.
+pub(super) fn statements(rng: Rng, is_nvptx: bool) -> String {
+    let values = [("%m", true), ("%n", true), ("%x", false), ("%t", false)];
+    let mut writer = Writer {
+        rng,
+        text: String::new(),
+        names: 0,
+        block: "start".to_owned(),
+        is_nvptx,
+        values: values.map(|it| (it.0.to_owned(), it.1)).into(),
+        indices: Vec::new(),
+        tests: Vec::new(),
+    };
+    writer.statements(0, true);
+    writer.statements(0, true);
+    writer.text
 }
 
 struct Writer {
@@ -42,6 +32,8 @@ struct Writer {
     values: Vec<(String, bool)>,
     /// The indices that have been used there.
     indices: Vec<String>,
+    /// The comparisons there that all threads agree on.
+    tests: Vec<String>,
 }
 
 impl Writer {
@@ -103,7 +95,7 @@ impl Writer {
                 self.leaf(is_uniform),
                 self.pick(&[1, 1, 2, 3, 4, 8, 16, 31, 32, 33, 63, 64]),
             );
-            let operation = match self.rng.u8(..16) {
+            let operation = match self.rng.u8(..19) {
                 0..3 => format!(
                     "{} i32 {last}, {other}",
                     self.pick(&["add", "add", "sub", "xor", "or", "and"])
@@ -145,6 +137,18 @@ impl Writer {
                         self.pick(&[&back, &wide])
                     )
                 }
+                // These are the indices of a sorting network, if `other` is a stride that is doubled or halved.
+                11 => format!(
+                    "{} i32 {last}, {other}",
+                    self.pick(&["xor", "xor", "and", "or"])
+                ),
+                12 | 13 => {
+                    let mask = self.define(&format!("add i32 {other}, -1"));
+                    let low = self.define(&format!("and i32 {last}, {mask}"));
+                    let twice = self.define(&format!("shl i32 {last}, 1"));
+                    let first = self.define(&format!("sub i32 {twice}, {low}"));
+                    format!("add i32 {first}, {}", self.pick(&["0", &other]))
+                }
                 _ => format!(
                     "{} i32 {last}, {constant}",
                     self.pick(&[
@@ -167,11 +171,71 @@ impl Writer {
         let predicate = self.pick(&[
             "eq", "eq", "ne", "slt", "slt", "ult", "ult", "sge", "ugt", "sle",
         ]);
-        self.define(&format!("icmp {predicate} i32 {value}, {bound}"))
+        let test = format!("icmp {predicate} i32 {value}, {bound}");
+        self.tests.extend(is_uniform.then(|| test.clone()));
+        self.define(&test)
+    }
+
+    /// A test that has been made before, if there is one.
+    fn known_test(&mut self) -> String {
+        match self.rng.usize(..=self.tests.len()) {
+            at if at < self.tests.len() => self.define(&self.tests[at].clone()),
+            _ => {
+                let value = self.leaf(true);
+                self.comparison(&value, true)
+            }
+        }
+    }
+
+    /// `line` in a block of its own, under a test that has often been made before.
+    fn under_known_test(&mut self, line: &str) {
+        let (test, [inside, join]) = (self.known_test(), [(); 2].map(|()| self.name("b")));
+        let [yes, no] = self.pick(&[[&inside, &join], [&inside, &join], [&join, &inside]]);
+        self.line(&format!("br i1 {test}, label %{yes}, label %{no}"));
+        self.begin(&inside);
+        self.line(line);
+        self.line(&format!("br label %{join}"));
+        self.begin(&join);
+    }
+
+    /// Mostly `value` plus a constant, after its way through the thread's own array.
+    fn through_own_array(&mut self, value: &str) -> String {
+        let pointer = if self.is_nvptx {
+            "ptr"
+        } else {
+            "ptr addrspace(5)"
+        };
+        let [first, second] = [(); 2].map(|()| {
+            let index = self.leaf(false);
+            self.define(&format!("and i32 {index}, 1"))
+        });
+        let cell = |this: &mut Self, index: &str| {
+            let address = this.define(&format!("getelementptr i32, {pointer} %own, i32 {index}"));
+            format!("{pointer} {address}")
+        };
+        for (value, index, odds) in [(value, &first, 1), ("%t", &second, 4)] {
+            // No other store has this value, whatever the array holds.
+            let marked = self.define(&format!("add i32 {value}, {}", 10_000 * self.names));
+            let store = format!("store i32 {marked}, {}", cell(self, index));
+            match self.rng.u8(..3 * odds) {
+                0 => self.under_known_test(&store),
+                1 | 2 => self.line(&store),
+                _ => {}
+            }
+        }
+        let index = self.pick(&[&first, &first, &first, &second]);
+        let from = cell(self, index);
+        self.define(&format!("load i32, {from}"))
     }
 
     fn access(&mut self) {
+        // All the lanes of a subgroup, or of half of one, write one cell.
+        let is_of_subgroup = self.rng.u8(..8) == 0;
         let index = match self.rng.usize(..2 * self.indices.len() + 1) {
+            _ if is_of_subgroup => {
+                let lanes = self.pick(&[32, 32, 32, 16, 64]);
+                self.define(&format!("sdiv i32 %t, {lanes}"))
+            }
             at if at < self.indices.len() => self.indices[at].clone(),
             _ => self.integer(false),
         };
@@ -193,11 +257,14 @@ impl Writer {
             "getelementptr {ty}, {pointer} {base}, i32 {index}"
         ));
         let (result, is_uniform) = (self.name("%v"), self.rng.u8(..4) == 0);
-        let value = if ty == "i32" {
-            self.leaf(is_uniform)
-        } else {
-            "1".to_owned()
+        let mut value = match ty {
+            "i32" if is_of_subgroup => self.define("sdiv i32 %t, 32"),
+            "i32" => self.leaf(is_uniform),
+            _ => "1".to_owned(),
         };
+        if ty == "i32" && self.rng.u8(..if is_of_subgroup { 2 } else { 12 }) == 0 {
+            value = self.through_own_array(&value);
+        }
         let kind = self.rng.u8(..9);
         self.alone(&match kind {
             0..4 => format!("{result} = load {ty}, {pointer} {address} ; {base}"),
@@ -210,7 +277,7 @@ impl Writer {
 
     /// `together` says that all the threads which are left run it together.
     fn statements(&mut self, depth: u32, together: bool) {
-        let scope = (self.values.len(), self.indices.len());
+        let scope = (self.values.len(), self.indices.len(), self.tests.len());
         for _ in 0..self.rng.u32(1..5 - depth) {
             match self.rng.u8(..10) {
                 0 | 1 if depth < 2 => self.branch(depth, together),
@@ -223,11 +290,13 @@ impl Writer {
                 }
                 _ => self.access(),
             }
-            match self.rng.u8(..6) {
-                0..3 if together && self.is_nvptx => {
-                    self.alone("call void @llvm.nvvm.barrier0() ; workgroup")
-                }
-                0..3 if together => self.alone("call void @llvm.amdgcn.s.barrier() ; workgroup"),
+            let barrier = match self.is_nvptx {
+                true => "call void @llvm.nvvm.barrier0() ; workgroup",
+                false => "call void @llvm.amdgcn.s.barrier() ; workgroup",
+            };
+            match self.rng.u8(..7) {
+                0..3 if together => self.alone(barrier),
+                4 if together => self.under_known_test(barrier),
                 3 if together && self.is_nvptx => {
                     self.alone("call void @llvm.nvvm.bar.warp.sync(i32 -1) ; subgroup")
                 }
@@ -236,20 +305,26 @@ impl Writer {
         }
         self.values.truncate(scope.0);
         self.indices.truncate(scope.1);
+        self.tests.truncate(scope.2);
     }
 
     fn branch(&mut self, depth: u32, together: bool) {
         let is_uniform = self.rng.u8(..3) == 0;
         let (value, [yes, no, join]) = (self.integer(is_uniform), [(); 3].map(|()| self.name("b")));
-        let condition = self.comparison(&value, is_uniform);
+        let condition = match is_uniform && self.rng.bool() {
+            true => self.known_test(),
+            false => self.comparison(&value, is_uniform),
+        };
         self.line(&format!("br i1 {condition}, label %{yes}, label %{no}"));
         let mut entries = Vec::new();
         for (label, has_code) in [(yes, true), (no, self.rng.bool())] {
             self.begin(&label);
+            let known = self.tests.len();
             if has_code {
                 self.statements(depth + 1, together && is_uniform);
             }
             entries.push(format!("[{}, %{}]", self.integer(false), self.block));
+            self.tests.truncate(known);
             self.line(&format!("br label %{join}"));
         }
         self.begin(&join);
@@ -262,6 +337,9 @@ impl Writer {
             ("0", "slt i32 #, 3", "add i32 #, 1", true),
             ("0", "slt i32 #, %n", "add i32 #, 32", true),
             ("16", "sgt i32 #, 0", "lshr i32 #, 1", true),
+            ("24", "sgt i32 #, 0", "sdiv i32 #, 2", true),
+            ("%size", "sgt i32 #, 1", "ashr i32 #, 2", true),
+            ("1", "slt i32 #, 40", "mul i32 #, 3", true),
             ("1", "ult i32 #, %size", "shl i32 #, 2", true),
             ("2", "sge i32 #, 0", "sub i32 #, 1", true),
             ("%t", "slt i32 #, %n", "add i32 #, %size", false),
@@ -278,7 +356,9 @@ impl Writer {
         self.line(&format!(
             "{counter} = phi i32 [{start}, %{before}], [{next}, %{latch}]"
         ));
-        let again = self.define(&format!("icmp {}", test.replace('#', &counter)));
+        let test = format!("icmp {}", test.replace('#', &counter));
+        let again = self.define(&test);
+        self.tests.extend(is_uniform.then_some(test));
         self.line(&format!("br i1 {again}, label %{body}, label %{exit}"));
         self.begin(&body);
         self.values.push((counter.clone(), is_uniform));
@@ -290,138 +370,5 @@ impl Writer {
             step.replace('#', &counter)
         ));
         self.begin(&exit);
-    }
-}
-
-impl RaceKernel {
-    /// The same for each `seed`.
-    pub fn generate(seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let (is_in_step, shape) = (
-            rng.u8(..3) == 0,
-            SHAPES.get(rng.usize(..SHAPES.len() + 2)).copied(),
-        );
-        let values = [("%m", true), ("%n", true), ("%x", false), ("%t", false)];
-        let mut writer = Writer {
-            rng,
-            text: String::new(),
-            names: 0,
-            block: "start".to_owned(),
-            is_nvptx: !is_in_step,
-            values: values.map(|it| (it.0.to_owned(), it.1)).into(),
-            indices: Vec::new(),
-        };
-        writer.statements(0, true);
-        writer.statements(0, true);
-        Self {
-            is_in_step,
-            shape: shape.or(is_in_step.then_some([64, 1])),
-            code: writer.text,
-        }
-    }
-
-    /// As LLVM IR. With `arguments`, those stand in for what the host passes.
-    pub fn text(&self, arguments: Option<[i64; 2]>) -> String {
-        let [x, y] = self.shape.unwrap_or([64, 1]);
-        let (triple, convention, id, attributes) = match self.shape {
-            _ if self.is_in_step => (
-                "amdgcn-amd-amdhsa",
-                "amdgpu",
-                "amdgcn.workitem.id",
-                "\"target-cpu\"=\"gfx1030\" \"uniform-work-group-size\"=\"true\" !reqd_work_group_size !0".to_owned(),
-            ),
-            shape => {
-                let kind = if shape.is_some() { "reqntid" } else { "maxntid" };
-                ("nvptx64-nvidia-cuda", "ptx", "nvvm.read.ptx.sreg.tid", format!("\"target-cpu\"=\"sm_80\" \"nvvm.{kind}\"=\"{x},{y},1\""))
-            }
-        };
-        let ids = match self.shape {
-            Some(_) => format!(
-                "%y = call i32 @llvm.{id}.y()\n  %row = mul i32 %y, {x}\n  %t = add i32 %row, %x\n  %size = add i32 {x}, {}",
-                x * y - x
-            ),
-            None => "%t = add i32 %x, 0\n  %size = call i32 @llvm.nvvm.read.ptx.sreg.ntid.x()"
-                .to_owned(),
-        };
-        let (parameters, constants) = match arguments {
-            Some([n, m]) => ("", format!("%n = add i32 {n}, 0\n  %m = add i32 {m}, 0")),
-            None => (", i32 %n, i32 %m", String::new()),
-        };
-        format!(
-            "target triple = \"{triple}\"\n!0 = !{{i32 {x}, i32 {y}, i32 1}}\n\
-             @tile = addrspace(3) global [1048576 x i8] undef\n@other = addrspace(3) global [1048576 x i8] undef\n\
-             define {convention}_kernel void @kernel(ptr addrspace(1) %buffer{parameters}) {attributes} {{\nstart:\n  \
-             %tile = getelementptr i8, ptr addrspace(3) @tile, i32 524288\n  \
-             %other = getelementptr i8, ptr addrspace(3) @other, i32 524288\n  \
-             {constants}\n  %x = call i32 @llvm.{id}.x()\n  {ids}\n  %odd = or i32 %m, 1\n{}  br label %end\nend:\n  ret void\n}}\n",
-            self.code
-        )
-    }
-
-    /// Calls `found` with each two accesses that race when `body` runs in this `shape`, the earlier first.
-    /// `body` is that of a [text](Self::text) with arguments.
-    pub fn races(&self, body: &Body, shape: [usize; 2], mut found: impl FnMut([RaceSide; 2])) {
-        let mut launch = Launch::new(0, shape[0] * shape[1], MAX_STEPS);
-        (launch.shape, launch.notes_touches) = ([shape[0], shape[1], 1], true);
-        let run = Program::new(body).run(&launch);
-        let labelled = self
-            .code
-            .split(":\n")
-            .map(|it| it.lines().next().unwrap_or_default());
-        let firsts: Vec<_> = labelled.collect();
-        let is = |step: usize, kind: &str| {
-            firsts
-                .get(run.trace[step].block)
-                .is_some_and(|it| it.ends_with(kind))
-        };
-        let base = |step: usize| firsts[run.trace[step].block].split(" ; ").nth(1);
-        // For each step, how many barriers the workgroup has passed, and each subgroup.
-        let (mut epochs, mut now) = (Vec::new(), (0, [0; 2]));
-        for step in 0..run.trace.len() {
-            now.0 += usize::from(is(step, "; workgroup"));
-            for thread in bits(run.trace[step].group).filter(|_| is(step, "; subgroup")) {
-                now.1[thread / LANES] = step;
-            }
-            epochs.push(now);
-        }
-        let mut stores = run.stores.iter().filter(|it| it.address.is_some());
-        // An index can reach from one array into the next, which no valid program does.
-        let mut by_word = BTreeMap::<_, Vec<_>>::new();
-        for touch in &run.touches {
-            let value = touch.is_write.then(|| stores.next()?.value).flatten();
-            for word in touch.address / 4..touch.addresses().end.div_ceil(4) {
-                by_word
-                    .entry((epochs[touch.step].0, base(touch.step), word))
-                    .or_default()
-                    .push((touch, value));
-            }
-        }
-        for touches in by_word
-            .values()
-            .filter(|it| it.iter().any(|it| it.0.is_write))
-        {
-            for (place, &(b, second)) in touches.iter().enumerate() {
-                for &(a, first) in touches[..place]
-                    .iter()
-                    .filter(|it| it.0.thread != b.thread && (it.0.is_write || b.is_write))
-                {
-                    let subgroup = a.thread / LANES;
-                    let is_ordered = subgroup == b.thread / LANES
-                        && (self.is_in_step && a.step != b.step
-                            || epochs[a.step].1[subgroup] != epochs[b.step].1[subgroup]);
-                    let atomics = [a, b].iter().filter(|it| is(it.step, "; atomic")).count();
-                    let is_same = atomics == 0
-                        && first.is_some()
-                        && (first, a.addresses()) == (second, b.addresses());
-                    let overlaps = a.address < b.addresses().end && b.address < a.addresses().end;
-                    if overlaps && !is_ordered && !is_same && atomics < 2 {
-                        found([a, b].map(|it| RaceSide {
-                            block: run.trace[it.step].block,
-                            thread: it.thread,
-                        }));
-                    }
-                }
-            }
-        }
     }
 }

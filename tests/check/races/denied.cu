@@ -1,0 +1,3 @@
+__global__ void first(int *out) {
+  *out = threadIdx.x; /* wavelens: deny(data-race) */ // error
+}
