@@ -145,9 +145,10 @@ pub use ir::{
     Exited, Extent, Factor, Facts, Func, Function, Geometry, Graph, GroupShape, Guarantee, IdBits,
     Index, Inst, InstKind, LaneAction, LaneOperation, Launches, Listing, LooseBarrier, Meanings,
     MemoryEvent, MemoryOperation, MemorySystem, Needs, Operator, Options, Origin, Pairing, Piece,
-    Place, Precision, Procedure, Program, Refined, Regions, Resource, Role, Rule, Scope,
-    ShaderDetails, ShaderOperation, ShadingLanguage, Shuffle, ShuffleMode, Source, Step, StepId,
-    Storage, Stride, Synchronization, Terms, ThisThread, Topic, Value, Variable, WithPhis, Workers,
+    Place, Precision, Procedure, Program, Reconvergence, Refined, Regions, Resource, Role, Rule,
+    Scope, ShaderDetails, ShaderOperation, ShadingLanguage, Shuffle, ShuffleMode, Source, Step,
+    StepId, Storage, Stride, Synchronization, Terms, ThisThread, Topic, Value, Variable, WithPhis,
+    Workers,
 };
 
 pub use scopes::{Scopes, analyze};

@@ -23,6 +23,9 @@ pub fn run<T>(
     {
         module.assume_demotes_may_terminate();
     }
+    if source.compilation().is_some() {
+        module.follow_source_language();
+    }
     if settings.supposes_threads_in_a_row {
         module.suppose_threads_in_a_row();
     }

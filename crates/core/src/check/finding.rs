@@ -40,6 +40,8 @@ pub enum Lint {
     WgslUniformity,
     /// Two accesses of one workgroup that nothing orders. See [`Race`](super::Race).
     DataRace,
+    /// An operation whose threads have parted before, and are not [promised](crate::Reconvergence) to meet again.
+    UnpromisedReconvergence,
     /// A global access whose lanes lie far apart. This and the following are [advice](crate::advise).
     UncoalescedAccess,
     /// A shared access whose lanes need different words of one bank.
@@ -65,6 +67,7 @@ impl Lint {
         Self::DataRace,
         Self::ShapeDependent,
         Self::DivergentDerivative,
+        Self::UnpromisedReconvergence,
         Self::NonUniformIndex,
         Self::NonUniformArgument,
         Self::WgslUniformity,
@@ -95,6 +98,7 @@ impl Lint {
             Self::ShapeDependent => "shape-dependent",
             Self::WrongMask => "wrong-mask",
             Self::DataRace => "data-race",
+            Self::UnpromisedReconvergence => "unpromised-reconvergence",
             Self::MissingLane => "missing-lane",
             Self::TruncatedBallot => "truncated-ballot",
             Self::WgslUniformity => "wgsl-uniformity",
@@ -211,6 +215,17 @@ pub enum Reason {
         /// The calls that lead to the branch and return to the survivors, outermost first.
         calls: Vec<Point>,
     },
+    /// All the threads come, but they need not have met again since a branch.
+    #[non_exhaustive]
+    Apart {
+        /// The branch.
+        guard: Guard,
+        /// The calls that lead to the branch and have returned, outermost first.
+        calls: Vec<Point>,
+        /// Whether it is reached by only a part of the [group](crate::Reconvergence::groups). Otherwise
+        /// some threads jump past its merge block.
+        is_nested: bool,
+    },
     /// The address of [`Finding::start`] is taken, so any threads may call it.
     AddressTaken,
     /// This operand is divergent.
@@ -289,9 +304,10 @@ impl Reason {
     /// The branch that it rests on.
     pub fn guard(&self) -> Option<Guard> {
         match *self {
-            Self::Branch(guard) | Self::Return { guard, .. } | Self::Discard { guard, .. } => {
-                Some(guard)
-            }
+            Self::Branch(guard)
+            | Self::Return { guard, .. }
+            | Self::Discard { guard, .. }
+            | Self::Apart { guard, .. } => Some(guard),
             Self::AddressTaken | Self::Operand(_) | Self::Lanes(_) => None,
         }
     }

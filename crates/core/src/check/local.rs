@@ -9,6 +9,7 @@ use super::exits::{Exit, Exits, Finder, spread};
 use super::instances::{DISCARDS, Instance};
 use super::pairs::PairingGraph;
 use super::pruned::pruned;
+use super::reconvergence::Apart;
 use super::waterfall::Waterfalls;
 use super::{Class, Family, Guard, Point, Reason};
 use crate::graph::controlling_branches;
@@ -32,7 +33,8 @@ pub(super) struct CheckSite {
     pub condition: Option<Guard>,
     /// Whether the missing threads may meet these elsewhere, which can be neither proved nor refuted.
     pub may_pair_up: bool,
-
+    /// Why the threads need not have met again, even if all of them come.
+    pub apart: Option<Reason>,
     /// Whether it is part of a selected function that was inlined.
     pub is_selected: bool,
 }
@@ -43,7 +45,8 @@ impl CheckSite {
         let faults = self.fault.iter().chain(&self.inlined_faults).cloned();
         // Threads that disagree on the token of a call have mostly parted at a branch before it.
         let says_more = self.fault.is_none() || !matches!(self.kind, SiteKind::Call { .. });
-        faults.chain(self.condition.filter(|_| says_more).map(Reason::Branch))
+        let condition = self.condition.filter(|_| says_more).map(Reason::Branch);
+        faults.chain(condition).chain(self.apart.clone())
     }
 }
 
@@ -86,6 +89,7 @@ pub(super) struct SiteChecker<'a> {
     /// Those on its unit, within the scope of the class.
     pub verdicts: &'a Uniformity<'a>,
     pub waterfalls: &'a Waterfalls<'a>,
+    pub apart: Option<&'a Apart<'a>>,
 }
 
 impl SiteChecker<'_> {
@@ -97,6 +101,9 @@ impl SiteChecker<'_> {
         } else {
             self.blame_branches(&mut sites);
             self.blame_shared_cases(&mut sites);
+            if let Some(apart) = self.apart.filter(|_| self.class.family != Family::Unknown) {
+                (sites.iter_mut()).for_each(|site| site.apart = apart.reason(self.instance, site));
+            }
         }
         sites
     }
@@ -318,16 +325,21 @@ impl SiteChecker<'_> {
     }
 
     fn guard(&self, block: u32) -> Guard {
-        let body = self.instance.body;
-        let (cycles, mut targets) = (body.flow.cycles(), body.flow.cfg.successors[block].iter());
-        Guard {
-            at: (self.instance).point(body.terminator(block).expect("a branch has a terminator")),
-            block: Block(block),
-            topic: Topic::Branch(Block(block)),
-            leaves_loop: (cycles.innermost(Block(block)))
-                .is_some_and(|cycle| targets.any(|&it| !cycles.contains(cycle, Block(it)))),
-            shares_case: false,
-            instance: self.number,
-        }
+        guard(self.instance, self.number, block)
+    }
+}
+
+/// The branch of `block` in `instance`, which has this `number`.
+pub(super) fn guard(instance: &Instance<'_>, number: usize, block: u32) -> Guard {
+    let body = instance.body;
+    let (cycles, mut targets) = (body.flow.cycles(), body.flow.cfg.successors[block].iter());
+    Guard {
+        at: instance.point(body.terminator(block).expect("a branch has a terminator")),
+        block: Block(block),
+        topic: Topic::Branch(Block(block)),
+        leaves_loop: (cycles.innermost(Block(block)))
+            .is_some_and(|cycle| targets.any(|&it| !cycles.contains(cycle, Block(it)))),
+        shares_case: false,
+        instance: number,
     }
 }

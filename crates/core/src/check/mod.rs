@@ -16,6 +16,7 @@ mod pairs;
 mod paths;
 mod pruned;
 mod races;
+mod reconvergence;
 mod run;
 mod shapes;
 mod sites;

@@ -10,7 +10,7 @@ use super::finding::Divergent;
 use super::instances::Instances;
 use super::local::{After, Asked, CheckSite, SiteKind};
 use super::outline::{Outline, Sketch};
-use super::{Answer, Class, Family, Finding, Operation, Point, Reason};
+use super::{Answer, Class, Family, Finding, Lint, Operation, Point, Reason};
 use crate::{Demand, Func, GroupShape, Inst, Pairing, Topic};
 
 /// How many sites are passed and calls are listed before paths are no longer told apart, besides
@@ -34,6 +34,8 @@ pub(super) struct CheckedProgram<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 enum Missing {
     Nobody,
+    /// Nobody, if the threads meet again earlier than is promised.
+    Unmet,
     /// Only threads that may meet the others at another instruction, if the operation allows that.
     Elsewhere,
     /// Only threads that have ended.
@@ -209,7 +211,11 @@ impl<'a> Search<'a> {
         // An operand has to be uniform only among the threads that come.
         let inherited = visit.fault.clone();
         let inherited = inherited.filter(|_| !self.class.is_about_operands());
-        own.chain(inherited).collect()
+        let mut faults: Vec<_> = own.chain(inherited).collect();
+        if faults.iter().any(|it| it.missing > Missing::Unmet) {
+            faults.retain(|it| it.missing > Missing::Unmet);
+        }
+        faults
     }
 
     fn own_fault(&self, visit: &Visit<'_>, site: &CheckSite, mut reason: Reason) -> Option<Fault> {
@@ -236,6 +242,7 @@ impl<'a> Search<'a> {
             }
             Reason::Discard { .. } if self.class.excuses_exits => return None,
             Reason::Return { .. } | Reason::Discard { .. } => Missing::Ended,
+            Reason::Apart { .. } => Missing::Unmet,
             _ if site.may_pair_up => Missing::Elsewhere,
             _ => Missing::Running,
         };
@@ -304,7 +311,10 @@ impl<'a> Search<'a> {
             let (start, calls) = self.path(number);
             self.spent += calls.len();
             let finding = Finding {
-                lint: lint(demand, fault.missing == Missing::Ended),
+                lint: match fault.missing {
+                    Missing::Unmet => Lint::UnpromisedReconvergence,
+                    missing => lint(demand, missing == Missing::Ended),
+                },
                 demand,
                 exited: asked.exited,
                 scope: self.class.scope(),

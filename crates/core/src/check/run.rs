@@ -8,6 +8,7 @@ use super::chains::Chains;
 use super::instances::DISCARDS;
 use super::local::{CheckSite, SiteChecker};
 use super::paths::{CheckedProgram, Paths, search};
+use super::reconvergence::{Apart, GroupBranches, group_branches};
 use super::waterfall::Waterfalls;
 use super::{Class, Family, Outcome, Reason, discards};
 use crate::explain::explain_units;
@@ -41,9 +42,10 @@ pub(super) fn check_classes<P: Program>(
 ) -> Result<(), P::Error> {
     let scope = classes[0].scope();
     let mut solver = solver(&analysis.expansion, program, classes[0]);
+    let in_groups = group_branches(analysis, program.instances, scope, workers)?;
     let solved = solver.solve(analysis, workers, |_, unit, verdicts| {
         let verdicts = verdicts.last();
-        verdicts.map(|it| sites_of_unit(program, unit, it, classes))
+        verdicts.map(|it| sites_of_unit(program, unit, (it, &in_groups), classes))
     });
     let mut all: Vec<Sites> = classes.iter().map(|_| Vec::new()).collect();
     for of_unit in solved.into_iter().flatten() {
@@ -90,11 +92,22 @@ fn solver<'a>(expansion: &'a Expansion, program: &CheckedProgram<'_>, class: Cla
 fn sites_of_unit(
     program: &CheckedProgram<'_>,
     unit: UnitRef<'_>,
-    verdicts: &Uniformity<'_>,
+    (verdicts, in_groups): (&Uniformity<'_>, &GroupBranches),
     classes: &[Class],
 ) -> Vec<Sites> {
     let (instances, first) = (&program.instances.list, program.instances.first[&unit.id]);
-    let waterfalls = &Waterfalls::new(unit, classes[0].scope(), verdicts);
+    let (scope, numbers) = (
+        classes[0].scope(),
+        first..first + unit.prepared.body.frames.list.len(),
+    );
+    let waterfalls = &Waterfalls::new(unit, scope, verdicts);
+    let own = (&instances[numbers.clone()], first);
+    let apart = Apart::new(
+        own,
+        scope,
+        &verdicts.marks.branches,
+        in_groups.get(&unit.id),
+    );
     let of_instance = |class: Class, number: usize| {
         let checker = SiteChecker {
             instances,
@@ -104,13 +117,13 @@ fn sites_of_unit(
             questions: program.questions,
             verdicts,
             waterfalls,
+            apart: apart.as_ref(),
         };
         match instances[number].does & (class.bit() | DISCARDS) {
             0 => Vec::new(),
             _ => checker.run(),
         }
     };
-    let numbers = first..first + unit.prepared.body.frames.list.len();
     let of_class = |&class| numbers.clone().map(|it| of_instance(class, it)).collect();
     classes.iter().map(of_class).collect()
 }

@@ -85,6 +85,7 @@ impl SiteChecker<'_> {
                     inlined_faults: Vec::new(),
                     condition: condition.filter(|_| counts_threads),
                     may_pair_up: false,
+                    apart: None,
                     is_selected: self.questions.is_in_selected(self.instance.point(inst)),
                 })
             };

@@ -83,12 +83,16 @@ impl Annotations {
             NONE => (hop.carrier.0, node(number)),
             previous => (node(previous), node(number)),
         });
-        Self {
-            ways: Lists::group(shown.count(), ways),
+        let mut ways: Vec<_> = ways.collect();
+        let mut this = Self {
+            ways: Lists::default(),
             shown,
             feeds,
             users,
-        }
+        };
+        super::shortcuts::spell_out(prepared, &mut this, &mut ways);
+        this.ways = Lists::group(this.shown.count(), ways.into_iter());
+        this
     }
 }
 
@@ -100,7 +104,7 @@ fn passed_address(body: &Body, trail: &Trail, inst: Inst, logical: Value) -> Opt
 
 /// The instruction that passes an argument or a result of an inlined call, if `inst` is that or was
 /// added for it.
-pub(super) fn crossing_behind(prepared: &Prepared, inst: Inst) -> Option<Inst> {
+fn crossing_behind(prepared: &Prepared, inst: Inst) -> Option<Inst> {
     let body = &prepared.body;
     let own = match prepared.additions.is_added(inst) {
         true => body.insts[inst.0].origin,
@@ -110,6 +114,15 @@ pub(super) fn crossing_behind(prepared: &Prepared, inst: Inst) -> Option<Inst> {
     // A slot's phi belongs to its block, whatever instruction that starts with.
     let is_slot_phi = body.kind(inst) == InstKind::Phi && body.kind(own) != InstKind::Phi;
     (passes && !is_slot_phi && !body.is_original(own)).then_some(own)
+}
+
+/// The step at the call, if `inst` passes an argument to one that is inlined.
+pub(super) fn argument(prepared: &Prepared, inst: Inst) -> Option<(Topic, Inst, Cause)> {
+    let (body, own) = (&prepared.body, crossing_behind(prepared, inst)?);
+    // A piece that is cut from the parameter has passed the call already.
+    let is_inside = body.operands(inst).contains(&body.outputs(own)[0]);
+    let steps = body.crossing(own);
+    (steps.len() > 1 && !is_inside).then(|| steps[0])
 }
 
 fn show(prepared: &Prepared, trail: &Trail, inst: Inst, output: Value) -> Shown {

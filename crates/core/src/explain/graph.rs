@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 
-use super::annotations::{Annotations, Shown, crossing_behind};
+use super::annotations::{Annotations, Shown, argument};
 use super::search::Outside;
 use crate::body::Op;
 use crate::engine::{Effect, Marks};
@@ -113,12 +113,7 @@ impl<'a> SearchGraph<'a> {
 
     /// The step at the call, if `inst` passes an argument to one that is inlined.
     pub fn argument(&self, inst: Inst) -> Option<(Topic, Inst, Cause)> {
-        let View { prepared, body, .. } = self.view;
-        let own = crossing_behind(prepared, inst)?;
-        // A piece that is cut from the parameter has passed the call already.
-        let is_inside = body.operands(inst).contains(&body.outputs(own)[0]);
-        let steps = body.crossing(own);
-        (steps.len() > 1 && !is_inside).then(|| steps[0])
+        argument(self.view.prepared, inst)
     }
 }
 

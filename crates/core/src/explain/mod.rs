@@ -6,6 +6,7 @@ mod calls;
 mod graph;
 mod program;
 mod search;
+mod shortcuts;
 mod trace;
 
 pub(crate) use program::explain_units;

@@ -88,6 +88,21 @@ pub enum Pairing {
     Counted(u64),
 }
 
+/// Where a specification promises that threads meet again, if that is not as early as they can.
+///
+/// Threads meet at the merge block of a selection or a loop if a whole group enters it together, and
+/// leaves it by that block. They need not meet anywhere else, not even after a call.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Reconvergence {
+    /// The groups for which that holds.
+    pub groups: Vec<Scope>,
+    /// The header and the merge block of each selection.
+    pub selections: Vec<(Block, Block)>,
+    /// The header and the merge block of each loop.
+    pub loops: Vec<(Block, Block)>,
+}
+
 /// All that the checks ask of one function, each list in the order of its instructions.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -108,6 +123,8 @@ pub struct Needs {
     /// selectors need not meet there. Each comes with the innermost such switch, which dominates it,
     /// and whose first operand is the selector.
     pub shared_cases: Vec<(Block, Inst)>,
+    /// Nothing if threads meet again as early as they can.
+    pub reconvergence: Option<Reconvergence>,
     /// The stores to the thread's own memory that outlast the thread, as a shader's outputs do.
     pub output_stores: Vec<Inst>,
     /// The indices of descriptors that are marked as non-uniform, each with the scope in which it must be
@@ -122,6 +139,7 @@ impl Needs {
             && self.traps.is_empty()
             && self.cluster_values.is_empty()
             && self.shared_cases.is_empty()
+            && self.reconvergence.is_none()
             && self.output_stores.is_empty()
     }
 }

@@ -22,7 +22,7 @@ mod step;
 mod stride;
 
 pub use arithmetic::{Algebra, Arithmetic, Operator};
-pub use demand::{Demand, Exited, Needs, Pairing, Terms};
+pub use demand::{Demand, Exited, Needs, Pairing, Reconvergence, Terms};
 pub use events::{BarrierFamily, LooseBarrier, MemoryEvent};
 pub use exchange::{Copying, Exchange};
 pub use facts::{Facts, Refined, Regions, Storage, Variable};

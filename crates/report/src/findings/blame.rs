@@ -93,7 +93,7 @@ impl<'a, F: Listing> Stacks<'a, F> {
         let mut parting = finding.at;
         if let Some(guard) = finding.reason.guard() {
             let inner_calls = match &finding.reason {
-                Reason::Discard { calls, .. } => &calls[..],
+                Reason::Discard { calls, .. } | Reason::Apart { calls, .. } => &calls[..],
                 _ => &[],
             };
             blame.guard = self.users_stack(guard.at, &[outer_calls, inner_calls].concat());

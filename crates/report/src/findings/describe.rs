@@ -177,6 +177,9 @@ fn functions(finding: &Finding) -> Vec<Func> {
     if let Reason::Discard { discard, calls, .. } = &finding.reason {
         points.extend(calls.iter().chain([discard]));
     }
+    if let Reason::Apart { calls, .. } = &finding.reason {
+        points.extend(calls);
+    }
     let steps = finding.chain.iter().map(|step| step.function);
     points
         .iter()
@@ -292,6 +295,9 @@ impl<F: Listing> Describer<'_, F> {
         let mut it = Diagnostic::new(finding.lint, level, words.headline());
         it.label = match shown {
             _ if shown == blame.operation => words.label(),
+            _ if shown == blame.fault && finding.lint == Lint::UnpromisedReconvergence => {
+                "they may make this call apart".to_owned()
+            }
             _ if shown == blame.fault => "only some of them may make this call".to_owned(),
             _ => "passes a value that can differ between them".to_owned(),
         };
@@ -475,6 +481,10 @@ impl<F: Listing> Describer<'_, F> {
                     ));
                 }
                 notes
+            }
+            Reason::Apart { guard, calls, .. } => {
+                let branch = self.stacks.users_stack(guard.at, calls);
+                call_notes(&branch, "parting-call", ", and they may return apart")
             }
             Reason::AddressTaken => {
                 let message =

@@ -126,6 +126,11 @@ impl Words<'_> {
                 lanes::condition(condition)
             );
         }
+        if self.finding.lint == Lint::UnpromisedReconvergence {
+            return format!(
+                "SPIR-V does not promise that the {threads} of the {group} meet again before {it}"
+            );
+        }
         if self.is_about_unseen_callers() {
             let function = without_template_arguments(self.kernel);
             return format!(
@@ -221,6 +226,14 @@ impl Words<'_> {
             Reason::Branch(guard) if !matches!(guard.topic, Topic::Branch(_)) => {
                 "differ in the predicate or the convergence token here"
             }
+            Reason::Apart {
+                is_nested: true, ..
+            } => {
+                "go different ways here, and need not meet again, because the threads around them have parted before"
+            }
+            Reason::Apart { .. } => {
+                "go different ways here, and need not meet again, because some leave by `return` or `continue`"
+            }
             _ => "go different ways here",
         };
         format!("the {threads} of a {group} can {what}")
@@ -242,6 +255,12 @@ impl Words<'_> {
         let lint = finding.condition.map_or(finding.lint, |it| it.1);
         let advice = match (lint, &finding.reason) {
             (_, &Reason::Lanes(fault)) => lanes::advice(fault),
+            (_, &Reason::Apart { is_nested, .. }) => {
+                return shaders::how_to_reconverge(
+                    is_nested,
+                    self.shader.as_ref().and_then(|it| it.language),
+                );
+            }
             (_, Reason::AddressTaken) => {
                 "call the function directly, or allow this if all threads make each call together"
             }

@@ -75,6 +75,13 @@ pub(super) fn describe(lint: Lint) -> Description {
              another way or have been discarded, its result is undefined.",
             "Take the derivative before the branch, or sample with an explicit level or gradients.",
         ),
+        Lint::UnpromisedReconvergence => (
+            "An operation whose threads have parted before, and need not have met again",
+            "SPIR-V brings threads together only at the end of an `if`, a `switch` or a loop that all of \
+             them enter together and leave there. After an early `return` or a `continue`, a driver may \
+             run a barrier or a derivative with only some of them.",
+            "Let all threads reach the end of the `if`, or state `[[maximally_reconverges]]`.",
+        ),
         Lint::NonUniformIndex => (
             "An array of descriptors indexed by a divergent value without NonUniform",
             "The threads of a subgroup may pick different descriptors from an array. Without the \

@@ -200,6 +200,25 @@ pub(super) fn how_to_state_one_level(details: &ShaderDetails) -> Option<String> 
     ))
 }
 
+/// See [`Reason::Apart`].
+pub(super) fn how_to_reconverge(is_nested: bool, language: Option<ShadingLanguage>) -> Vec<String> {
+    let rewrite = match is_nested {
+        true => {
+            "move the operation before this branch, or the branch to where all the threads are together"
+        }
+        false => {
+            "let all threads get to the end of the `if`: use an `else`, and give a function one `return`"
+        }
+    };
+    let state = match language {
+        Some(Glsl) => "`void main() [[maximally_reconverges]]`, of `GL_EXT_maximal_reconvergence`",
+        Some(Hlsl) => "dxc's `-fspv-enable-maximal-reconvergence`",
+        Some(Slang) => "`[MaximallyReconverges]` on the entry point",
+        _ => "the execution mode `MaximallyReconvergesKHR`",
+    };
+    vec![rewrite.to_owned(), format!("or ask for it with {state}")]
+}
+
 pub(super) const HOW_TO_STATE_DISCARD: &str = "this is right in Direct3D, but in dxc's SPIR-V `discard` can end the thread. State what your build does: `discard = 'demote'` or `'terminate'` in `wavelens.toml`";
 
 pub(super) fn how_to_get_lines(language: Option<ShadingLanguage>) -> String {

@@ -3,10 +3,12 @@
 use rspirv::spirv::{ImageOperands, Op, StorageClass};
 use rustc_hash::FxHashSet;
 use wavelens_core::{
-    Block, Demand, Exited, Inst, Needs, Scope, ShaderDetails, ShaderOperation, Terms, Value,
+    Block, Demand, Exited, Inst, Needs, Reconvergence, Scope, ShaderDetails, ShaderOperation,
+    ShadingLanguage, Terms, Value,
 };
 
 use super::Body;
+use crate::lower::block_of;
 use crate::module::{Def, Kind, Shape, Stages};
 use crate::rules::{Effect, Operands, Requirement, Threads, barrier_scope};
 use crate::words::Raw;
@@ -22,6 +24,7 @@ impl Body<'_> {
         let cases = self.shared_cases.iter().enumerate();
         (needs.shared_cases)
             .extend(cases.filter_map(|(block, &it)| Some((Block::new(block), terminator(it?)))));
+        needs.reconvergence = self.reconvergence();
         let is_output_store = |&inst: &Inst| {
             let raw = self.raw(inst);
             raw.is(Op::Store)
@@ -41,6 +44,27 @@ impl Body<'_> {
         let discards = self.listed().filter(|&it| self.may_terminate(self.raw(it)));
         needs.discards.extend(discards.map(|it| (it, None)));
         needs
+    }
+
+    /// SPIR-V's own promise, in "Uniform Control Flow". GLSL makes no other. OpenCL C, HLSL and Slang have
+    /// threads meet wherever their paths join, and WGSL refuses the shaders in which they need not.
+    fn reconvergence(&self) -> Option<Reconvergence> {
+        let (module, stages) = (self.module, self.function.stages);
+        let has_no_other = !module.follows_source_language
+            || matches!(module.tables().language, None | Some(ShadingLanguage::Glsl));
+        (has_no_other && !module.is_opencl && !stages.reconverges_maximally).then_some(())?;
+        let mut promise = Reconvergence::default();
+        promise.groups.push(self.invocation_group());
+        (promise.groups).extend(stages.reconverges_subgroups.then_some(Scope::Subgroup));
+        for (header, data) in self.flow.blocks.iter().enumerate() {
+            let selection = data
+                .selection_merge
+                .and_then(|it| block_of(module, self.function, it));
+            let with_header = |merge| (Block::new(header), merge);
+            promise.selections.extend(selection.map(with_header));
+            promise.loops.extend(data.loop_merge.map(with_header));
+        }
+        Some(promise)
     }
 
     pub(super) fn find_demands(&self) -> Vec<(Inst, Demand)> {

@@ -51,7 +51,7 @@ impl Graph for Flow {
 }
 
 /// The block of `function` that `id` labels.
-pub(super) fn block_of(module: &Module, function: &Function, id: u32) -> Option<Block> {
+pub(crate) fn block_of(module: &Module, function: &Function, id: u32) -> Option<Block> {
     let index = module.index(id).filter(|it| function.defs.contains(it))?;
     let def = &module.defs[index as usize];
     (def.kind == Kind::Label).then(|| Block::new(def.number as usize))

@@ -7,7 +7,7 @@ mod memory;
 mod switches;
 mod values;
 
-pub(crate) use flow::Flow;
+pub(crate) use flow::{Flow, block_of};
 
 use rspirv::spirv::{BuiltIn, CooperativeMatrixReduce, Op};
 

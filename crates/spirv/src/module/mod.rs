@@ -64,6 +64,8 @@ pub struct Module {
     has_one_level_textures: bool,
     /// See [`Self::assume_demotes_may_terminate`].
     pub(crate) demotes_may_terminate: bool,
+    /// See [`Self::follow_source_language`].
+    pub(crate) follows_source_language: bool,
     /// See [`Self::suppose_threads_in_a_row`].
     pub(crate) has_threads_in_a_row: bool,
     descriptors: OnceLock<descriptors::Descriptors>,

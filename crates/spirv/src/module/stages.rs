@@ -14,6 +14,10 @@ pub(crate) struct Stages {
     pub has_derivatives: bool,
     /// Along each axis, the size that all their workgroups state.
     pub shape: [Option<u32>; 3],
+    /// Whether all of them state `MaximallyReconvergesKHR`.
+    pub reconverges_maximally: bool,
+    /// Whether all of them state that or `SubgroupUniformControlFlowKHR`.
+    pub reconverges_subgroups: bool,
 }
 
 impl Stages {
@@ -34,6 +38,8 @@ impl Stages {
         kinds: u8::MAX,
         has_derivatives: true,
         shape: [None; 3],
+        reconverges_maximally: false,
+        reconverges_subgroups: false,
     };
 
     pub fn are_only(self, kinds: u8) -> bool {
@@ -50,6 +56,8 @@ impl Stages {
         } else if other.kinds != 0 {
             self.kinds |= other.kinds;
             self.has_derivatives |= other.has_derivatives;
+            self.reconverges_maximally &= other.reconverges_maximally;
+            self.reconverges_subgroups &= other.reconverges_subgroups;
             for (own, other) in self.shape.iter_mut().zip(other.shape) {
                 *own = own.filter(|_| *own == other);
             }
@@ -80,6 +88,12 @@ impl Module {
     /// No specification promises that, so the verdicts are then only estimates.
     pub fn suppose_threads_in_a_row(&mut self) {
         self.has_threads_in_a_row = true;
+    }
+
+    /// States that the module only stands for its source. Its threads then meet again where the
+    /// source's language promises it, which can be earlier than in SPIR-V.
+    pub fn follow_source_language(&mut self) {
+        self.follows_source_language = true;
     }
 
     /// Whether something other than the module's calls and entry points may start `function`.
@@ -122,6 +136,12 @@ impl Module {
                         ExecutionMode::DerivativeGroupQuadsKHR
                         | ExecutionMode::DerivativeGroupLinearKHR,
                     ) => stages.has_derivatives = true,
+                    Some(ExecutionMode::MaximallyReconvergesKHR) => {
+                        (stages.reconverges_maximally, stages.reconverges_subgroups) = (true, true)
+                    }
+                    Some(ExecutionMode::SubgroupUniformControlFlowKHR) => {
+                        stages.reconverges_subgroups = true
+                    }
                     _ => {}
                 }
             }

@@ -19,6 +19,8 @@ pub struct Word {
     pub text: Rc<str>,
     /// Whether it lies under an `#if` whose condition is not known.
     pub is_doubtful: bool,
+    /// Whether it stands in another file than the one that is compiled.
+    pub is_in_header: bool,
     /// The use of a macro that it comes from, counted from 1.
     pub expansion: usize,
 }

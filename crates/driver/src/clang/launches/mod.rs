@@ -91,6 +91,7 @@ impl SourceLaunches {
                 }
             }
         }
+        escaped.extend(exported(code));
         for (_, known) in launches.0.iter_mut().filter(|it| escaped.contains(&**it.0)) {
             known.insert(Launch::default());
         }
@@ -117,6 +118,22 @@ impl SourceLaunches {
             false => shapes.into_iter().collect(),
         }
     }
+}
+
+/// The functions that a header declares and none defines. Other files can launch such a kernel, and do not
+/// have its body. A kernel that a header defines is checked with each file that launches it.
+fn exported(code: &Code) -> impl Iterator<Item = &str> {
+    let (mut declared, mut defined) = (HashSet::new(), HashSet::new());
+    let is_in_header = |&it: &usize| code.words[it].is_in_header;
+    for at in (0..code.words.len()).filter(is_in_header) {
+        if code.text(at + 1) == "(" {
+            match code.text(code.partner(at + 1) + 1) {
+                ";" => declared.insert(code.text(at)),
+                _ => defined.insert(code.text(at)),
+            };
+        }
+    }
+    declared.into_iter().filter(move |it| !defined.contains(it))
 }
 
 /// `name` without its namespace and its template arguments.

@@ -118,7 +118,17 @@ pub fn preprocess(prelude: &str, files: &[(PathBuf, Vec<u8>)]) -> Option<Unit> {
     let max_open = stack.len() + MAX_DEPTH;
     let (mut once, mut pending, mut output) = (HashSet::new(), Vec::new(), Vec::new());
     while let Some((file, number)) = stack.pop() {
+        let with_origin = |word| Word {
+            is_in_header: file != 0,
+            ..word
+        };
+        let mut flush = |state: &mut Preprocessor, pending: &mut Vec<_>| {
+            let expanded = state.expand(words(&std::mem::take(pending)))?;
+            output.extend(expanded.into_iter().map(with_origin));
+            Some(())
+        };
         let Some(line) = all[file].get(number) else {
+            flush(&mut state, &mut pending)?;
             continue;
         };
         stack.push((file, number + 1));
@@ -135,7 +145,7 @@ pub fn preprocess(prelude: &str, files: &[(PathBuf, Vec<u8>)]) -> Option<Unit> {
             pending.extend(line.iter().filter(|_| is_kept != Some(false)));
             continue;
         }
-        output.extend(state.expand(words(&std::mem::take(&mut pending)))?);
+        flush(&mut state, &mut pending)?;
         let defines = |it: &Vec<Token<'_>>| {
             let name = rest.first().map(|it| it.text);
             it.len() > 2 && it[1].is("define") && Some(it[2].text) == name
@@ -158,7 +168,6 @@ pub fn preprocess(prelude: &str, files: &[(PathBuf, Vec<u8>)]) -> Option<Unit> {
             _ => {}
         }
     }
-    output.extend(state.expand(words(&pending))?);
     Some(Unit {
         code: Code::new(output)?,
         hidden: state.hidden(),

@@ -216,3 +216,16 @@ fn damaged_and_huge_texts_come_to_an_end() {
     let deep = format!("k<<<1, {}1{}>>>();", "(".repeat(9999), ")".repeat(9999));
     assert_shapes(&[("", &deep, ""), ("#include \"a.cu\"", "k<<<1, 1>>>();", "")]);
 }
+
+#[test]
+fn a_kernel_that_a_header_declares_may_be_launched_elsewhere() {
+    let shapes = |header, definition| {
+        let main = format!("#include \"k.h\"\n{definition}\nvoid f() {{ k<<<1, 32>>>(); }}");
+        spelt(read(&[("a.cu", &main), ("k.h", header)], &[]).shapes("k", false))
+    };
+    let (declaration, definition) = ("__global__ void k();", "__global__ void k() {}");
+    assert_eq!(shapes(declaration, definition), "?,?,? 32,1,1");
+    assert_eq!(shapes(definition, declaration), "32,1,1");
+    assert_eq!(shapes(&format!("{declaration}{definition}"), ""), "32,1,1");
+    assert_eq!(shapes("", &format!("{declaration}{definition}")), "32,1,1");
+}
