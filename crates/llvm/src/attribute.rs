@@ -36,22 +36,31 @@ impl<'m> Attributes<'m> {
 
     /// Each attribute, with groups such as `#0` spelt out. An undefined group is empty.
     pub fn iter(self) -> impl Iterator<Item = Attribute<'m>> {
+        self.spans().map(move |it| self.decode(it))
+    }
+
+    fn spans(self) -> impl Iterator<Item = (Span, Span)> {
+        let (module, text) = (self.module, self.module.text);
+        let read_groups = move || {
+            let read = |spans: &[Span]| spans.iter().flat_map(|&it| entries(text, it)).collect();
+            let groups = module.attribute_groups.iter();
+            groups.map(|(&number, spans)| (number, read(spans))).collect()
+        };
+        entries(text, self.span).flat_map(move |(key, value)| {
+            let number = text[key.range()].strip_prefix(b"#").and_then(decimal);
+            let group = number.and_then(|it| module.group_entries.get_or_init(read_groups).get(&it));
+            let own = number.is_none().then_some((key, value)).into_iter();
+            own.chain(group.map_or(&[][..], Vec::as_slice).iter().copied())
+        })
+    }
+
+    fn decode(self, (key, value): (Span, Span)) -> Attribute<'m> {
         let text = self.module.text;
-        let groups = &self.module.attribute_groups;
-        entries(text, self.span)
-            .flat_map(move |(key, value)| {
-                let number = text[key.range()].strip_prefix(b"#").and_then(decimal);
-                let group = number.and_then(|number| groups.get(&number));
-                let spans = group.into_iter().flatten();
-                let members = spans.flat_map(move |&span| entries(text, span));
-                let own = number.is_none().then_some((key, value)).into_iter();
-                own.chain(members)
-            })
-            .map(move |(key, value)| Attribute {
-                key: unquote(&text[key.range()]),
-                value: unquote(&text[value.range()]),
-                is_string: text[key.start as usize] == b'"',
-            })
+        Attribute {
+            key: unquote(&text[key.range()]),
+            value: unquote(&text[value.range()]),
+            is_string: text[key.start as usize] == b'"',
+        }
     }
 
     /// The keys as written: a string has its quotes, and a group such as `#0` is not spelt out.
@@ -69,8 +78,7 @@ impl<'m> Attributes<'m> {
 
     /// Whether the keyword attribute `keyword` is among them.
     pub fn has(self, keyword: &str) -> bool {
-        self.iter()
-            .any(|attribute| !attribute.is_string && *attribute.key == *keyword.as_bytes())
+        (self.spans()).any(|(key, _)| key.of(self.module.text) == keyword.as_bytes())
     }
 
     /// The type in the parameter attribute `keyword`, such as `byval`.
@@ -84,9 +92,13 @@ impl<'m> Attributes<'m> {
 
     /// The value of the string attribute `key`. The last one counts.
     pub fn string(self, key: &str) -> Option<Cow<'m, [u8]>> {
-        let strings = self.iter().filter(|it| it.is_string);
-        let found = strings.filter(|it| *it.key == *key.as_bytes());
-        found.last().map(|attribute| attribute.value)
+        let text = self.module.text;
+        // Quotes and escapes only add to the length, so most keys need no decoding.
+        let is_it = |written: &[u8]| {
+            written.len() >= key.len() + 2 && written[0] == b'"' && *unquote(written) == *key.as_bytes()
+        };
+        let found = self.spans().filter(|it| is_it(it.0.of(text))).last();
+        found.map(|it| unquote(it.1.of(text)))
     }
 }
 

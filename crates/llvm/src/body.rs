@@ -112,7 +112,10 @@ pub(crate) struct Label {
 /// Whether `keyword` is one of the words at `span`.
 #[inline]
 pub(crate) fn has_keyword(text: &[u8], span: Span, keyword: &str) -> bool {
-    span.range().len() >= keyword.len() && words(text, span).any(|word| word == keyword)
+    let keyword = keyword.as_bytes();
+    let mut windows = span.of(text).windows(keyword.len());
+    windows.any(|it| it[0] == keyword[0] && it == keyword)
+        && words(text, span).any(|word| word == keyword)
 }
 
 fn words(text: &[u8], span: Span) -> impl Iterator<Item = &BStr> {

@@ -28,6 +28,8 @@ pub struct Module<'t> {
     pub(crate) types: FxHashMap<Name<'t>, Span>,
     /// A group that is defined several times holds the attributes of them all.
     pub(crate) attribute_groups: FxHashMap<u64, Vec<Span>>,
+    /// The key and the value of each attribute in each group. Found on first use.
+    pub(crate) group_entries: OnceLock<FxHashMap<u64, Vec<(Span, Span)>>>,
     pub(crate) metadata: FxHashMap<u64, Span>,
     pub(crate) named_metadata: Vec<(&'t [u8], Span)>,
     /// See [`Self::is_excerpt`].
@@ -109,6 +111,7 @@ impl<'t> Module<'t> {
             globals: FxHashMap::default(),
             types: FxHashMap::default(),
             attribute_groups: FxHashMap::default(),
+            group_entries: OnceLock::new(),
             metadata: FxHashMap::default(),
             named_metadata: Vec::new(),
             is_excerpt: false,

@@ -1,6 +1,9 @@
 //! What clang's code for OpenMP leaves to the device runtime.
 
+use std::sync::LazyLock;
+
 use bstr::ByteSlice;
+use memchr::memmem::Finder;
 use wavelens_core::Value;
 
 use crate::body::Instruction;
@@ -17,14 +20,17 @@ impl Function<'_> {
     /// Whether the runtime has a whole team call it: a region, or the step of a reduction that
     /// passes values between warps.
     pub(crate) fn is_run_by_team(self) -> bool {
-        let name = self.name();
-        name.contains_str("_omp_outlined")
-            || name.starts_with(b"_omp_reduction_inter_warp_copy_func")
+        self.is_region() || (self.name()).starts_with(b"_omp_reduction_inter_warp_copy_func")
+    }
+
+    fn is_region(self) -> bool {
+        static MARK: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("_omp_outlined"));
+        MARK.find(&self.name()).is_some()
     }
 
     /// The parameters of a region that point to the variables which it captures.
     pub(crate) fn captures(self) -> impl Iterator<Item = Value> {
-        let is_region = self.name().contains_str("_omp_outlined");
+        let is_region = self.is_region();
         let captures = NUM_THREAD_PARAMETERS..self.parameters().len();
         captures.filter(move |_| is_region).map(Value::new)
     }

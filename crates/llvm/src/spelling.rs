@@ -1,5 +1,6 @@
 //! Spaces an instruction as LLVM prints it, whatever spacing its author chose.
 
+use crate::name::decimal;
 use crate::opcode::Opcode;
 use crate::read::Cursor;
 
@@ -7,7 +8,8 @@ const CONTINUATION: &[u8] = b"\n          ";
 
 /// Appends `text`, which starts at the opcode, without its comments.
 pub(crate) fn respace(text: &[u8], opcode: Opcode, out: &mut Vec<u8>) {
-    let has_own_layout = matches!(opcode, Opcode::Phi | Opcode::Switch | Opcode::LandingPad)
+    let has_own_layout = matches!(opcode, Opcode::Switch | Opcode::LandingPad)
+        || opcode == Opcode::Phi && !has_spaced_brackets(text)
         || opcode.is_call() && opcode != Opcode::Call;
     match !has_own_layout && is_plainly_spaced(text) {
         true => out.extend_from_slice(text),
@@ -47,6 +49,13 @@ fn is_plainly_spaced(text: &[u8]) -> bool {
         started = starts;
     }
     found == 0 && !text.ends_with(b" ")
+}
+
+/// Whether each square bracket has the spaces that it has around the entry of a phi.
+fn has_spaced_brackets(text: &[u8]) -> bool {
+    let is_space = |at: usize| text.get(at) == Some(&b' ');
+    memchr::memchr2_iter(b'[', b']', text)
+        .all(|at| is_space(at.wrapping_sub(1)) && (text[at] == b']' || is_space(at + 1)))
 }
 
 fn respace_tokens(text: &[u8], opcode: Opcode, out: &mut Vec<u8>) {
@@ -104,8 +113,9 @@ fn respace_tokens(text: &[u8], opcode: Opcode, out: &mut Vec<u8>) {
 
 /// Whether the bracket just consumed is followed by `N x`.
 fn opens_array(cursor: &Cursor<'_>) -> bool {
-    let mut ahead = cursor.clone();
-    ahead.number().is_ok() && ahead.at_keyword("x")
+    let (mut ahead, word) = (cursor.clone(), cursor.word());
+    ahead.skip_word(word);
+    decimal(word).is_some() && ahead.at_keyword("x")
 }
 
 #[cfg(test)]
@@ -135,9 +145,12 @@ mod tests {
             let longer = |text: &String| tokens.map(|it| format!("{text}{it}"));
             texts = texts.iter().flat_map(longer).collect();
             for text in texts.iter().filter(|it| is_plainly_spaced(it.as_bytes())) {
-                let mut out = Vec::new();
-                respace_tokens(text.as_bytes(), Opcode::Call, &mut out);
-                assert_eq!(String::from_utf8(out).unwrap(), *text);
+                let phi = has_spaced_brackets(text.as_bytes()).then_some(Opcode::Phi);
+                for opcode in phi.into_iter().chain([Opcode::Call]) {
+                    let mut out = Vec::new();
+                    respace_tokens(text.as_bytes(), opcode, &mut out);
+                    assert_eq!(String::from_utf8(out).unwrap(), *text);
+                }
                 plain += 1;
             }
         }

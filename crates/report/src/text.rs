@@ -3,10 +3,10 @@
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
-use wavelens_core::{Block, Inst, InstKind, Listing, Place, Scope, Scopes, Uniformity};
+use wavelens_core::{Inst, InstKind, Listing, Place, Scope, Scopes, Uniformity, Value};
 
 use crate::counts::{Counts, blocks, is_branch, listed_insts, scope_name};
-use crate::visible::joined;
+use crate::visible::{is_printable, joined};
 
 pub(crate) const DIVERGENT: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const UNIFORM: Style = AnsiColor::Green.on_default();
@@ -21,6 +21,7 @@ struct Page<'a> {
 }
 
 impl Page<'_> {
+    #[inline(always)]
     fn plain(&mut self, text: &[u8]) {
         self.out.extend_from_slice(text);
     }
@@ -38,12 +39,10 @@ impl Page<'_> {
 
     /// The user's own text, on one line and with nothing in it that a terminal would obey.
     fn quoted(&mut self, text: &[u8]) {
-        if text.iter().fold(true, |is_plain, byte| {
-            is_plain & (b' '..=b'~').contains(byte)
-        }) {
-            return self.plain(text);
+        match is_printable(text) {
+            true => self.plain(text),
+            false => self.plain(joined(text).as_bytes()),
         }
-        self.plain(joined(text).as_bytes());
     }
 
     fn verdict(&mut self, is_divergent: Option<bool>) {
@@ -57,9 +56,9 @@ impl Page<'_> {
     /// The column of widest scopes. `widest` is `None` for a line that has no verdict.
     fn scope(&mut self, widest: Option<Option<Scope>>) {
         let name = widest.map_or("", scope_name).as_bytes();
-        self.plain(b"  ");
-        self.plain(name);
-        self.plain(&COLUMN[name.len().min(COLUMN.len())..]);
+        let mut column = [b' '; 2 + COLUMN.len()];
+        (column[2..].iter_mut().zip(name)).for_each(|(to, from)| *to = *from);
+        self.plain(&column);
     }
 
     /// A note such as `k.cu:7:3`. The column counts bytes, as a compiler's does.
@@ -81,10 +80,16 @@ impl Page<'_> {
             branches,
             divergent_branches,
         } = counts;
-        let _ = writeln!(
-            self.out,
-            "{divergent_values} of {values} values and {divergent_branches} of {branches} branches divergent"
-        );
+        let parts = [
+            (divergent_values, " of "),
+            (values, " values and "),
+            (divergent_branches, " of "),
+            (branches, " branches divergent\n"),
+        ];
+        for (count, words) in parts {
+            self.plain(itoa::Buffer::new().format(count).as_bytes());
+            self.plain(words.as_bytes());
+        }
     }
 }
 
@@ -137,6 +142,8 @@ pub(crate) fn write_function(
         page.plain(b"\n");
     }
     let notes = header_notes(function, verdicts);
+    let runs = scopes.map(|scopes| [0, 1, 2, 3].map(|it| (Scope::ALL[it], scopes.within(Scope::ALL[it]))));
+    let (mut outputs, has_temporal_uses) = (Vec::new(), verdicts.temporal_uses().next().is_some());
     for block in blocks(function) {
         page.verdict(None);
         scopes.inspect(|scopes| page.scope(Some(scopes.block(block))));
@@ -156,13 +163,25 @@ pub(crate) fn write_function(
         }
         page.plain(b"\n");
         for inst in listed_insts(function, block) {
-            page.verdict(verdict(function, verdicts, block, inst));
-            scopes.inspect(|scopes| page.scope(widest_scope(function, scopes, block, inst)));
+            outputs.clear();
+            (function.outputs(inst).filter(|&it| function.is_named(it))).for_each(|it| outputs.push(it));
+            let chooses = function.kind(inst) == InstKind::Terminator && is_branch(function, block);
+            let is_divergent = |verdicts: &Uniformity<'_>| {
+                outputs.iter().any(|&it| verdicts.is_divergent(it))
+                    || chooses && verdicts.is_divergent_branch(block)
+            };
+            // Some instructions neither give a value nor choose an edge.
+            let has_verdict = chooses || !outputs.is_empty();
+            page.verdict(has_verdict.then(|| is_divergent(verdicts)));
+            if let Some(runs) = &runs {
+                let widest = || runs.iter().rfind(|it| !is_divergent(it.1)).map(|it| it.0);
+                page.scope(has_verdict.then(widest));
+            }
             page.plain(b"    ");
             text.clear();
             function.write_inst(inst, &mut text);
             page.quoted(&text);
-            write_inst_notes(&mut page, function, verdicts, inst);
+            write_inst_notes(&mut page, function, verdicts, (inst, &outputs), has_temporal_uses);
             if own_place.is_some()
                 && let Some(place) = function.places(inst).first()
             {
@@ -174,43 +193,13 @@ pub(crate) fn write_function(
     page.plain(b"\n");
 }
 
-/// `None` for an instruction that neither gives a value nor chooses an edge.
-fn verdict(
-    function: &impl Listing,
-    verdicts: &Uniformity<'_>,
-    block: Block,
-    inst: Inst,
-) -> Option<bool> {
-    let chooses = function.kind(inst) == InstKind::Terminator && is_branch(function, block);
-    let outputs = function
-        .outputs(inst)
-        .filter(|&output| function.is_named(output));
-    outputs
-        .map(|output| verdicts.is_divergent(output))
-        .chain(chooses.then(|| verdicts.is_divergent_branch(block)))
-        .max()
-}
-
-/// The widest scope within which the [`verdict`] is "uniform", if there is a verdict.
-fn widest_scope(
-    function: &impl Listing,
-    scopes: &Scopes<'_>,
-    block: Block,
-    inst: Inst,
-) -> Option<Option<Scope>> {
-    for &scope in Scope::ALL.iter().rev() {
-        if !verdict(function, scopes.within(scope), block, inst)? {
-            return Some(Some(scope));
-        }
-    }
-    Some(None)
-}
-
+/// `outputs` are the named ones of `inst`.
 fn write_inst_notes(
     page: &mut Page<'_>,
     function: &impl Listing,
     verdicts: &Uniformity<'_>,
-    inst: Inst,
+    (inst, outputs): (Inst, &[Value]),
+    has_temporal_uses: bool,
 ) {
     let mut note = |value, remark: &[u8]| {
         page.plain(b"  ; ");
@@ -219,14 +208,12 @@ fn write_inst_notes(
             page.plain(remark);
         });
     };
-    if function
-        .outputs(inst)
-        .any(|output| verdicts.is_divergent(output) && function.is_named(output))
-    {
-        let uniform = function
-            .outputs(inst)
-            .filter(|&output| !verdicts.is_divergent(output) && function.is_named(output));
-        uniform.for_each(|output| note(output, b" is uniform"));
+    if outputs.iter().any(|&it| verdicts.is_divergent(it)) {
+        let uniform = outputs.iter().filter(|&&it| !verdicts.is_divergent(it));
+        uniform.for_each(|&output| note(output, b" is uniform"));
+    }
+    if !has_temporal_uses {
+        return;
     }
     let mut late: Vec<_> = function
         .operands(inst)

@@ -4,9 +4,28 @@ pub(crate) use wavelens_core::text::visible;
 
 /// Like [`visible`], but for an instruction, whose line breaks are only layout.
 pub(crate) fn joined(bytes: &[u8]) -> String {
-    let lines = bytes.split(|&byte| byte == b'\n');
-    let lines: Vec<_> = lines.map(|line| visible(line.trim_ascii())).collect();
-    lines.join(" ")
+    let mut text = String::with_capacity(bytes.len());
+    for line in bytes.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii) {
+        match str::from_utf8(line).ok().filter(|_| is_printable(line)) {
+            Some(line) => text += line,
+            None => text += &visible(line),
+        }
+        text.push(' ');
+    }
+    text.pop();
+    text
+}
+
+/// Whether all of `bytes` are printable ASCII.
+#[inline]
+pub(crate) fn is_printable(bytes: &[u8]) -> bool {
+    let is_printable = |byte: &u8| (b' '..=b'~').contains(byte);
+    // A chunk of a fixed size is tested in a few vector instructions. The last one overlaps the others.
+    let all_in = |chunk: &[u8; 16]| chunk.iter().fold(true, |all, it| all & is_printable(it));
+    match bytes.last_chunk() {
+        Some(last) => all_in(last) && bytes.as_chunks().0.iter().all(all_in),
+        None => bytes.iter().all(is_printable),
+    }
 }
 
 /// What annotate-snippets has rendered, without the C1 control characters that it lets through.

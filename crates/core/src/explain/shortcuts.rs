@@ -38,7 +38,9 @@ pub(super) fn spell_out(
     let home = |value| body.frames.of_value(value).map(|it| it.values.start);
     for inst in body.all_insts().filter(|&it| additions.is_added(it)) {
         let origin = body.insts[inst.0].origin;
-        let output = body.output(inst).filter(|it| body.outputs(origin).contains(it));
+        let output = body
+            .output(inst)
+            .filter(|it| body.outputs(origin).contains(it));
         let Some(own) = output.and_then(home).filter(|_| body.is_original(origin)) else {
             continue;
         };
@@ -96,7 +98,8 @@ impl Search<'_> {
                 let argument = argument(self.prepared, inst).filter(|_| node < body.num_values());
                 steps.extend(argument.map(|(topic, call, cause)| Shown::at(topic, call, cause)));
                 // The phi of an inlined call's results stands for all its returns.
-                if matches!(shown.topic, Some(Topic::Return(_))) && body.kind(inst) == InstKind::Phi {
+                if matches!(shown.topic, Some(Topic::Return(_))) && body.kind(inst) == InstKind::Phi
+                {
                     let at = body.original(body.terminator(body.incoming[slot])?);
                     shown = Shown::at(Topic::Return(at), at, shown.cause);
                 }

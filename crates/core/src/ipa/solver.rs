@@ -205,8 +205,10 @@ impl<'a> Solver<'a> {
         let is_root = declaration.is_entry_point || self.expansion.roots.contains(&unit.id);
         let parameters = &unit.prepared.body.interface.parameters;
         let mut runs: Verdicts = Vec::with_capacity(self.scopes.len());
+        let mut earlier = None;
         for (number, &scope) in self.scopes.iter().enumerate() {
             let mut view = self.view(unit, scope);
+            (view.earlier, view.keeps_runs) = (earlier, number + 1 < self.scopes.len());
             let (passed, is_unknown) = match &self.callers[unit.id.0] {
                 Callers::Known(scopes) => (Some(&scopes[number]), false),
                 Callers::NotYetSeen => (None, false),
@@ -237,6 +239,7 @@ impl<'a> Solver<'a> {
                 view.inherit(subgroup);
             }
             runs.push(view.run());
+            earlier = view.earlier.take();
             look(view);
         }
         runs

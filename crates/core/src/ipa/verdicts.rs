@@ -109,7 +109,8 @@ impl<'a> Entries<'a> {
         let wants_blocks = self.scopes.len() == Scope::ALL.len();
         let part = |id: Func, scopes| self.apart[id.index()].fetch_or(scopes, Ordering::Relaxed);
         let apart = part(body.function(), 0);
-        let run = |(&scope, verdicts): (&Scope, Uniformity<'static>)| {
+        let mut runs: Vec<Run<'_>> = Vec::with_capacity(verdicts.len());
+        for (&scope, verdicts) in self.scopes.iter().zip(verdicts) {
             let mut run = Run {
                 scope,
                 is_entered_together: apart >> scope as u8 & 1 == 0,
@@ -117,7 +118,9 @@ impl<'a> Entries<'a> {
                 verdicts,
             };
             if wants_blocks {
-                run.partial = PartialBlocks::new(&body.flow, &run.verdicts.marks.branches);
+                let branches = &**run.verdicts.marks.branches;
+                let same = runs.last().filter(|it| **it.verdicts.marks.branches == *branches);
+                run.partial = same.map_or_else(|| PartialBlocks::new(&body.flow, branches), |it| it.partial.clone());
                 for call in &body.interface.calls {
                     let block = Block(body.block_of(call.inst));
                     if !run.is_entered_together || run.partial.contains(block) {
@@ -125,9 +128,8 @@ impl<'a> Entries<'a> {
                     }
                 }
             }
-            run
-        };
-        let runs = self.scopes.iter().zip(verdicts).map(run).collect();
+            runs.push(run);
+        }
         if wants_blocks {
             // The host launches a kernel by its address.
             let mentions = self.references.mentions(body);

@@ -29,7 +29,7 @@ pub(crate) struct Purpose<'a> {
 impl Purpose<'static> {
     pub const EVERY_SCOPE: Self = Self {
         precision: Precision::Full,
-        scopes: &[Dispatch, Workgroup, Subgroup, Quad],
+        scopes: &[Subgroup, Quad, Workgroup, Dispatch],
         explains: false,
         is_for_checks: false,
         wants_strides: false,

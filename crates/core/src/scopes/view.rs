@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::events::Event;
 use super::{LockState, Locks, Prepared};
-use crate::body::{BodyRef, Clients};
+use crate::body::{BodyRef, Clients, Rules, ScopeSet};
 use crate::domains::patterns::Lemma;
 use crate::graph::PartialBlocks;
 use crate::{
@@ -35,9 +35,22 @@ pub(crate) struct View<'a> {
     rules: Vec<Rule>,
     /// Ordered by instruction once [`Self::run`] has run.
     reasons: Vec<Reason>,
+    /// Whether to keep each run as [`Self::earlier`].
+    pub keeps_runs: bool,
+    /// A run on the same body, perhaps within another scope, whose verdicts may serve again.
+    pub earlier: Option<EarlierRun>,
+}
+
+/// A run of the engine, with the rules that it had.
+pub(crate) struct EarlierRun {
+    scope: Scope,
+    rules: Vec<Rule>,
+    reasons: Vec<Reason>,
+    verdicts: Uniformity<'static>,
 }
 
 /// The outputs of `inst` are uniform if all of `operands` are.
+#[derive(Clone, PartialEq)]
 struct Reason {
     inst: Inst,
     /// The only output that this speaks of, if not of all.
@@ -58,6 +71,8 @@ impl<'a> View<'a> {
             unpaired: FxHashSet::default(),
             rules: body.rules.iter().map(|it| it.within(scope)).collect(),
             reasons: Vec::new(),
+            keeps_runs: false,
+            earlier: None,
         };
         for &(inst, _) in &body.tokens {
             for &output in body.outputs(inst) {
@@ -273,7 +288,34 @@ impl<'a> View<'a> {
         self.reasons.sort_by_key(|reason| reason.inst);
         let (function, scope) = (self.body.function(), self.scope.name());
         log::debug!("analysing {function:?} within a {scope}");
-        engine::run(self, &self.body.flow, self.prepared.precision)
+        if let Some(earlier) = self.earlier.as_ref().filter(|it| self.has_outcome_of(it)) {
+            return earlier.verdicts.clone();
+        }
+        let verdicts = engine::run(self, &self.body.flow, self.prepared.precision);
+        self.earlier = self.keeps_runs.then(|| EarlierRun {
+            scope: self.scope,
+            rules: self.rules.clone(),
+            reasons: self.reasons.clone(),
+            verdicts: verdicts.clone(),
+        });
+        verdicts
+    }
+
+    /// Whether the engine would repeat an `earlier` run. It would if the definitions and the rules are the
+    /// same, but for new sources that were divergent anyway: those mark nothing more.
+    fn has_outcome_of(&self, earlier: &EarlierRun) -> bool {
+        let (body, scopes) = (self.body.body, [earlier.scope, self.scope]);
+        let is_alike = |rules: &Rules| rules.within(scopes[0]) == rules.within(scopes[1]);
+        let has_both = |set: &ScopeSet| set.contains(scopes[0]) == set.contains(scopes[1]);
+        let olds = earlier.rules.iter().zip(earlier.verdicts.marks.values.iter());
+        let mut values = self.rules.iter().zip(body.rules.iter()).zip(olds);
+        values.all(|((&new, own), (&old, &was_divergent))| match new {
+            Rule::NeverUniform => was_divergent,
+            Rule::Custom => old == new && is_alike(own),
+            _ => old == new,
+        }) && self.reasons == earlier.reasons
+            && self.prepared.additions.redefined.iter().all(has_both)
+            && (body.insts.iter()).all(|it| is_alike(&it.branch_rules) && has_both(&it.scopes))
     }
 }
 

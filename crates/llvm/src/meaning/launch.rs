@@ -74,25 +74,24 @@ impl<'a> Reader<'a> {
             return subtarget.has_partial_groups();
         }
         // Clang states it only on HIP's kernels, and not on what they call.
-        let inherits = has_uniform_groups(function).is_none()
+        let inherits = self.runtime().has_own_kernels
             && !self.setting.rules.is_entry_point(function)
-            && self.runtime().has_own_kernels;
+            && has_uniform_groups(function).is_none();
         (!inherits && states_partial_groups(function, subtarget.arch()))
             || (self.runtime().has_partial_groups && !self.is_only_launched())
     }
 
     /// The most threads that the function's launch bounds allow.
     fn launch_bound(self) -> Option<u32> {
-        let attributes = self.body.function().attributes();
-        let bound = match self.setting.subtarget.arch() {
+        let attributes = self.is_only_launched().then(|| self.body.function().attributes())?;
+        match self.setting.subtarget.arch() {
             Arch::Nvptx => (sizes(&attributes.string("nvvm.maxntid")?)?.into_iter())
-                .try_fold(1, u32::checked_mul)?,
+                .try_fold(1, u32::checked_mul),
             _ => {
                 let range = attributes.string("amdgpu-flat-work-group-size")?;
-                sizes(range.split_once_str(",")?.1)?[0]
+                Some(sizes(range.split_once_str(",")?.1)?[0])
             }
-        };
-        self.is_only_launched().then_some(bound)
+        }
     }
 
     pub(super) fn geometry(self) -> Geometry {
