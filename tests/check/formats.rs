@@ -129,3 +129,20 @@ fn the_short_format_has_one_line_for_each_finding() {
             .ends_with("Checked 1 entry point in 2 files: 2 errors, 1 warning.\n")
     );
 }
+
+#[test]
+fn a_long_chain_keeps_its_ends_and_says_what_it_leaves_out() {
+    let steps = "x = x * 3 + 1;\n".repeat(200);
+    let shader = format!(
+        "@compute @workgroup_size(64) fn k(@builtin(local_invocation_index) id: u32) {{
+var x = id;\n{steps}if x > 5 {{ workgroupBarrier(); }} }}"
+    );
+    let project = Project::with(&[("long.wgsl", &shader)]);
+    let findings = project.check("long.wgsl --format=json").findings();
+    let chain = findings[0]["chain"].as_array().unwrap();
+    let omitted = Vec::from_iter(chain.iter().filter(|it| it["kind"] == "omitted"));
+    assert!(chain.len() < 100 && omitted.len() == 1, "{chain:#?}");
+    let line = |step: &Value| step["location"]["line"].as_u64().unwrap();
+    assert!(line(&chain[0]) <= 2);
+    assert_eq!(line(chain.last().unwrap()), 203);
+}

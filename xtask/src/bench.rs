@@ -19,10 +19,11 @@ use measure::Contender;
 
 const CAT: tools::Tool = tools::Tool::new("cat", "coreutils");
 
-const MODULES: [(&str, &str); 3] = [
+const MODULES: [(&str, &str); 4] = [
     (corpus::LIBCLC, "amdgcn-amd-amdhsa.ll"),
     (corpus::LIBCLC, "nvptx64--nvidiacl.ll"),
     (corpus::ROCM, "opencl.ll"),
+    (corpus::HASHCAT, "m00000_a0-pure.ll"),
 ];
 
 /// The flags of `wavelens analyze`, one row of the table each.

@@ -15,6 +15,12 @@ use crate::tools::{self, Tool};
 
 pub const LIBCLC: &str = "libclc";
 pub const ROCM: &str = "rocm";
+/// One of hashcat's kernels, with the library that it includes: few functions, and large ones.
+pub const HASHCAT: &str = "hashcat";
+/// What hashcat's host defines, besides the folder of the includes.
+const HASHCAT_MACROS: &str = "KERNEL_STATIC XM2S(x)=#x M2S(x)=XM2S(x) LOCAL_MEM_TYPE=1 VENDOR_ID=64 VECT_SIZE=1 \
+    DEVICE_TYPE=4 DGST_R0=0 DGST_R1=3 DGST_R2=2 DGST_R3=1 DGST_ELEM=4 KERN_TYPE=0 ATTACK_EXEC=11 ATTACK_KERN=0 \
+    ATTACK_MODE=0 FIXED_LOCAL_SIZE=8";
 /// Text that LLVM 14 to 19 wrote.
 pub const OLDER: &str = "older";
 /// The corpora of darktable's kernels, and how each is compiled.
@@ -42,7 +48,7 @@ pub fn root() -> Result<PathBuf> {
 
 /// The names of the corpora that hold LLVM IR.
 pub fn llvm_corpora() -> Vec<&'static str> {
-    let mut names = vec![LIBCLC, ROCM];
+    let mut names = vec![LIBCLC, ROCM, HASHCAT];
     names.extend(DARKTABLE.map(|(name, _)| name));
     names.push(OLDER);
     names
@@ -115,6 +121,16 @@ fn current_recipes(root: &Path, kernels: &[PathBuf]) -> Result<Vec<Recipe>> {
             recipes.push(Recipe::compile(tools::CLANG, kernel, flags, output)?.linking(&builtins));
         }
     }
+    let kernel =
+        unpacked(root, "hashcat-data", "usr/share/hashcat/OpenCL")?.join("m00000_a0-pure.cl");
+    let output = root.join(HASHCAT).join(format!("{}.ll", stem(&kernel)));
+    let mut recipe = Recipe::compile(tools::CLANG, &kernel, &["-O2", "-DINCLUDE_PATH=."], output)?;
+    (recipe.command).args(
+        HASHCAT_MACROS
+            .split_whitespace()
+            .map(|it| format!("-D{it}")),
+    );
+    recipes.push(recipe.linking(&builtins));
     Ok(recipes)
 }
 

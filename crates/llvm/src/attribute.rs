@@ -44,11 +44,14 @@ impl<'m> Attributes<'m> {
         let read_groups = move || {
             let read = |spans: &[Span]| spans.iter().flat_map(|&it| entries(text, it)).collect();
             let groups = module.attribute_groups.iter();
-            groups.map(|(&number, spans)| (number, read(spans))).collect()
+            groups
+                .map(|(&number, spans)| (number, read(spans)))
+                .collect()
         };
         entries(text, self.span).flat_map(move |(key, value)| {
             let number = text[key.range()].strip_prefix(b"#").and_then(decimal);
-            let group = number.and_then(|it| module.group_entries.get_or_init(read_groups).get(&it));
+            let group =
+                number.and_then(|it| module.group_entries.get_or_init(read_groups).get(&it));
             let own = number.is_none().then_some((key, value)).into_iter();
             own.chain(group.map_or(&[][..], Vec::as_slice).iter().copied())
         })
@@ -95,7 +98,9 @@ impl<'m> Attributes<'m> {
         let text = self.module.text;
         // Quotes and escapes only add to the length, so most keys need no decoding.
         let is_it = |written: &[u8]| {
-            written.len() >= key.len() + 2 && written[0] == b'"' && *unquote(written) == *key.as_bytes()
+            written.len() >= key.len() + 2
+                && written[0] == b'"'
+                && *unquote(written) == *key.as_bytes()
         };
         let found = self.spans().filter(|it| is_it(it.0.of(text))).last();
         found.map(|it| unquote(it.1.of(text)))

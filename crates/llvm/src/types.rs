@@ -56,8 +56,7 @@ impl<'t> Type<'t> {
         match &**self.0 {
             b"void" => Shape::Void,
             b"ptr" => Shape::Pointer(Some(0)),
-            [start @ .., digit @ b'0'..=b'9', b')'] if start == b"ptr addrspace(" =>
-            {
+            [start @ .., digit @ b'0'..=b'9', b')'] if start == b"ptr addrspace(" => {
                 Shape::Pointer(Some((digit - b'0').into()))
             }
             b"half" | b"bfloat" => Shape::Float(16),

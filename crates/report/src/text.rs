@@ -142,7 +142,8 @@ pub(crate) fn write_function(
         page.plain(b"\n");
     }
     let notes = header_notes(function, verdicts);
-    let runs = scopes.map(|scopes| [0, 1, 2, 3].map(|it| (Scope::ALL[it], scopes.within(Scope::ALL[it]))));
+    let runs =
+        scopes.map(|scopes| [0, 1, 2, 3].map(|it| (Scope::ALL[it], scopes.within(Scope::ALL[it]))));
     let (mut outputs, has_temporal_uses) = (Vec::new(), verdicts.temporal_uses().next().is_some());
     for block in blocks(function) {
         page.verdict(None);
@@ -164,7 +165,8 @@ pub(crate) fn write_function(
         page.plain(b"\n");
         for inst in listed_insts(function, block) {
             outputs.clear();
-            (function.outputs(inst).filter(|&it| function.is_named(it))).for_each(|it| outputs.push(it));
+            (function.outputs(inst).filter(|&it| function.is_named(it)))
+                .for_each(|it| outputs.push(it));
             let chooses = function.kind(inst) == InstKind::Terminator && is_branch(function, block);
             let is_divergent = |verdicts: &Uniformity<'_>| {
                 outputs.iter().any(|&it| verdicts.is_divergent(it))
@@ -181,7 +183,13 @@ pub(crate) fn write_function(
             text.clear();
             function.write_inst(inst, &mut text);
             page.quoted(&text);
-            write_inst_notes(&mut page, function, verdicts, (inst, &outputs), has_temporal_uses);
+            write_inst_notes(
+                &mut page,
+                function,
+                verdicts,
+                (inst, &outputs),
+                has_temporal_uses,
+            );
             if own_place.is_some()
                 && let Some(place) = function.places(inst).first()
             {

@@ -355,7 +355,8 @@ pub struct Finding {
     pub is_merged: bool,
     /// Why they may not meet it.
     pub reason: Reason,
-    /// The steps from a source of divergence to that reason's branch or operand, if it has one.
+    /// The steps from a source of divergence to that reason's branch or operand, if it has one. A long
+    /// chain lacks its middle, so that the [lengths](Step::length) of its steps jump.
     pub chain: Vec<Step>,
     /// The shape that its start is launched with, as far as that is known.
     pub shape: GroupShape,

@@ -59,11 +59,9 @@ pub(super) fn check_classes<P: Program>(
         if !subjects.is_empty() {
             let unit_of = |it: &(usize, Topic)| program.instances.list[it.0].unit.body.function();
             let units: FxHashSet<_> = subjects.iter().map(unit_of).collect();
-            let chains = Chains {
-                expansion: &analysis.expansion,
-                explanations: explain_units(analysis, &solver, &|id| units.contains(&id), workers)?,
-                scope,
-            };
+            let explanations =
+                explain_units(analysis, &solver, &|id| units.contains(&id), workers)?;
+            let chains = Chains::new(&analysis.expansion, explanations, scope);
             paths = explain(class, program, sites, (paths, subjects), &chains);
         }
         outcome.findings.extend(paths.findings);

@@ -87,17 +87,16 @@ impl Explanations {
         chain
     }
 
-    /// The steps from `topic` of a unit back to a source, each in the numbers of its own unit.
-    pub(crate) fn steps_back(
-        &self,
-        scope: Scope,
-        unit: Func,
-        topic: Topic,
-    ) -> impl Iterator<Item = Step> {
-        let last =
-            (self.traces.get(&TraceId::own(unit, scope).number())).and_then(|it| it.find(topic));
+    /// The last step to `topic` of a unit, in the unit's own numbers.
+    pub(crate) fn step_in_unit(&self, scope: Scope, unit: Func, topic: Topic) -> Option<Step> {
+        let trace = self.traces.get(&TraceId::own(unit, scope).number())?;
+        trace.find(topic).copied()
+    }
+
+    /// The steps from `last` back to a source, each in the numbers of its own unit.
+    pub(crate) fn steps_back(&self, last: Step) -> impl Iterator<Item = Step> {
         let get = |id: StepId| self.traces[&id.trace].get(id).copied();
-        std::iter::successors(last.copied(), move |step| get(step.previous?))
+        std::iter::successors(Some(last), move |step| get(step.previous?))
     }
 
     fn add(&mut self, id: TraceId, trace: Trace) {

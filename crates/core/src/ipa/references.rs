@@ -30,7 +30,8 @@ impl References {
     /// At LLVM's precision no function knows of another.
     pub fn new(program: &impl Program, precision: Precision, workers: &impl Workers) -> Self {
         let all = || (0..program.num_functions()).map(Func::new);
-        let mut declarations = Table(workers.map(&Vec::from_iter(all()), |it| program.declaration(it)));
+        let mut declarations =
+            Table(workers.map(&Vec::from_iter(all()), |it| program.declaration(it)));
         let is_defined = |function: &Func| declarations[function.0].has_body;
         let definitions = all().filter(|it| is_defined(it) && precision == Precision::Full);
         let definitions: Vec<_> = definitions.collect();

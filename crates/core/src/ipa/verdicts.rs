@@ -119,8 +119,13 @@ impl<'a> Entries<'a> {
             };
             if wants_blocks {
                 let branches = &**run.verdicts.marks.branches;
-                let same = runs.last().filter(|it| **it.verdicts.marks.branches == *branches);
-                run.partial = same.map_or_else(|| PartialBlocks::new(&body.flow, branches), |it| it.partial.clone());
+                let same = runs
+                    .last()
+                    .filter(|it| **it.verdicts.marks.branches == *branches);
+                run.partial = same.map_or_else(
+                    || PartialBlocks::new(&body.flow, branches),
+                    |it| it.partial.clone(),
+                );
                 for call in &body.interface.calls {
                     let block = Block(body.block_of(call.inst));
                     if !run.is_entered_together || run.partial.contains(block) {

@@ -307,7 +307,10 @@ impl<'a> View<'a> {
         let (body, scopes) = (self.body.body, [earlier.scope, self.scope]);
         let is_alike = |rules: &Rules| rules.within(scopes[0]) == rules.within(scopes[1]);
         let has_both = |set: &ScopeSet| set.contains(scopes[0]) == set.contains(scopes[1]);
-        let olds = earlier.rules.iter().zip(earlier.verdicts.marks.values.iter());
+        let olds = earlier
+            .rules
+            .iter()
+            .zip(earlier.verdicts.marks.values.iter());
         let mut values = self.rules.iter().zip(body.rules.iter()).zip(olds);
         values.all(|((&new, own), (&old, &was_divergent))| match new {
             Rule::NeverUniform => was_divergent,

@@ -83,7 +83,9 @@ impl<'a> Reader<'a> {
 
     /// The most threads that the function's launch bounds allow.
     fn launch_bound(self) -> Option<u32> {
-        let attributes = self.is_only_launched().then(|| self.body.function().attributes())?;
+        let attributes = self
+            .is_only_launched()
+            .then(|| self.body.function().attributes())?;
         match self.setting.subtarget.arch() {
             Arch::Nvptx => (sizes(&attributes.string("nvvm.maxntid")?)?.into_iter())
                 .try_fold(1, u32::checked_mul),

@@ -378,8 +378,17 @@ impl<F: Listing> Describer<'_, F> {
     fn chain(&mut self, steps: &[Step]) -> (Vec<Note>, Option<Note>) {
         let (mut notes, mut origin) = (Vec::<Note>::new(), None);
         // The outermost function so far that is not the user's.
-        let mut library = None;
+        let (mut library, mut length) = (None, 0);
         for step in steps {
+            let gap = step
+                .length
+                .saturating_sub(std::mem::replace(&mut length, step.length) + 1);
+            let omitted = notes.last().filter(|_| gap > 0).map(|last| Note {
+                kind: "omitted",
+                message: format!("{gap} steps are left out here, which `wavelens explain` shows"),
+                ..last.clone()
+            });
+            notes.extend(omitted);
             let own;
             let frames: Vec<_> = match step.point() {
                 Some(point) => self
