@@ -21,7 +21,7 @@ const GENERATED_KERNELS: u64 = 300;
 const RUNS: [(&str, &[&str]); 3] = [
     ("darktable-O2", &[SCALARIZE]),
     ("darktable-O2", &[SCALARIZE, "--group-shape=64,4"]),
-    ("hashcat", &[SCALARIZE]),
+    (corpus::HASHCAT, &[SCALARIZE]),
 ];
 
 /// For each function, the registers before and after. Empty if the pass changed nothing.
@@ -35,10 +35,6 @@ pub fn run(seed: u64, wavelens: &Wavelens) -> Result<Vec<String>> {
     );
     println!("|---|---|---:|---:|---:|---:|");
     for (name, flags) in RUNS {
-        if name == "hashcat" && !corpus::root()?.join(name).exists() {
-            println!("| {name} | left out, since it is not built | | | | |");
-            continue;
-        }
         let modules = files::find(&corpus::built(name)?, "ll")?;
         let counts = modules.par_iter().map(|it| measure(wavelens, it, flags));
         let counts = counts.collect::<Result<Vec<_>>>()?;
