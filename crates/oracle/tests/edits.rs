@@ -175,3 +175,24 @@ fn an_exit_to_a_bare_return_counts_once_something_there_is_used() {
     assert!(verdicts.is_divergent_use(user, sum) && verdicts.is_exact());
     assert_eq!(verdicts.num_analyses(), 1);
 }
+
+#[test]
+fn a_further_exit_to_a_bare_return_takes_no_look_at_the_whole_loop() {
+    for precision in PRECISIONS {
+        let (mut it, end) = (Loop::new(true), Block::new(2));
+        it.function.erase(it.user);
+        let middle = it.function.split_block(it.body, 2);
+        let mut last = middle;
+        for _ in 0..200 {
+            last = it.function.split_block(last, 0);
+        }
+        let mut verdicts = Verdicts::new(&it.function, precision);
+        it.function.edits.clear();
+
+        it.function.add_edge((middle, 1), end, &[]);
+        (it.function).set_operands(it.function.terminator(middle), &[it.id]);
+        it.tell(&mut verdicts);
+        assert_eq!(verdicts.check(&it.function), Ok(()));
+        assert!(verdicts.is_exact() && verdicts.num_analyses() == 1);
+    }
+}

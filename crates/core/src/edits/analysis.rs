@@ -135,6 +135,7 @@ impl Mirror {
                 within_irreducible: hierarchy.cycles[cycle].within_irreducible,
                 is_entangled: false,
                 leaving,
+                divergent_exit: None,
             };
             self.has_irreducible_cycle |= hierarchy.is_irreducible(cycle);
         }
@@ -222,6 +223,12 @@ impl Mirror {
         }
         for &(header, leaving) in &details.leaving {
             self.blocks[header].headed.leaving = leaving;
+        }
+        for block in 0..self.blocks.count() {
+            if self.is_divergent_exit(block) {
+                let outermost = self.around(block).outermost;
+                self.blocks[outermost].headed.divergent_exit = Some(block);
+            }
         }
         let entangled = &verdicts.affected.entangled;
         if entangled.is_empty() {

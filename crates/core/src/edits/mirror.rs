@@ -88,6 +88,9 @@ pub(super) struct CycleData {
     pub within_irreducible: bool,
     pub is_entangled: bool,
     pub leaving: Leaving,
+    /// Of an outermost cycle, a block whose divergent branch has left it straight for a block in no
+    /// cycle. That may have changed since.
+    pub divergent_exit: Option<u32>,
 }
 
 /// Stands for the whole function, whose header is [`NONE`].
@@ -99,6 +102,7 @@ const NO_CYCLE: CycleData = CycleData {
     within_irreducible: false,
     is_entangled: false,
     leaving: Leaving::Together,
+    divergent_exit: None,
 };
 
 bitflags::bitflags! {

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::mirror::Mirror;
 use super::update::{NotLocal, Result, Update, require};
 use crate::engine::Leaving;
-use crate::graph::{Cfg, ControlFlow};
+use crate::graph::{Cfg, ControlFlow, ROOT};
 use crate::support::{Lists, NONE, Table};
 use crate::{Block, Function, Graph, InstKind};
 
@@ -31,6 +31,15 @@ pub(super) struct Region {
     pub bare_ends: Vec<u32>,
     /// Its blocks are numbered by their places, and one more stands for all dead ones outside.
     pub flow: ControlFlow,
+}
+
+impl Region {
+    /// Whether an edge leads from one of its own cycles to a bare end.
+    fn has_bare_exit_from_cycle(&self) -> bool {
+        let places = (self.bare_ends.iter()).filter_map(|it| self.blocks.binary_search(it).ok());
+        let mut sources = places.flat_map(|it| &self.flow.cfg.predecessors[it as u32]);
+        sources.any(|&it| self.flow.hierarchy().cycle_of(it) != ROOT)
+    }
 }
 
 /// What a run of the engine is wanted for.
@@ -108,7 +117,7 @@ impl<F: Function> Update<'_, F> {
             return Ok(None);
         };
         let outermost = self.mirror.around(head).outermost;
-        if outermost != NONE && !bare_ends.is_empty() {
+        if function.is_full() && outermost != NONE && !bare_ends.is_empty() {
             // The region cannot tell whether that exit is divergent, and a later edit may ask.
             self.mirror.blocks[outermost].headed.leaving = Leaving::SomeExits;
             self.mirror.has_unseen_exit = true;
@@ -124,13 +133,21 @@ impl<F: Function> Update<'_, F> {
         }
         successors.push(std::iter::empty());
         let cfg = Cfg::from_successors(successors, place(Block(head)));
-        Ok(Some(Region {
+        let region = Region {
             head,
             tail,
             blocks,
             bare_ends,
             flow: ControlFlow::of_cfg(cfg, Vec::new()),
-        }))
+        };
+        // In the region alone, LLVM's rules would take an inner cycle for the outermost.
+        if !function.is_full() && outermost != NONE && region.has_bare_exit_from_cycle() {
+            return self.find_region(Request {
+                max_depth: 0,
+                ..request
+            });
+        }
+        Ok(Some(region))
     }
 
     /// Finds which blocks are live and which cycles they lie in, now that the `changed` ones have
@@ -226,6 +243,16 @@ impl<F: Function> Update<'_, F> {
 }
 
 impl Mirror {
+    /// Whether a divergent branch in `block` leads from a cycle straight to a block in none.
+    pub fn is_divergent_exit(&self, block: u32) -> bool {
+        let data = &self.blocks[block];
+        let is_outside = |&it: &u32| self.blocks[it].cycle == NONE;
+        data.cycle != NONE
+            && data.parts_threads
+            && data.num_old_edges == 0
+            && data.successors.iter().any(is_outside)
+    }
+
     /// Marks `blocks`, each with its place among them. Returns the stamp.
     pub fn mark_places(&mut self, blocks: &[u32]) -> u32 {
         let stamp = self.new_stamp();
@@ -325,7 +352,8 @@ impl<'a> Search<'a> {
         if !fits || cycle.within_irreducible || cycle.depth > self.max_depth {
             return false;
         }
-        let is_ignored = |block: &u32| self.is_full && self.bare_ends.contains(block);
+        let may_end = self.is_full || self.llvm_ignores_bare_ends(level);
+        let is_ignored = |block: &u32| may_end && self.bare_ends.contains(block);
         let mut live =
             (self.blocks.iter()).filter(|&it| mirror.blocks[*it].is_live && !is_ignored(it));
         let has_exit = level != NONE && live.any(|&it| !mirror.contains(level, it));
@@ -333,6 +361,22 @@ impl<'a> Search<'a> {
             self.max_depth = cycle.depth - 1;
         }
         !has_exit
+    }
+
+    /// LLVM's rules make one thing of an exit to a bare end: they may mark all uses outside the
+    /// outermost cycle. That is nothing new if an exit outside the region has the same effect.
+    fn llvm_ignores_bare_ends(&self, level: u32) -> bool {
+        let mirror = &*self.mirror;
+        let outermost = mirror.cycle(level).outermost;
+        let is_other_exit = |block: u32| {
+            !self.has(block)
+                && mirror.is_divergent_exit(block)
+                && mirror.around(block).outermost == outermost
+        };
+        let cycle = mirror.cycle(outermost);
+        cycle.leaving == Leaving::AllUses
+            && cycle.divergent_exit.is_some_and(is_other_exit)
+            && !mirror.has_irreducible_cycle
     }
 
     fn add(&mut self, block: u32) {
