@@ -102,9 +102,9 @@ Error Uniformity::addNumbers(const Function &F, const WavelensVerdicts *Verdicts
   for (const Argument &A : F.args())
     Numbers->insert({&A, {Verdicts, NumValues++}});
   for (const BasicBlock &BB : F) {
-    Numbers->insert({&BB, {Verdicts, NumBlocks++}});
     for (const Instruction &I : BB)
       Numbers->insert({&I, {Verdicts, NumValues++, NumInsts++}});
+    Numbers->insert({&BB, {Verdicts, NumBlocks++, NumInsts - 1}});
   }
   if (NumInsts != wavelens_num_insts(Verdicts) || NumBlocks != wavelens_num_blocks(Verdicts))
     return createStringError("a function's text has another number of instructions");
@@ -123,8 +123,8 @@ bool Uniformity::isDivergentUse(const Use &U) const {
 }
 
 bool Uniformity::hasDivergentTerminator(const BasicBlock &BB) const {
-  Number Own = numberOf(&BB);
-  bool HasItsTerminator = numberOf(BB.getTerminator()).Verdicts == Own.Verdicts;
+  Number Own = numberOf(&BB), Terminator = numberOf(BB.getTerminator());
+  bool HasItsTerminator = Terminator.Verdicts == Own.Verdicts && Terminator.Inst == Own.Inst;
   return !HasItsTerminator || wavelens_is_divergent_branch(Own.Verdicts, Own.Index);
 }
 

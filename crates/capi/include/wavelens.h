@@ -67,7 +67,8 @@ enum WavelensAction
   WAVELENS_ACTION_READ_FIRST_LANE,
   // Give the parameter `value` the attribute `inreg`, in the function and in each call of it.
   // Right before each call, pass its argument through `llvm.amdgcn.readfirstlane` unless that is a
-  // constant. LLVM 22 cannot compile the call otherwise.
+  // constant. LLVM 22 cannot compile the call otherwise. Put `call void @llvm.sideeffect() convergent`
+  // into the function's entry block, once, so that LLVM leaves the function `convergent`.
   WAVELENS_ACTION_MAKE_INREG,
   // Give the function the attribute `convergent`.
   WAVELENS_ACTION_MAKE_CONVERGENT,
@@ -613,7 +614,7 @@ bool wavelens_is_divergent(const struct WavelensVerdicts *verdicts, uint32_t val
 
 // Whether they can disagree on `value`, an operand of the instruction `user`, where that reads it.
 // A value that is uniform in a loop can be divergent at a use after it. True for a number out of
-// range.
+// range, and for a value from a loop that `user` does not read.
 bool wavelens_is_divergent_use(const struct WavelensVerdicts *verdicts,
                                uint32_t user,
                                uint32_t value);

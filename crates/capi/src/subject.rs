@@ -28,8 +28,10 @@ pub(crate) struct Table {
     pub num_insts: usize,
     pub divergent_values: Vec<bool>,
     pub divergent_branches: Vec<bool>,
-    /// Sorted.
-    pub temporal_uses: Vec<(Inst, Value)>,
+    /// For each value, whether it may be uniform at some uses only.
+    pub depends_on_use: Vec<bool>,
+    /// The uniform uses of those values, sorted.
+    pub uniform_uses: Vec<(Inst, Value)>,
 }
 
 /// The widest scopes, and the strides.
@@ -77,16 +79,27 @@ pub(crate) fn cached<T>(
 
 impl Table {
     pub fn new(function: &impl Listing, verdicts: &Uniformity<'_>) -> Self {
-        let uses = verdicts.temporal_uses().map(|it| (it.user, it.value));
-        let mut temporal_uses: Vec<_> = uses.collect();
-        temporal_uses.sort_unstable();
+        let mut depends_on_use = vec![false; function.num_values()];
+        let in_cycles = blocks(function).filter(|&it| verdicts.cycles().innermost(it).is_some());
+        let outputs =
+            (in_cycles.flat_map(|it| function.insts(it))).flat_map(|it| function.outputs(it));
+        (outputs.chain(verdicts.temporal_uses().map(|it| it.value)))
+            .for_each(|it| depends_on_use[it.index()] = true);
+        let insts = blocks(function).flat_map(|it| function.insts(it));
+        let uses = insts.flat_map(|user| function.operands(user).map(move |it| (user, it)));
+        let mut uniform_uses =
+            Vec::from_iter(uses.filter(|it| {
+                depends_on_use[it.1.index()] && !verdicts.is_divergent_use(it.0, it.1)
+            }));
+        uniform_uses.sort_unstable();
         let branches = blocks(function).map(|it| verdicts.is_divergent_branch(it));
         Self {
             name: c_string(&function.name()),
             num_insts: function.num_insts(),
             divergent_values: Vec::from_iter(values(function).map(|it| verdicts.is_divergent(it))),
             divergent_branches: branches.collect(),
-            temporal_uses,
+            depends_on_use,
+            uniform_uses,
         }
     }
 }

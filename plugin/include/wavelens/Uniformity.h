@@ -43,7 +43,8 @@ struct Step {
 };
 
 /// The verdicts within a subgroup on the IR as it was analysed. An argument, an instruction or a
-/// block that was not there then is divergent, even at the address of one that has been erased.
+/// block that was not there then is divergent, even at the address of one that has been erased. So
+/// is a new use of a value from a loop, and the branch of a block that has got another terminator.
 class Uniformity {
 public:
   /// Knows nothing, so that only constants are uniform.
@@ -82,7 +83,7 @@ private:
   struct Number {
     const WavelensVerdicts *Verdicts = nullptr;
     uint32_t Index = WAVELENS_NONE;
-    /// For an instruction, its number as one.
+    /// For an instruction, its number as one. For a block, that of its terminator.
     uint32_t Inst = WAVELENS_NONE;
   };
 

@@ -126,7 +126,7 @@ pub extern "C" fn wavelens_is_divergent(verdicts: Option<&WavelensVerdicts>, val
 
 /// Whether they can disagree on `value`, an operand of the instruction `user`, where that reads it.
 /// A value that is uniform in a loop can be divergent at a use after it. True for a number out of
-/// range.
+/// range, and for a value from a loop that `user` does not read.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavelens_is_divergent_use(
     verdicts: Option<&WavelensVerdicts>,
@@ -135,7 +135,8 @@ pub extern "C" fn wavelens_is_divergent_use(
 ) -> bool {
     let is_temporal = |it: &WavelensVerdicts| {
         let used = (Inst::new(user as usize), Value::new(value as usize));
-        (it.subject.table().temporal_uses.binary_search(&used)).is_ok()
+        let table = it.subject.table();
+        table.depends_on_use[used.1.index()] && table.uniform_uses.binary_search(&used).is_err()
     };
     wavelens_is_divergent(verdicts, value)
         || user >= wavelens_num_insts(verdicts)

@@ -66,6 +66,8 @@ fn a_value_that_leaves_a_loop_is_divergent_at_its_use() {
     let verdicts = verdicts(&it);
     let uses = [4, 6].map(|user| wavelens_is_divergent_use(Some(&verdicts), user, next));
     assert_eq!(uses, [false, true]);
+    // That instruction does not read this value, though it might after an edit.
+    assert!(wavelens_is_divergent_use(Some(&verdicts), 6, before));
     let chain = take(|out| wavelens_explain_use(Some(&verdicts), 6, next, out)).unwrap();
     let last = items(chain.steps, chain.num_steps).pop().unwrap();
     assert!(last.cause == WavelensCause::Temporal && last.is_use && last.header == 1);
