@@ -48,6 +48,16 @@ static void makeInreg(Function &F, unsigned Parameter) {
   }
 }
 
+/// Without a convergent call in \p F, LLVM would take that attribute away again, and then merge
+/// calls whose arguments are uniform only apart.
+static void keepConvergent(Function &F) {
+  Instruction *End = F.getEntryBlock().getTerminator();
+  Function *Callee = Intrinsic::getOrInsertDeclaration(F.getParent(), Intrinsic::sideeffect);
+  CallInst *Call = CallInst::Create(Callee, "", End->getIterator());
+  Call->setConvergent();
+  Call->setDebugLoc(End->getDebugLoc());
+}
+
 static void applyEdits(Module &M, ArrayRef<WavelensEdit> Edits) {
   std::vector<Function *> Definitions;
   for (Function &F : M)
@@ -73,9 +83,16 @@ static void applyEdits(Module &M, ArrayRef<WavelensEdit> Edits) {
       break;
     }
   }
-  for (const WavelensEdit &Edit : Edits)
-    if (Edit.action == WAVELENS_ACTION_MAKE_INREG)
-      makeInreg(*Definitions[Edit.function], Edit.value);
+  F = nullptr;
+  for (const WavelensEdit &Edit : Edits) {
+    if (Edit.action != WAVELENS_ACTION_MAKE_INREG)
+      continue;
+    if (F != Definitions[Edit.function]) {
+      F = Definitions[Edit.function];
+      keepConvergent(*F);
+    }
+    makeInreg(*Definitions[Edit.function], Edit.value);
+  }
 }
 
 static Expected<wavelens::Owned<WavelensPlan>> planEdits(const Module &M,

@@ -123,6 +123,47 @@ start:
   ret void
 }
 
+; With a uniform branch at %head, LLVM 22 would add the first lane's %found for all lanes.
+define amdgpu_kernel void @search(ptr addrspace(4) %ends, ptr addrspace(1) %count) !reqd_work_group_size !0 {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %wave = udiv i32 %id, 64
+  %from = getelementptr i32, ptr addrspace(4) %ends, i32 %wave
+  %n = load i32, ptr addrspace(4) %from
+  br label %head
+head:
+  %i = phi i32 [ 0, %entry ], [ %next, %body ]
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %body, label %done
+body:
+  %next = add i32 %i, 1
+  %hit = icmp eq i32 %i, %id
+  br i1 %hit, label %done, label %head
+done:
+  %found = phi i32 [ 3, %head ], [ 7, %body ]
+  %old = atomicrmw add ptr addrspace(1) %count, i32 %found monotonic
+  ret void
+}
+
+; Helper lanes may be on at the call, though they were off at the addition.
+define amdgpu_ps i32 @pixel(ptr addrspace(4) inreg %table, i32 inreg %n) {
+  %index = add i32 %n, 1
+  %entry = call amdgpu_gfx i32 @for_pixel(ptr addrspace(4) inreg %table, i32 %index)
+  ret i32 %entry
+}
+
+define internal amdgpu_gfx i32 @for_pixel(ptr addrspace(4) inreg %table, i32 noundef %index) {
+  %from = getelementptr i32, ptr addrspace(4) %table, i32 %index
+  %entry = load i32, ptr addrspace(4) %from
+  ret i32 %entry
+}
+
+; Its call says how the argument is passed.
+define internal i32 @by_reference(ptr addrspace(4) noundef %from) {
+  %entry = load i32, ptr addrspace(4) %from
+  ret i32 %entry
+}
+
 ; Other modules may call it.
 define void @exported(ptr addrspace(4) %table, ptr addrspace(1) %out, i32 noundef %index) {
   %from = getelementptr i32, ptr addrspace(4) %table, i32 %index
@@ -156,6 +197,7 @@ define internal void @call_it(ptr %callee, ptr addrspace(4) inreg %table, ptr ad
 define amdgpu_kernel void @calls(ptr addrspace(4) %table, ptr addrspace(1) %out, i32 %n) !reqd_work_group_size !0 {
 start:
   %x = call i32 @llvm.amdgcn.workitem.id.x()
+  %entry = call i32 @by_reference(ptr addrspace(4) byref(i32) %table)
   call void @exported(ptr addrspace(4) %table, ptr addrspace(1) %out, i32 %n)
   call void @pointed_at(ptr addrspace(4) %table, ptr addrspace(1) %out, i32 %n)
   call void @call_it(ptr @pointed_at, ptr addrspace(4) inreg %table, ptr addrspace(1) inreg %out, i32 inreg %n)

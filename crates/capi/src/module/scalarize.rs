@@ -20,7 +20,8 @@ pub enum WavelensAction {
     ReadFirstLane,
     /// Give the parameter `value` the attribute `inreg`, in the function and in each call of it.
     /// Right before each call, pass its argument through `llvm.amdgcn.readfirstlane` unless that is a
-    /// constant. LLVM 22 cannot compile the call otherwise.
+    /// constant. LLVM 22 cannot compile the call otherwise. Put `call void @llvm.sideeffect() convergent`
+    /// into the function's entry block, once, so that LLVM leaves the function `convergent`.
     MakeInreg,
     /// Give the function the attribute `convergent`.
     MakeConvergent,

@@ -75,7 +75,16 @@ impl<'b> Draft<'b> {
 
     /// Adds a call without arguments before the terminator of `block`. See [`Self::set_callee`].
     pub fn add_call(&mut self, block: Block, callee: &'static str) {
-        let form = Form::Around(b"call void ".into(), "()");
+        self.add_call_ending_in(block, callee, "()");
+    }
+
+    /// Like [`Self::add_call`], and gives the call the attribute `convergent`.
+    pub fn add_convergent_call(&mut self, block: Block, callee: &'static str) {
+        self.add_call_ending_in(block, callee, "() convergent");
+    }
+
+    fn add_call_ending_in(&mut self, block: Block, callee: &'static str, end: &'static str) {
+        let form = Form::Around(b"call void ".into(), end);
         let call = self.insert(self.draft_inst(form, Opcode::Call, block, None));
         self.set_callee(call, callee, "");
     }

@@ -1,12 +1,12 @@
 //! Folds the ballots and lane reads of values on which all lanes agree.
 
 use rustc_hash::FxHashMap;
-use wavelens_core::{Inst, Value};
+use wavelens_core::{Inst, Precision, Value};
 use wavelens_llvm::edit::{Draft, Revision, Source};
-use wavelens_llvm::{Arch, Instruction, Opcode, Operand, Shape};
+use wavelens_llvm::{Arch, Body, Instruction, Opcode, Operand, OperandKind, Shape};
 
 use super::definedness::{EqualInAllLanes, IdBounds};
-use super::{Llvm, calls, conclude, instructions};
+use super::{Llvm, calls, conclude, has_attribute, instructions};
 use crate::{Analyses, AnalysisId, Context, Outcome, Pass};
 
 /// `amdgpu-uniform-intrinsic-combine`. A `readlane` or `permlane64` of a uniform value is that
@@ -48,6 +48,17 @@ fn is_whole_ballot(inst: Instruction<'_>, wave_size: u32) -> bool {
         && matches!(inst.stated_type().shape(), Shape::Integer(bits) if bits >= wave_size)
 }
 
+/// Whether the back end must see for itself that something is uniform. It refuses an `inreg` argument
+/// that it takes for divergent, and can put one for inline asm into the wrong kind of register.
+fn needs_scalar_registers(body: &Body<'_>) -> bool {
+    (instructions(body).filter(|it| it.opcode().is_call())).any(|call| {
+        matches!(
+            call.operand(0).map(Operand::kind),
+            Some(OperandKind::InlineAsm(_))
+        ) || call.arguments().any(|it| has_attribute(body, it, "inreg"))
+    })
+}
+
 /// The value that `inst` compares with zero, and whether it asks for equality.
 fn test_for_zero(inst: Instruction<'_>) -> Option<(Value, bool)> {
     let is_equality = inst.has_keyword("eq");
@@ -73,6 +84,7 @@ fn combine(analyses: Analyses<'_, '_, Llvm>) -> Option<Revision> {
     if candidates.is_empty()
         || target.arch() != Arch::Amdgcn
         || body.function().attributes().has("optnone")
+        || (analyses.options().precision == Precision::Full && needs_scalar_registers(body))
     {
         return None;
     }

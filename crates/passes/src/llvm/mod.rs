@@ -18,7 +18,9 @@ pub use rewrite_undef::RewriteUndefForPhi;
 pub use unify_exits::UnifyDivergentExitNodes;
 use wavelens_core::Inst;
 use wavelens_llvm::edit::Revision;
-use wavelens_llvm::{Body, Instruction, Opcode, OperandKind, Shape, Subject, Target, Type};
+use wavelens_llvm::{
+    Body, Instruction, Opcode, Operand, OperandKind, Shape, Subject, Target, Type,
+};
 
 use crate::{Context, Ir, Outcome, Pass, Unit};
 
@@ -128,6 +130,20 @@ fn calls(inst: Instruction<'_>, test: impl Fn(&[u8]) -> bool) -> bool {
             Some(OperandKind::UndeclaredIntrinsic(name)) => test(&name),
             _ => false,
         }
+}
+
+/// Whether `word` stands between the starts of two pieces of the text of `body`.
+fn has_word_between(body: &Body<'_>, ends: [&[u8]; 2], word: &str) -> bool {
+    let text = body.function().module().text();
+    let [start, end] = ends.map(|it| it.as_ptr().addr().wrapping_sub(text.as_ptr().addr()));
+    let between = text.get(start..end).unwrap_or_default();
+    let mut words = between.split(|&it| it.is_ascii_whitespace() || it == b'(');
+    words.any(|it| it == word.as_bytes())
+}
+
+/// Whether a call in `body` gives its `argument` the attribute `keyword`.
+fn has_attribute(body: &Body<'_>, argument: Operand<'_>, keyword: &str) -> bool {
+    has_word_between(body, [argument.ty().text(), argument.text()], keyword)
 }
 
 /// Whether `inst` is what LLVM 18 and older write for a debug record.

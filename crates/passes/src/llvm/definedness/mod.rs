@@ -17,7 +17,7 @@ use wavelens_llvm::{Instruction, Opcode, Operand, Shape, Subject, Target};
 use self::bounds::Bounds;
 pub(super) use self::bounds::IdBounds;
 use self::joins::{Joins, forks};
-use super::{calls, instructions};
+use super::{calls, has_word_between, instructions};
 
 /// The intrinsics that leave one result in a scalar register, whatever the lanes pass.
 const SCALAR_RESULTS: [&str; 6] = [
@@ -225,9 +225,7 @@ impl<'a> Flow<'a> {
             }
             Opcode::Call if calls_one_of(&SCALAR_RESULTS) => return (Undefined::AllOrNone, false),
             _ if inst.operands().any(Operand::has_undefined_part) => Undefined::InSomeLanes,
-            Opcode::Call if calls_one_of(&TOTAL) && !inst.text().contains_str(" range(") => {
-                Undefined::Nowhere
-            }
+            Opcode::Call if calls_one_of(&TOTAL) && !has_range(inst) => Undefined::Nowhere,
             Opcode::Call if self.keeps_to_its_lane(inst) => self.by_operands(inst),
             _ if opcode.is_pure() || matches!(opcode, Opcode::Phi | Opcode::Freeze) => {
                 match self.bounds.may_make_poison(inst) {
@@ -263,12 +261,13 @@ impl<'a> Flow<'a> {
 
 /// Whether `noundef` stands between the keywords of `call` and its callee.
 fn has_noundef_result(call: Instruction<'_>, function: &Subject<'_>) -> bool {
-    let text = function.body().function().module().text();
-    let offset = |part: &[u8]| part.as_ptr().addr() - text.as_ptr().addr();
     let ends = call.keywords().next().zip(call.operand(0));
-    let between = ends.and_then(|(first, callee)| text.get(offset(first)..offset(callee.text())));
-    between.is_some_and(|it| {
-        it.split(u8::is_ascii_whitespace)
-            .any(|word| word == b"noundef")
-    })
+    ends.is_some_and(|it| has_word_between(function.body(), [it.0, it.1.text()], "noundef"))
+}
+
+/// Whether `call` makes poison of a result or an argument outside some range.
+fn has_range(call: Instruction<'_>) -> bool {
+    [" range(", "!range"]
+        .iter()
+        .any(|it| call.text().contains_str(it))
 }

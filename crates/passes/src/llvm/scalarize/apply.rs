@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use wavelens_core::{SyntaxError, Value};
+use wavelens_core::{Block, SyntaxError, Value};
 use wavelens_llvm::edit::{Draft, Revision};
 use wavelens_llvm::{Function, Module, OperandKind, Type};
 
@@ -81,6 +81,9 @@ fn revise(
             }
         }
         (plan.inreg.iter()).for_each(|&it| draft.add_parameter_attribute(it, "inreg"));
+        if !plan.inreg.is_empty() {
+            draft.add_convergent_call(Block::new(0), "@llvm.sideeffect");
+        }
         if plan.becomes_convergent {
             draft.add_function_attribute("convergent");
         }

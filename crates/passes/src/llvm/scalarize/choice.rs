@@ -82,7 +82,11 @@ pub(super) fn choose(
             rest.inspect(|&rest| free = rest).is_some()
         });
         inreg.sort_unstable();
-        view = view_with(&inreg)?;
+        let after = view_with(&inreg)?;
+        match after.may_mislead {
+            true => inreg.clear(),
+            false => view = after,
+        }
     }
 
     let can_read = |value| facts.equal.contains(value) && words_of(value).is_some();
@@ -95,6 +99,9 @@ pub(super) fn choose(
         let costs: Vec<_> = costs.collect();
         let gains = Gains::new(body, verdicts.cycles(), [&view, &after], &costs);
         reads.retain(|&it| gains.of(it).has_load_or_branch && gains.of(it).saving > 0);
+    }
+    if !reads.is_empty() && view_with(&[&inreg[..], &reads].concat())?.may_mislead {
+        reads.clear();
     }
     let site = |value: Value| match body.defining_inst(value) {
         Some(inst) => Site::Instruction(inst),

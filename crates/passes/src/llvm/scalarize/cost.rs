@@ -7,6 +7,7 @@ use bstr::ByteSlice;
 use wavelens_core::{Block, Cycles, Graph, Uniformity, Value};
 use wavelens_llvm::{Body, Instruction, Opcode, Operand, Shape, Subject, Type};
 
+use super::exits::may_mislead_llvm;
 use crate::llvm::instructions;
 
 /// For each register that `readfirstlane` fills: the instruction, and the wait for its result.
@@ -23,6 +24,8 @@ const MAX_DEPTH: usize = 3;
 pub(super) struct View {
     values: Vec<bool>,
     branches: Vec<bool>,
+    /// Whether LLVM itself may call more uniform than that, and be wrong.
+    pub may_mislead: bool,
 }
 
 impl View {
@@ -33,6 +36,7 @@ impl View {
         Self {
             values: values.collect(),
             branches: branches.collect(),
+            may_mislead: may_mislead_llvm(body, verdicts),
         }
     }
 

@@ -29,6 +29,7 @@
 mod apply;
 mod choice;
 mod cost;
+mod exits;
 mod survey;
 
 use bstr::ByteSlice;
@@ -64,6 +65,10 @@ pub struct FunctionPlan {
     ///
     /// Right before each call, such an argument goes through `llvm.amdgcn.readfirstlane` unless it
     /// is a constant. LLVM 22 cannot compile a call whose `inreg` argument it takes for divergent.
+    ///
+    /// If there are any, the entry block gets `call void @llvm.sideeffect() convergent` before its
+    /// terminator. That emits no code, and keeps LLVM from finding that the function need not be
+    /// `convergent`.
     pub inreg: Vec<usize>,
     /// Whether the function gets the attribute `convergent`, since it or a callee has edits.
     /// Otherwise a later pass could merge two calls whose arguments are uniform only apart.

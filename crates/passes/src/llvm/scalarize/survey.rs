@@ -8,10 +8,24 @@ use wavelens_core::{
 use wavelens_llvm::{Function, Module, ModuleProgram, Opcode, Rules, Subject, Target};
 
 use crate::llvm::definedness::{EqualInAllLanes, IdBounds};
-use crate::llvm::instructions;
+use crate::llvm::{has_attribute, instructions};
 
 /// Parts of the names of what turns on inactive lanes. The first lane may then be one of those.
-const WHOLE_WAVE: [&str; 4] = [".wwm", ".strict.wqm", "whole.wave", "whole_wave"];
+const WHOLE_WAVE: [&str; 4] = [".wwm", ".wqm", "whole.wave", "whole_wave"];
+
+/// Each of these says how an argument is passed, so none can go with `inreg`.
+const CONVENTIONS: [&str; 10] = [
+    "byref",
+    "byval",
+    "inalloca",
+    "inreg",
+    "nest",
+    "preallocated",
+    "sret",
+    "swiftasync",
+    "swifterror",
+    "swiftself",
+];
 
 type Shapes<'a> = &'a (dyn Fn(Function<'_>) -> Vec<GroupShape> + Sync);
 
@@ -31,6 +45,8 @@ struct Call {
     callee: Func,
     /// For each argument, whether the caller knows that it is equal in all lanes.
     is_equal: Vec<bool>,
+    /// The positions of the arguments that have one of the [`CONVENTIONS`].
+    has_convention: Vec<usize>,
 }
 
 pub(super) struct Survey {
@@ -131,7 +147,9 @@ impl Facts {
     ) -> Self {
         let (body, header) = (function.body(), function.body().function());
         let text = &header.module().text()[header.bytes()];
-        let has_whole_waves = WHOLE_WAVE.iter().any(|it| text.contains_str(it));
+        // The back end turns a pixel shader's helper lanes on and off where it sees fit.
+        let has_whole_waves = header.calling_convention() == "amdgpu_ps"
+            || WHOLE_WAVE.iter().any(|it| text.contains_str(it));
         // Such a call must follow its caller's convention, and a `ret` must follow it.
         let has_musttail =
             instructions(body).any(|it| it.opcode() == Opcode::Call && it.has_keyword("musttail"));
@@ -140,10 +158,14 @@ impl Facts {
         let is_reducible = cycles.iter().all(|it| cycles.is_reducible(it));
         let equal = EqualInAllLanes::new(function, verdicts, target, ids);
         let calls = function.calls().map(|(call, callee)| {
-            let arguments = body.instruction(call).arguments();
+            let arguments = || body.instruction(call).arguments();
+            let has_convention = arguments()
+                .enumerate()
+                .filter(|it| (CONVENTIONS.iter()).any(|word| has_attribute(body, it.1, word)));
             Call {
                 callee,
-                is_equal: Vec::from_iter(arguments.map(|it| equal.holds_at(verdicts, call, it))),
+                is_equal: Vec::from_iter(arguments().map(|it| equal.holds_at(verdicts, call, it))),
+                has_convention: has_convention.map(|it| it.0).collect(),
             }
         });
         let values = (0..body.num_values()).map(wavelens_core::Value::new);
@@ -163,23 +185,11 @@ impl Facts {
             return;
         }
         for (position, parameter) in function.parameters().enumerate() {
-            // Each of these says how the argument is passed, so none can go with `inreg`.
-            let conventions = [
-                "byref",
-                "byval",
-                "inalloca",
-                "inreg",
-                "nest",
-                "preallocated",
-                "sret",
-                "swiftasync",
-                "swifterror",
-                "swiftself",
-            ];
             let has = |keyword: &str| parameter.attributes.has(keyword);
             let is_equal = |call: &Call| call.is_equal.get(position) == Some(&true);
             self.allows_inreg[position] = self.is_uniform[position]
-                && !conventions.into_iter().any(has)
+                && !CONVENTIONS.into_iter().any(has)
+                && !calls.iter().any(|it| it.has_convention.contains(&position))
                 && (has("noundef") || calls.iter().all(is_equal));
         }
     }
