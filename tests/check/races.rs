@@ -25,12 +25,13 @@ fn only_what_is_shown_is_proved() {
     assert_eq!(answers("fences.wgsl", &[]), ["proved", "with_finding"]);
     assert!(answers("fences.wgsl", &["--allow=data-race"]).is_empty());
     if common::has_clang() {
-        assert_eq!(answers("proved.cu", &[]), ["proved"; 16]);
+        assert_eq!(answers("proved.cu", &[]), ["proved"; 20]);
         let near = answers("boundaries.cu", &["--group-shape=128"]);
         assert!(
-            near.len() == 10 && near.iter().all(|it| !it.starts_with("proved")),
+            near.len() == 14 && near.iter().all(|it| !it.starts_with("proved")),
             "{near:?}"
         );
+        assert_eq!(answers("null.cl", &["--group-shape=128"]), ["undecided"; 2]);
         let mut matrices = answers("matrices.cu", &["--group-shape=128"]);
         matrices.sort();
         assert_eq!(matrices, ["proved", "with_finding", "with_finding"]);

@@ -79,3 +79,26 @@ __global__ void optional_input_is_the_output(float *out, int k) {
   if (k) bias = out;
   out[ID] = k ? bias[0] + 1 : 0; // bug
 }
+
+__global__ void sentinel_times_zero(float *out, unsigned stride) {
+  if (stride == ~0u) out[blockIdx.x * stride] = ID;
+}
+
+__global__ void unsigned_hash(unsigned factor) {
+  __shared__ int table[32];
+  if (factor >= 0x9e3779b9u) table[ID * factor % 32] = ID;
+}
+
+__global__ void bit_shifted_out() {
+  __shared__ int last;
+  for (unsigned k = 0, bit = 1; k < 33; k++, bit <<= 1) {
+    if (bit == 0) last = ID; // bug
+    __syncthreads();
+  }
+}
+
+__global__ void negative_power(int log) {
+  __shared__ int keys[128];
+  int stride = 1 << log >> 30;
+  if (stride < 0) keys[ID & (stride - 1)] = ID;
+}

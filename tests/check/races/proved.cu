@@ -125,3 +125,28 @@ __global__ void optional_input(const float *in, float *out, int k) {
   if (k) bias = in;
   out[ID] = k ? bias[0] : 0;
 }
+
+__global__ void radix_four(int log) {
+  extern __shared__ int keys[];
+  for (int stride = 1 << log >> 2; stride > 0; stride >>= 2) {
+    int own = ID, low = own & (stride - 1), first = 4 * (own - low) + low;
+    keys[first] = keys[first + 3 * stride];
+    __syncthreads();
+  }
+}
+
+__global__ void first_rank_in_any_shape(int *out) {
+  if ((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + ID == 0) *out = clock();
+}
+
+__global__ void __launch_bounds__(64) permuted_bits(int *out) {
+  out[(ID & 15) << 2 | (ID & 48) >> 4] = ID;
+}
+
+__global__ void a_neighbour_bounds_the_id(int *out) {
+  __shared__ int cells[129];
+  if (ID == 0) cells[128] = 0;
+  cells[ID] = ID;
+  __syncthreads();
+  out[ID] = cells[ID + 1];
+}

@@ -83,6 +83,7 @@ impl Bases {
 
 fn find(slice: &Slice<'_>, site: &Site, stores_pointers: bool) -> Option<Vec<(Id, Base)>> {
     let (mut pending, mut seen, mut bases) = (vec![site.address], FxHashSet::default(), Vec::new());
+    let mut has_null = false;
     while let Some(id) = pending.pop() {
         if !seen.insert(id) {
             continue;
@@ -102,7 +103,7 @@ fn find(slice: &Slice<'_>, site: &Site, stores_pointers: bool) -> Option<Vec<(Id
             Operation::Slot | Operation::Undefined => {}
             _ if regions == Some(Regions::NONE) => {}
             // No access goes through null. In shared memory, 0 is an address like any other.
-            Operation::Constant(0) if site.regions == Some(Regions::GLOBAL) => {}
+            Operation::Constant(0) if site.regions == Some(Regions::GLOBAL) => has_null = true,
             Operation::Variable(_) | Operation::Argument | Operation::Load(_, Memory::Passed) => {
                 bases.push((id, key(slice, id)))
             }
@@ -121,7 +122,8 @@ fn find(slice: &Slice<'_>, site: &Site, stores_pointers: bool) -> Option<Vec<(Id
             _ => return None,
         }
     }
-    Some(bases)
+    // An offset from nothing but null is an address of its own, as compilers write a cast from an integer.
+    (!has_null || !bases.is_empty()).then_some(bases)
 }
 
 fn is_passed(slice: &Slice<'_>, id: Id) -> bool {

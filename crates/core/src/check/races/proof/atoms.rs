@@ -34,6 +34,7 @@ pub(super) struct AtomData {
     pub equals: Option<Polynomial>,
     /// What it is a quotient by, unless that is a constant.
     pub divisor: Option<Polynomial>,
+    pub is_remainder: bool,
     /// What else defines it. That can be met whatever the other atoms are.
     pub facts: Formula,
 }
@@ -50,6 +51,7 @@ impl AtomData {
             cycles: cycles.into_iter().collect(),
             equals: None,
             divisor: None,
+            is_remainder: false,
             facts: Formula::TRUE,
         }
     }
@@ -106,6 +108,10 @@ impl Atoms {
         &mut self.list[atom.atoms().next().expect("it is an atom") as usize]
     }
 
+    pub fn is_local_id(&self, atom: Atom) -> bool {
+        (0..3).any(|axis| self.numbers.get(&Key::Local(axis)) == Some(&atom))
+    }
+
     pub fn range_of_term(&self, term: Term) -> Interval {
         term.atoms()
             .fold(Interval::of(term.coefficient), |all, it| {
@@ -149,7 +155,10 @@ impl Atoms {
         let whole =
             Polynomial::sum(whole.chain([Term::new(dividend.constant.div_euclid(divisor), [])]))?;
         let rest = dividend.plus(-divisor, &whole)?;
-        let (range, remainders) = (self.range(&rest), Interval::new(0, i128::from(divisor) - 1));
+        let (range, remainders) = (
+            self.least_range(&rest),
+            Interval::new(0, i128::from(divisor) - 1),
+        );
         if range.is_within(remainders) {
             return Some([whole, rest]);
         }
@@ -163,6 +172,7 @@ impl Atoms {
         };
         let quotient = self.function(("quotient", divisor as u64), &[&rest], quotients);
         let remainder = self.function(("remainder", divisor as u64), &[&rest], remainders);
+        self.data(&remainder).is_remainder = true;
         self.data(&remainder).equals = rest.plus(-divisor, &quotient);
         self.data(&quotient).facts = Formula::equal(&rest, &remainder.plus(divisor, &quotient)?);
         Some([whole.plus(1, &quotient)?, remainder])
@@ -171,6 +181,17 @@ impl Atoms {
     /// The same for any `divisor`, with the quotient rounded towards 0.
     pub fn divide_towards_zero(
         &mut self,
+        dividend: &Polynomial,
+        divisor: &Polynomial,
+    ) -> Option<[Polynomial; 2]> {
+        self.divide_as(0, dividend, divisor)
+    }
+
+    /// The same with atoms of their own for each `kind`. Of a divisor that is not positive, all that is said is
+    /// that the remainder differs from the dividend by a multiple of it, and lies between 0 and a dividend that is not negative.
+    pub fn divide_as(
+        &mut self,
+        kind: u64,
         dividend: &Polynomial,
         divisor: &Polynomial,
     ) -> Option<[Polynomial; 2]> {
@@ -187,11 +208,15 @@ impl Atoms {
         };
         let operands = [dividend, divisor];
         let quotient = self.function(
-            ("truncated quotient", 0),
+            ("truncated quotient", kind),
             &operands,
             sign(range.low >= 0 && divisors.low >= 0),
         );
-        let remainder = self.function(("truncated remainder", 0), &operands, sign(range.low >= 0));
+        let remainder = self.function(
+            ("truncated remainder", kind),
+            &operands,
+            sign(range.low >= 0),
+        );
         let left = dividend.plus(-1, &quotient.times(divisor)?)?;
         let (at_least, at_most) = (Formula::is_at_least, Formula::is_at_most);
         let is_positive = [
@@ -219,6 +244,7 @@ impl Atoms {
             Formula::equal(&remainder, &left),
             Formula::any(cases.into_iter().flatten()),
         ]);
+        self.data(&remainder).is_remainder = true;
         self.data(&remainder).equals = Some(left);
         self.data(&quotient).facts = facts;
         self.data(&quotient).divisor = Some(divisor.clone()).filter(|it| !it.terms.is_empty());

@@ -3,11 +3,12 @@
 //! An atom stands for the latest result in one thread. It dominates all that has it in its polynomial, so it
 //! has not changed since.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::atoms::{AtomData, Atoms, Key};
 use super::formula::{Formula, Polynomial};
-use super::powers::powers;
+use super::induction::tested_for_zero;
+use super::powers::{powers, signed_powers};
 use super::signs::naturals;
 use crate::body::Op;
 use crate::check::races::kernel::Kernel;
@@ -30,6 +31,8 @@ pub(super) struct Forms<'a> {
     list: Vec<Option<Polynomial>>,
     pub is_natural: Vec<bool>,
     pub is_power: Vec<bool>,
+    pub is_signed_power: Vec<bool>,
+    pub tested_for_zero: FxHashSet<Id>,
     /// The parameters that are declared unsigned.
     pub unsigned: Vec<Atom>,
     /// The phis, selects and comparisons, each with its cases once those have been asked for.
@@ -42,11 +45,14 @@ pub(super) struct Forms<'a> {
 impl<'a> Forms<'a> {
     pub fn new(kernel: &'a Kernel<'a>) -> Self {
         let is_natural = naturals(kernel);
+        let is_power = powers(kernel, &is_natural);
         let mut this = Self {
             kernel,
             atoms: Atoms::default(),
             list: vec![None; kernel.definitions.len()],
-            is_power: powers(kernel, &is_natural),
+            is_signed_power: signed_powers(kernel, &is_power),
+            is_power,
+            tested_for_zero: tested_for_zero(kernel),
             is_natural,
             unsigned: Vec::new(),
             choices: FxHashMap::default(),

@@ -1,11 +1,28 @@
 //! Induction variables.
 
+use rustc_hash::FxHashSet;
+
 use super::atoms::{AtomData, Key};
 use super::forms::{Forms, MAX_COEFFICIENT};
 use super::formula::{Formula, Polynomial};
+use crate::check::races::kernel::Kernel;
 use crate::domains::polynomial::Interval;
 use crate::slice::{Id, Operation};
 use crate::{Block, Cycle, Operator};
+
+/// The definitions that are tested for being 0.
+pub(super) fn tested_for_zero(kernel: &Kernel<'_>) -> FxHashSet<Id> {
+    let tested = kernel
+        .definitions
+        .iter()
+        .filter_map(|it| match it.operation {
+            Operation::Arithmetic(Operator::Equal { .. }, _, [a, b, _]) => [(a, b), (b, a)]
+                .into_iter()
+                .find(|it| kernel.constant(it.1) == Some(0)),
+            _ => None,
+        });
+    tested.map(|it| kernel.source(it.0)).collect()
+}
 
 impl Forms<'_> {
     pub fn counter(&mut self, cycle: Cycle) -> Polynomial {
@@ -66,7 +83,10 @@ impl Forms<'_> {
         };
         let (start, step) = (only(false)?, only(true)?.plus(-1, &own)?);
         let is_multiple = matches!(step.terms[..], [only] if only.coefficient > 0 && step == Polynomial::default().plus(only.coefficient, &own)?);
-        if is_multiple && self.is_natural[phi] && start.terms.is_empty() {
+        // A bit that is tested for being 0 is meant to be shifted out.
+        let mut values = entries.iter().map(|it| kernel.source(it.0)).chain([phi]);
+        let may_vanish = values.any(|it| self.tested_for_zero.contains(&it));
+        if is_multiple && !may_vanish && self.is_natural[phi] && start.terms.is_empty() {
             self.growing
                 .insert(own.atoms().next()?, (cycle, start.constant));
         }

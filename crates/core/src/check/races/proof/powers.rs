@@ -38,6 +38,23 @@ pub(super) fn powers(kernel: &Kernel<'_>, is_natural: &[bool]) -> Vec<bool> {
     })
 }
 
+/// For each definition, whether it is 0, a power of two or the negative of one, if it is read with its sign.
+pub(super) fn signed_powers(kernel: &Kernel<'_>, is_power: &[bool]) -> Vec<bool> {
+    kernel.greatest_fixed_point(|id, holds| {
+        is_power[id]
+            || match *kernel.operation(id) {
+                Operation::Move(operand) => holds[operand],
+                Operation::Phi(ref entries) => entries.iter().all(|it| holds[it.0]),
+                Operation::Arithmetic(
+                    Operator::ShiftLeft | Operator::ShiftRight { signed: true },
+                    _,
+                    [a, ..],
+                ) => holds[a],
+                _ => false,
+            }
+    })
+}
+
 impl Forms<'_> {
     /// `value & mask`, if `mask` is a power of two, or one less.
     pub fn and_with_power(&mut self, value: Id, mask: Id, width: u32) -> Option<Polynomial> {
@@ -54,7 +71,14 @@ impl Forms<'_> {
             }
             _ => (mask, false),
         };
-        (self.is_power[power] && !self.of(power).terms.is_empty()).then_some(())?;
+        (!self.of(power).terms.is_empty()).then_some(())?;
+        // One less than the negative of a power clears one bit, which also takes away a multiple of that.
+        if !self.is_power[power] && self.is_signed_power[power] && is_below {
+            let value = self.number(value, width, false)?;
+            let power = self.number(power, width, true)?;
+            return self.atoms.divide_as(1, &value, &power).map(|[_, it]| it);
+        }
+        self.is_power[power].then_some(())?;
         let (value, power) = (
             self.number(value, width, false)?,
             self.number(power, width, false)?,

@@ -9,11 +9,14 @@ use super::formula::{Formula, Polynomial, renamed};
 use super::intervals::{Intervals, Timing};
 use super::products;
 use crate::domains::polynomial::{Atom, Interval, Term};
+use crate::slice::Step;
 use crate::support::NONE;
 use crate::{BuiltIn, Scope};
 
 /// How many atoms of one thread a question has the facts of.
 const MAX_ATOMS: usize = 64;
+/// How many other accesses of a block are asked about the ids.
+const MAX_NEIGHBOURS: usize = 4;
 
 /// Which two threads a question is about.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -35,7 +38,7 @@ struct Side {
     stored: Option<Polynomial>,
     /// Its ids along the axes, and last its subgroup if that matters.
     ids: Vec<Polynomial>,
-    /// Its place in the workgroup, if that is a sum of products which the address has too.
+    /// Its place in the workgroup, if that is a sum of products which the address or the path has too.
     index: Option<Polynomial>,
     counter: Option<Polynomial>,
     facts: Formula,
@@ -111,35 +114,67 @@ impl<'a> Questions<'a> {
         start.plus(extent.unit.into(), &row.times(&stride)?)
     }
 
-    /// The terms of `sum`, and of what its atoms are equal to.
-    fn terms_behind(&self, sum: &Polynomial) -> Vec<Term> {
+    /// The terms of `sum`, and of what those of its atoms are equal to that it `follows`.
+    fn terms_behind(&self, sum: &Polynomial, follows: impl Fn(&AtomData) -> bool) -> Vec<Term> {
         let (mut terms, mut next) = (sum.terms.clone(), 0);
         while let Some(term) = terms.get(next).filter(|_| next < MAX_ATOMS) {
-            let equal = term
+            let data = term
                 .only_atom()
-                .and_then(|it| self.forms.atoms.list[it as usize].equals.as_ref());
+                .map(|it| &self.forms.atoms.list[it as usize]);
+            let equal = data
+                .filter(|it| follows(it))
+                .and_then(|it| it.equals.as_ref());
             terms.extend(equal.iter().flat_map(|it| &it.terms));
             next += 1;
         }
         terms
     }
 
-    /// That the strides among `terms` which are declared unsigned are not negative. Their top bit could be set
-    /// only if the product overflowed for any factor above 1.
-    fn unsigned_strides(&self, terms: &[Term]) -> Formula {
+    /// That the products in `address` of parameters that are declared unsigned do not reach the top bit. So neither
+    /// does such a stride, unless another factor is 0. A remainder may be that of a hash, which is meant to overflow.
+    fn unsigned_strides(&self, address: &Polynomial) -> Formula {
         let (atoms, mut facts) = (&self.forms.atoms, Vec::new());
         let is_unsigned = |atom: &Atom| self.forms.unsigned.contains(atom);
-        for term in terms {
-            let is_natural = |it: Atom| is_unsigned(&it) || atoms.list[it as usize].range.low >= 0;
-            let is_product =
-                term.atoms().any(|it| is_unsigned(&it)) && term.atoms().any(|it| !is_unsigned(&it));
-            if is_product && term.atoms().all(is_natural) {
-                let strides = term.atoms().filter(is_unsigned).map(Polynomial::atom);
-                let all = strides.chain(Polynomial::sum([Term::new(1, term.atoms())]));
-                facts.extend(all.map(|it| Formula::is_at_least(&it, 0)));
+        let product = |term: Option<Term>| Polynomial::sum([term]);
+        for term in self.terms_behind(address, |it| !it.is_remainder) {
+            let (strides, others): (Vec<_>, Vec<_>) = term.atoms().partition(is_unsigned);
+            let is_natural = |&it: &Atom| atoms.list[it as usize].range.low >= 0;
+            if strides.is_empty() || others.is_empty() || !others.iter().all(is_natural) {
+                continue;
             }
+            let strides = Vec::from_iter(strides.into_iter().map(Polynomial::atom));
+            let are_small = Formula::all(strides.iter().map(|it| Formula::is_at_least(it, 0)));
+            let factors = others
+                .into_iter()
+                .map(Polynomial::atom)
+                .chain(strides.iter().cloned());
+            let zeros = factors.map(|it| Formula::equal(&it, &Polynomial::default()));
+            facts
+                .extend(product(Term::new(1, term.atoms())).map(|it| Formula::is_at_least(&it, 0)));
+            facts.push(Formula::any([are_small].into_iter().chain(zeros)));
         }
         Formula::all(facts)
+    }
+
+    /// That the accesses in the block of `site` stay in their arrays. Of the others, only subscripts count that
+    /// are the same throughout a thread's life.
+    fn subscripts(&mut self, site: usize, block: u32) -> Formula {
+        let (kernel, mut parts) = (self.forms.kernel, Vec::new());
+        let steps = kernel.blocks[block as usize].steps.iter();
+        let sites = steps.filter_map(|step| match *step {
+            Step::Access(other) if other != site => Some(other),
+            _ => None,
+        });
+        for other in sites.take(MAX_NEIGHBOURS) {
+            let fact = self.forms.subscripts(kernel.sites[other].address);
+            let mut is_lasting = true;
+            fact.for_each_term(&mut |it| {
+                is_lasting &= it.atoms().all(|it| self.forms.atoms.is_local_id(it))
+            });
+            parts.extend(is_lasting.then_some(fact));
+        }
+        parts.push(self.forms.subscripts(kernel.sites[site].address));
+        Formula::all(parts)
     }
 
     fn side(
@@ -155,13 +190,14 @@ impl<'a> Questions<'a> {
             &kernel.body.layout,
         );
         let address = self.address(site)?;
-        let terms = self.terms_behind(&address);
-        let mut path = vec![self.path(block), self.unsigned_strides(&terms)];
-        let forms = &mut self.forms;
+        let mut terms = self.terms_behind(&address, |_| true);
+        let mut path = vec![self.path(block), self.unsigned_strides(&address)];
+        path[0].for_each_term(&mut |it| terms.push(it));
         // Of a workgroup whose shape is not known, all that can be said is that it fits its arrays.
         if (0..3).any(|it| layout.size(it).is_none()) {
-            path.push(forms.subscripts(kernel.sites[site].address));
+            path.push(self.subscripts(site, block));
         }
+        let forms = &mut self.forms;
         let ids = (0..3)
             .map(BuiltIn::LocalId)
             .chain((threads != Threads::Any).then_some(BuiltIn::SubgroupId));

@@ -1,5 +1,8 @@
 //! Shows that a formula has no solution in the integers: by cases, and in each by Fourier-Motzkin elimination
 //! with the rounding of Pugh's Omega test. Each product of atoms counts as an unknown of its own.
+//!
+//! Each row knows the cases that it rests on. A contradiction that does not rest on a case holds for the other
+//! cases of that disjunction too, so those are skipped (backjumping).
 
 use std::collections::BTreeMap;
 
@@ -9,7 +12,7 @@ use super::formula::{Formula, Polynomial};
 use crate::domains::polynomial::Term;
 
 /// How many disjunctions deep the search goes.
-const MAX_DEPTH: usize = 14;
+const MAX_DEPTH: u32 = 24;
 /// An elimination that would make more rows only drops those that it has.
 const MAX_PRODUCTS: usize = 64;
 /// A row with a larger number is dropped, so that no product overflows.
@@ -18,10 +21,14 @@ const MAX_NUMBER: i128 = 1 << 62;
 /// A sum of unknowns in ascending order, each with a coefficient that is not 0.
 type Terms = Vec<(u32, i128)>;
 
+/// A bit for each depth of the search, which stands for the case that is chosen there.
+type Cases = u32;
+
 #[derive(Clone)]
 struct Row {
     terms: Terms,
     constant: i128,
+    cases: Cases,
 }
 
 impl Row {
@@ -48,7 +55,12 @@ impl Row {
             .map(|it| it.1)
             .chain([constant])
             .all(|it| it.abs() <= MAX_NUMBER);
-        is_small.then_some(Self { terms, constant })
+        let cases = self.cases | other.cases;
+        is_small.then_some(Self {
+            terms,
+            constant,
+            cases,
+        })
     }
 
     /// Divides by the coefficients' common divisor, and rounds down. Says whether that was exact.
@@ -66,14 +78,16 @@ impl Row {
     }
 }
 
-/// The rows have no solution.
-struct Contradiction;
+/// The rows that rest on these cases have no solution.
+struct Contradiction(Cases);
+
+type Bound = Option<(i128, Cases)>;
 
 #[derive(Clone, Default)]
 struct System {
     equations: Vec<Row>,
     /// For each sum whose first coefficient is positive, the least and the most that it can be.
-    bounds: BTreeMap<Terms, (Option<i128>, Option<i128>)>,
+    bounds: BTreeMap<Terms, (Bound, Bound)>,
 }
 
 impl System {
@@ -82,7 +96,7 @@ impl System {
         row.reduce();
         let Some(&(_, first)) = row.terms.first() else {
             return if row.constant < 0 {
-                Err(Contradiction)
+                Err(Contradiction(row.cases))
             } else {
                 Ok(())
             };
@@ -90,12 +104,17 @@ impl System {
         row.terms.iter_mut().for_each(|it| it.1 *= first.signum());
         let (low, high) = self.bounds.entry(row.terms).or_default();
         match first > 0 {
-            true => *low = (*low).max(Some(-row.constant)),
-            false => *high = Some(high.map_or(row.constant, |it| it.min(row.constant))),
+            true if low.is_none_or(|it| it.0 < -row.constant) => {
+                *low = Some((-row.constant, row.cases))
+            }
+            false if high.is_none_or(|it| it.0 > row.constant) => {
+                *high = Some((row.constant, row.cases))
+            }
+            _ => {}
         }
         low.zip(*high)
-            .filter(|it| it.0 > it.1)
-            .map_or(Ok(()), |_| Err(Contradiction))
+            .filter(|(low, high)| low.0 > high.0)
+            .map_or(Ok(()), |(low, high)| Err(Contradiction(low.1 | high.1)))
     }
 
     /// Takes out the inequalities that have `unknown`.
@@ -103,7 +122,8 @@ impl System {
         let mut rows = Vec::new();
         self.bounds.retain(|terms, &mut (low, high)| {
             let has_it = terms.iter().any(|it| it.0 == unknown);
-            let row = |sign: i128, bound: i128| Row {
+            let row = |sign: i128, (bound, cases): (i128, Cases)| Row {
+                cases,
                 terms: terms.iter().map(|it| (it.0, sign * it.1)).collect(),
                 constant: -sign * bound,
             };
@@ -120,7 +140,10 @@ impl System {
 
     /// Adds `step`, times the coefficient of `unknown`, to each row.
     fn substitute(&mut self, unknown: u32, step: &Row) -> Result<(), Contradiction> {
-        let moved = |row: &Row| row.combined(1, step, row.coefficient(unknown));
+        let moved = |row: &Row| match row.coefficient(unknown) {
+            0 => Some(row.clone()),
+            factor => row.combined(1, step, factor),
+        };
         self.equations = self.equations.iter().filter_map(moved).collect();
         self.take(unknown)
             .iter()
@@ -129,7 +152,7 @@ impl System {
     }
 
     fn solve_equation(&mut self, mut row: Row) -> Result<(), Contradiction> {
-        row.reduce().then_some(()).ok_or(Contradiction)?;
+        row.reduce().then_some(()).ok_or(Contradiction(row.cases))?;
         let Some(&(unknown, least)) = row.terms.iter().rev().min_by_key(|it| it.1.abs()) else {
             return Ok(());
         };
@@ -138,11 +161,13 @@ impl System {
             1 => Row {
                 terms: row.terms.iter().map(|it| (it.0, -it.1 * least)).collect(),
                 constant: -row.constant * least,
+                cases: row.cases,
             },
             // A step of Euclid's algorithm, as a change of unknowns that keeps the solutions.
             _ => Row {
                 terms: others.map(|it| (it.0, -it.1.div_euclid(least))).collect(),
                 constant: 0,
+                cases: 0,
             },
         };
         self.equations.push(row);
@@ -177,10 +202,11 @@ impl System {
     fn simplify(&mut self, budget: &mut usize) -> Result<(), Contradiction> {
         while *budget > 0 {
             self.bounds.retain(|terms, &mut (low, high)| {
-                let only = low.filter(|_| low == high);
-                self.equations.extend(only.map(|it| Row {
+                let only = low.zip(high).filter(|(low, high)| low.0 == high.0);
+                self.equations.extend(only.map(|(low, high)| Row {
                     terms: terms.clone(),
-                    constant: -it,
+                    constant: -low.0,
+                    cases: low.1 | high.1,
                 }));
                 only.is_none()
             });
@@ -222,13 +248,16 @@ impl System {
     }
 }
 
+/// A disjunction that is still to be split, with the cases that it lies in.
+type Choice<'f> = (&'f [Formula], Cases);
+
 struct Search<'a> {
     unknowns: FxHashMap<Term, u32>,
     budget: &'a mut usize,
 }
 
 impl Search<'_> {
-    fn row(&mut self, polynomial: &Polynomial) -> Option<Row> {
+    fn row(&mut self, polynomial: &Polynomial, cases: Cases) -> Option<Row> {
         let term = |&term: &Term| {
             let (mut product, next) = (term, self.unknowns.len() as u32);
             product.coefficient = 1;
@@ -242,6 +271,7 @@ impl Search<'_> {
         let row = Row {
             terms,
             constant: polynomial.constant.into(),
+            cases,
         };
         row.combined(1, &row, 0)
     }
@@ -250,50 +280,59 @@ impl Search<'_> {
     fn assume<'f>(
         &mut self,
         formula: &'f Formula,
+        cases: Cases,
         system: &mut System,
-        choices: &mut Vec<&'f [Formula]>,
+        choices: &mut Vec<Choice<'f>>,
     ) -> Result<(), Contradiction> {
         match formula {
-            Formula::AtLeastZero(it) => self.row(it).map_or(Ok(()), |it| system.bound(it))?,
-            Formula::Zero(it) => system.equations.extend(self.row(it)),
+            Formula::AtLeastZero(it) => {
+                self.row(it, cases).map_or(Ok(()), |it| system.bound(it))?
+            }
+            Formula::Zero(it) => system.equations.extend(self.row(it, cases)),
             Formula::All(parts) => parts
                 .iter()
-                .try_for_each(|it| self.assume(it, system, choices))?,
-            Formula::Any(cases) if cases.is_empty() => return Err(Contradiction),
-            Formula::Any(cases) => choices.push(cases),
+                .try_for_each(|it| self.assume(it, cases, system, choices))?,
+            Formula::Any(options) if options.is_empty() => return Err(Contradiction(cases)),
+            Formula::Any(options) => choices.push((options, cases)),
         }
         Ok(())
     }
 
-    fn refutes<'f>(
+    /// Adds `formula`, which rests on these `cases`, and goes through all the disjunctions.
+    fn split<'f>(
         &mut self,
-        formula: &'f Formula,
+        (formula, cases): (&'f Formula, Cases),
         mut system: System,
-        later: &[&'f [Formula]],
-        depth: usize,
-    ) -> bool {
+        later: &[Choice<'f>],
+        depth: u32,
+    ) -> Result<(), Contradiction> {
         let mut choices = Vec::new();
-        if self.assume(formula, &mut system, &mut choices).is_err()
-            || system.clone().eliminate_all(self.budget).is_err()
-        {
-            return true;
-        }
+        self.assume(formula, cases, &mut system, &mut choices)?;
+        system.clone().eliminate_all(self.budget)?;
         choices.extend(later);
-        let first = choices
-            .split_first()
-            .filter(|_| depth < MAX_DEPTH && *self.budget > 0);
-        first.is_some_and(|(cases, rest)| {
-            cases
-                .iter()
-                .all(|it| self.refutes(it, system.clone(), rest, depth + 1))
-        })
+        let first = choices.split_first();
+        let Some((&(options, around), rest)) =
+            first.filter(|_| depth < MAX_DEPTH && *self.budget > 0)
+        else {
+            return Ok(());
+        };
+        let (own, mut all) = (1 << depth, around);
+        for option in options {
+            match self.split((option, around | own), system.clone(), rest, depth + 1) {
+                Err(Contradiction(cases)) if cases & own != 0 => all |= cases & !own,
+                result => return result,
+            }
+        }
+        Err(Contradiction(all))
     }
 }
 
 /// Whether `formula` is shown to be false. Disjunctions are split in their order. The work is taken from `budget`.
 pub(super) fn refutes(formula: &Formula, budget: &mut usize) -> bool {
     let unknowns = FxHashMap::default();
-    Search { unknowns, budget }.refutes(formula, System::default(), &[], 0)
+    Search { unknowns, budget }
+        .split((formula, 0), System::default(), &[], 0)
+        .is_err()
 }
 
 #[cfg(test)]
@@ -320,7 +359,38 @@ mod tests {
         assert!(is_refuted(between(3)) && !is_refuted(between(4)));
     }
 
+    #[test]
+    fn disjunctions_that_do_not_matter_cost_little() {
+        let is_either = |atom, bounds: [i64; 2]| {
+            Formula::any(
+                bounds.map(|it| Formula::equal(&Polynomial::atom(atom), &Polynomial::constant(it))),
+            )
+        };
+        let idle = || (1..20).map(|it| is_either(it, [0, 1]));
+        assert!(is_refuted(
+            idle().chain([is_either(0, [0, 1]), is_either(0, [2, 3])])
+        ));
+        assert!(!is_refuted(
+            idle().chain([is_either(0, [0, 1]), is_either(0, [2, 1])])
+        ));
+    }
+
     proptest! {
+        #[test]
+        fn no_choice_of_cases_with_a_solution_is_refuted(choices in prop::collection::vec(prop::collection::vec(([-3..4_i64, -3..4, -3..4, -4..5], any::<bool>()), 1..4), 1..9)) {
+            let holds = |&(row, is_equation): &([i64; 4], bool), point: i64| {
+                let value = row[0] * (point % 7 - 3) + row[1] * (point / 7 % 7 - 3) + row[2] * (point / 49 - 3) + row[3];
+                value == 0 || value > 0 && !is_equation
+            };
+            let has_solution = (0..343).any(|point| choices.iter().all(|it| it.iter().any(|it| holds(it, point))));
+            let formula = |&(row, is_equation): &([i64; 4], bool)| match is_equation {
+                true => Formula::Zero(linear(row)),
+                false => Formula::AtLeastZero(linear(row)),
+            };
+            let parts = choices.iter().map(|it| Formula::any(it.iter().map(formula)));
+            prop_assert!(!(has_solution && is_refuted(parts)));
+        }
+
         #[test]
         fn nothing_with_a_solution_is_refuted(point: [i8; 3], rows in prop::collection::vec(([-9..9_i64, -9..9, -9..9], 0..4_i64), 1..9)) {
             let through_point = |&([a, b, c], slack): &([i64; 3], i64)| {

@@ -120,8 +120,10 @@ impl Run<'_> {
         let is_look_up = address.taint & (Taint::DECISIVE | Taint::OPAQUE) == Taint::SCATTERED
             && self.kernel.bases[site].regions == Regions::SHARED
             && (!own.operation.is_write || self.shadow.is_atomic(site));
-        let is_picked =
-            is_look_up || address.taint.contains(Taint::DATA) && !address.varies(threads);
+        // What the kernel has written itself is not the caller's to pick, even if the run has not computed it.
+        let is_picked = is_look_up
+            || address.taint & (Taint::DATA | Taint::OPAQUE) == Taint::DATA
+                && !address.varies(threads);
         let is_placed = is_look_up || !address.taint.intersects(Taint::DECISIVE);
         // Where the shape is stated and no input has had a say, every launch leaves the array.
         let may_be_unmeant = (self.layout.is_shape_assumed || self.uses_inputs)

@@ -317,7 +317,9 @@ impl<'a> Shadow<'a> {
     fn note(&mut self, touches @ [a, b]: [Touch; 2], regions: Regions) {
         let overlaps = a.address.bits < b.address.bits + u64::from(b.bytes)
             && b.address.bits < a.address.bits + u64::from(a.bytes);
-        let is_doubtful = (a.taint | b.taint).intersects(Taint::GUESS | Taint::ACQUIRED)
+        // With a fence, what an atomic sum gives may tell a thread whose data is ready.
+        let is_doubtful = self.has_fence && (a.taint | b.taint).contains(Taint::COUNTED)
+            || (a.taint | b.taint).intersects(Taint::GUESS | Taint::ACQUIRED)
             || (a.taint & b.taint).contains(Taint::SCATTERED);
         if !overlaps || is_doubtful || self.is_atomic(a.site) && self.is_atomic(b.site) {
             return;

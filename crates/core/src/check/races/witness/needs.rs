@@ -65,8 +65,6 @@ impl Needs {
                 (has_value[a] || is_write(b), has_value[b] || is_write(b));
         }
         let conditions = kernel.blocks.iter().filter_map(|it| it.condition);
-        let is_followed =
-            |&site: &usize| is_write(site) && (is_shared(site) || kernel.added[site].is_some());
         let mut round = 0;
         loop {
             let operands = sites.clone().filter(|&it| is_run[it]).flat_map(|it| {
@@ -96,7 +94,8 @@ impl Needs {
                 };
                 !(is_run[site] && has_value[site]) && (round == MAX_ROUNDS || is_seen())
             };
-            let missing = Vec::from_iter(sites.clone().filter(is_followed).filter(is_missing));
+            let missing =
+                Vec::from_iter(sites.clone().filter(|&it| is_write(it)).filter(is_missing));
             if missing.is_empty() {
                 for site in &kernel.sites {
                     is_needed[site.address] |= results.contains(&site.inst);
