@@ -1,10 +1,12 @@
 //! `cargo xtask bench`: wavelens beside its peer, as ratios from one run.
 
 mod alone;
+mod commands;
 mod edits;
 mod growth;
 mod measure;
 mod plot;
+mod programs;
 mod shaders;
 mod shapes;
 
@@ -48,6 +50,8 @@ pub struct Options {
     #[command(flatten)]
     growth: growth::Options,
     #[command(flatten)]
+    commands: commands::Options,
+    #[command(flatten)]
     product: product::Options,
 }
 
@@ -61,6 +65,8 @@ enum Part {
     Shaders,
     /// Generated functions of growing size.
     Growth,
+    /// Each command on generated programs of growing size, in several languages.
+    Commands,
     /// Verdicts that follow an edit, beside analysing again.
     Edits,
 }
@@ -92,6 +98,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if is_wanted(Part::Growth) {
         growth::run(&options.growth, &wavelens, options.runs)?;
+    }
+    if is_wanted(Part::Commands) {
+        commands::run(&options.commands, &wavelens, options.runs)?;
     }
     Ok(())
 }

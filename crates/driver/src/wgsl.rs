@@ -6,6 +6,7 @@
 
 mod adapt;
 mod lets;
+mod lines;
 mod mend;
 mod pointers;
 mod prepare;
@@ -94,6 +95,7 @@ fn translate(source: &Source, original: &Text) -> Result<Compiled> {
     let notes = prepare::prepare(&mut module, text);
     let info = validate(module.clone(), ValidationFlags::empty(), &translation, text);
     let info = info.map_err(locate)?;
+    let places = lines::Places::number(&mut module);
 
     // Nothing that naga adds for safety's sake is the author's code. Bounds checks are off already.
     let options = spv::Options {
@@ -106,7 +108,7 @@ fn translate(source: &Source, original: &Text) -> Result<Compiled> {
         mesh_shader_primitive_indices_clamp: false,
         emit_int_div_checks: false,
         debug_info: Some(spv::DebugInfo {
-            source_code: text.whole,
+            source_code: &places.stand_in(),
             file_name: source.name(),
             language: spv::SourceLanguage::WGSL,
         }),
@@ -115,6 +117,7 @@ fn translate(source: &Source, original: &Text) -> Result<Compiled> {
     let words = spv::write_vec(&module, &info, &options, None)
         .with_context(|| format!("naga cannot turn {} into SPIR-V", source.name()))?;
     let mut words = Words::parse(&words)?;
+    places.restore(&mut words, text);
     lets::replace_markers(&mut words);
     pointers.mend(&mut words);
     mend::mend(&mut words, &notes);

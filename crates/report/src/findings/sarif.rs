@@ -61,7 +61,8 @@ pub(super) fn log(report: &Report) -> Value {
     let results = shown
         .iter()
         .map(|(number, it)| writer.result(&report.files[*number], it));
-    json!({
+    let results: Value = results.collect();
+    let mut log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
@@ -76,9 +77,11 @@ pub(super) fn log(report: &Report) -> Value {
                 "executionSuccessful": is_successful,
                 "toolExecutionNotifications": notifications,
             }],
-            "results": results.collect::<Value>(),
         }],
-    })
+    });
+    // `json!` would copy them.
+    log["runs"][0]["results"] = results;
+    log
 }
 
 fn rule(lint: Lint) -> Value {
