@@ -219,7 +219,7 @@ fn damaged_and_huge_texts_come_to_an_end() {
 
 #[test]
 fn a_kernel_that_a_header_declares_may_be_launched_elsewhere() {
-    let shapes = |header, definition| {
+    let shapes = |header: &str, definition: &str| {
         let main = format!("#include \"k.h\"\n{definition}\nvoid f() {{ k<<<1, 32>>>(); }}");
         spelt(read(&[("a.cu", &main), ("k.h", header)], &[]).shapes("k", false))
     };
