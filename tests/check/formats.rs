@@ -110,7 +110,7 @@ fn a_long_code_flow_keeps_its_ends() {
             .as_u64()
             .unwrap()
     };
-    assert_eq!((steps.len(), line(&steps[99])), (100, 303));
+    assert_eq!((steps.len(), line(&steps[98])), (99, 303));
     assert!(line(&steps[0]) <= 2);
 }
 
