@@ -12,7 +12,8 @@ void advance(inout Walk walk) {
 
 void main() {
     Walk walk = Walk(count, 0);
-    advance(walk);
+    // The threads meet again at the end of this loop.
+    do { advance(walk); } while (false);
     if (walk.steps > 8)
         barrier(); // expect: divergent-barrier
 }

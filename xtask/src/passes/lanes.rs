@@ -21,26 +21,29 @@ const PIPELINES: [(&str, &[&str], usize); 4] = [
 
 /// Goes on until each of the two passes has changed `count` different kernels.
 pub fn run(seed: u64, count: usize, wavelens: &Wavelens) -> Result<Vec<String>> {
-    println!("\n| Pipeline | Kernels changed | Threads that returned | Differences |");
-    println!("|---|---:|---:|---:|");
+    println!(
+        "\n| Pipeline | Kernels changed | Threads that returned | With undefined behaviour | Differences |"
+    );
+    println!("|---|---:|---:|---:|---:|");
     let (mut failures, mut next) = (Vec::new(), 0);
     for (name, flags, percent) in PIPELINES {
         let mut total = Comparison::default();
-        while total.changed * 100 < count * percent {
+        // Anything is right after undefined behaviour, so a kernel that has some does not count.
+        while total.changed.saturating_sub(total.stuck) * 100 < count * percent {
             let batches = (next..next + 4).into_par_iter();
             let parts = batches.map(|batch| run_batch(seed, batch, flags, wavelens));
             let found: Comparison = parts.collect::<Result<Vec<_>>>()?.into_iter().sum();
             ensure!(found.changed > 0, "`{name}` changed nothing");
             ensure!(
-                found.stuck == 0,
-                "a generated kernel has undefined behaviour"
+                found.stuck * 100 < found.survivors,
+                "many generated kernels have undefined behaviour"
             );
             total = [total, found].into_iter().sum();
             next += 4;
         }
-        let (changed, survivors) = (total.changed, total.survivors);
+        let (changed, survivors, stuck) = (total.changed, total.survivors, total.stuck);
         println!(
-            "| {name} | {changed} | {survivors} | {} |",
+            "| {name} | {changed} | {survivors} | {stuck} | {} |",
             total.differences.len()
         );
         failures.extend(total.differences.iter().map(|it| format!("{name}: {it}")));

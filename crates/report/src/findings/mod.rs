@@ -58,6 +58,7 @@ mod report;
 mod rules;
 mod sarif;
 mod shaders;
+mod steps;
 mod summary;
 mod text;
 mod unchecked;
