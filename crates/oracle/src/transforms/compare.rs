@@ -13,7 +13,7 @@ use crate::{Error, Fate, Launch, Program, Run, Store, mix};
 const LAUNCHES: u64 = 2;
 const THREADS: usize = 8;
 /// Few steps are enough for most threads that end at all. A difference counts only with many.
-const STEPS: [usize; 2] = [160, 8000];
+const STEPS: [usize; 3] = [160, 8000, 200_000];
 
 /// What came of running the functions that a transform changed.
 #[derive(Clone, Debug, Default)]
@@ -126,10 +126,10 @@ fn compare_function(
         for steps in STEPS {
             let launch = launch(&programs[0], seed, steps);
             let runs = programs.each_ref().map(|it| it.run(&launch));
-            // Where threads depend on each other, one that was cut short can hide a difference.
+            // Where threads depend on each other, one that was cut short can hide a difference or feign one.
             if launch.crew != Crew::First
-                && steps == STEPS[0]
-                && runs[0].fates.contains(&Fate::GivenUp)
+                && Some(&steps) != STEPS.last()
+                && runs.iter().any(|it| it.fates.contains(&Fate::GivenUp))
             {
                 continue;
             }
