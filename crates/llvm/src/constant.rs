@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::body::OperandData;
+use crate::name::decimal;
 use crate::types::{Shape, Type};
 
 /// Gives two constants one number only if they are the same constant.
@@ -45,6 +46,10 @@ pub(crate) fn integer_bits(ty: Type<'_>, spelling: &[u8]) -> Option<u128> {
     let Shape::Integer(width @ 1..=128) = ty.shape() else {
         return None;
     };
+    let mask = u128::MAX >> (128 - width);
+    if let Some(number) = decimal(spelling) {
+        return Some(u128::from(number) & mask);
+    }
     let spelling = std::str::from_utf8(spelling).ok()?;
     let bits = match spelling {
         "true" => 1,
@@ -55,7 +60,7 @@ pub(crate) fn integer_bits(ty: Type<'_>, spelling: &[u8]) -> Option<u128> {
             None => spelling.parse().ok()?,
         },
     };
-    Some(bits & (u128::MAX >> (128 - width)))
+    Some(bits & mask)
 }
 
 /// The bits of a `float` or a `double`. Up to LLVM 22, a `float` in hex is written as a double.

@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use wavelens_targets::Operation;
 
 use crate::body::Instruction;
-use crate::module::{Function, Module};
+use crate::module::{Function, Global, Module};
 
 /// The mangled names in our tables are OpenCL's. CUDA, HIP and C++ leave those names to the user.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,9 +68,10 @@ impl Module<'_> {
         }
         let is_cpp =
             |name: &[u8]| name.starts_with(b"_Z") || name.starts_with(b"__omp_offloading_");
+        let is_hips = |it: &Global| matches!(it, Global::Variable(name) if name.of(self.text).starts_with(b"@__hip_cuid_"));
         match kernels().any(|it| is_cpp(&it.name()))
             || is_nvptx && self.metadata_tuple(b"!llvm.ident").is_some()
-            || memchr::memmem::find(self.text, b"\n@__hip_cuid_").is_some()
+            || self.globals.values().any(is_hips)
         {
             true => Language::Other,
             false => Language::Unknown { is_nvptx },

@@ -57,6 +57,8 @@ pub(crate) struct FunctionData {
     pub attachments: Span,
     /// From brace to brace. Empty for a declaration.
     pub body: Span,
+    /// All of it and the comments before it, if its header names no other global. Otherwise empty.
+    pub plain_text: Span,
 }
 
 pub(crate) struct ParameterData {

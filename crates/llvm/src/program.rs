@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bstr::ByteSlice;
 
+use wavelens_core::text::Span;
 use wavelens_core::{
     Declaration, Demand, Facts, Func, Inst, Needs, Procedure, Program, SyntaxError, Value,
 };
@@ -93,7 +94,13 @@ impl Outside {
     fn new(module: &Module<'_>) -> Self {
         let mut is_named = vec![false; module.functions.len()];
         let mut is_kept = is_named.clone();
-        let own_parts = module.functions.iter().flat_map(|it| [it.name, it.body]);
+        let own_parts = module
+            .functions
+            .iter()
+            .flat_map(|it| match it.plain_text.is_empty() {
+                true => [it.name, it.body],
+                false => [it.plain_text, Span::default()],
+            });
         let own_parts = own_parts.filter(|it| !it.is_empty());
         let mut skipped: Vec<_> = own_parts.map(|it| it.range()).collect();
         for name in ["llvm.used", "llvm.compiler.used"] {
@@ -105,8 +112,10 @@ impl Outside {
         skipped.push(module.text.len()..module.text.len());
         let mut start = 0;
         for skipped in skipped {
-            named_functions(module, start..skipped.start)
-                .for_each(|it| is_named[it.index()] = true);
+            if start < skipped.start {
+                named_functions(module, start..skipped.start)
+                    .for_each(|it| is_named[it.index()] = true);
+            }
             start = skipped.end;
         }
         let flags = module.metadata_tuple(b"!llvm.module.flags");

@@ -61,7 +61,10 @@ impl<const MAX_TERMS: usize> Bounded<MAX_TERMS> {
     }
 
     pub fn atom(atom: Atom) -> Self {
-        let terms = Vec::from_iter(Term::new(1, [atom]));
+        let terms = vec![Term {
+            factors: std::array::from_fn(|it| if it == 0 { atom } else { NONE }),
+            coefficient: 1,
+        }];
         Self { terms, constant: 0 }
     }
 
@@ -92,9 +95,20 @@ impl<const MAX_TERMS: usize> Bounded<MAX_TERMS> {
 
     /// `self + factor * other`.
     pub fn plus(&self, factor: i64, other: &Self) -> Option<Self> {
-        let factor = Term::new(factor, [])?;
-        let scaled = other.with_constant().map(|it| it.times(factor));
-        Self::sum(self.with_constant().map(Some).chain(scaled))
+        let constant = (self.constant).checked_add(other.constant.checked_mul(factor)?)?;
+        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
+        let mut own = self.terms.iter().copied().peekable();
+        for mut term in other.terms.iter().copied() {
+            terms.extend(std::iter::from_fn(|| {
+                own.next_if(|it| it.factors < term.factors)
+            }));
+            let same = own.next_if(|it| it.factors == term.factors);
+            let scaled = term.coefficient.checked_mul(factor)?;
+            term.coefficient = scaled.checked_add(same.map_or(0, |it| it.coefficient))?;
+            terms.extend((term.coefficient != 0).then_some(term));
+        }
+        terms.extend(own);
+        (terms.len() <= MAX_TERMS).then_some(Self { terms, constant })
     }
 
     pub fn times(&self, other: &Self) -> Option<Self> {

@@ -98,15 +98,21 @@ impl Frontiers {
         this
     }
 
+    /// The edges that leave all that `node` dominates, unless they are too many to be kept.
+    #[inline]
+    pub fn of(&self, flow: &Flow, node: u32) -> Option<&[Bundle]> {
+        let frontier = self.frontiers[node];
+        (frontier.farthest_dropped < flow.nodes[node].end)
+            .then(|| self.pool.slice(frontier.start..frontier.end))
+    }
+
     /// Passes on the edges by which threads that are together at `node` go on. Returns the first
     /// node that this does not skip.
     #[inline]
     pub fn advance(&self, flow: &Flow, node: u32, mut follow: impl FnMut(Bundle)) -> u32 {
-        let (frontier, end) = (self.frontiers[node], flow.nodes[node].end);
-        if frontier.farthest_dropped < end {
-            let bundles = self.pool.slice(frontier.start..frontier.end).iter();
-            bundles.copied().for_each(follow);
-            return end;
+        if let Some(bundles) = self.of(flow, node) {
+            bundles.iter().copied().for_each(follow);
+            return flow.nodes[node].end;
         }
         let leaving = flow.outgoing[node].iter();
         leaving.for_each(|&edge| follow(Bundle::of_edge(flow, edge)));

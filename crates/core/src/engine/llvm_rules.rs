@@ -75,31 +75,31 @@ impl<F: Function> Control<'_, F> {
         }
         let cfg = self.shared.index.cfg;
         let kept = self.llvm.round_trips.take();
-        let mut round_trips = kept.unwrap_or_else(|| RoundTrips::new(cfg, &self.flow));
+        let mut round_trips =
+            kept.unwrap_or_else(|| RoundTrips::new(cfg, self.hierarchy, &self.flow));
         let is_local = is_complete && self.stays_in_its_iteration(block, &round_trips);
-        let findings = (!is_local).then(|| {
-            let budget = &mut self.llvm.budget;
-            round_trips.run(cfg, self.hierarchy, &self.flow, block, budget)
-        });
-        self.llvm.round_trips = Some(round_trips);
-        let mut exits = cfg.successors[block].to_vec();
-        exits.retain(|&successor| !self.hierarchy.contains(cycle, successor));
-        match findings {
-            None => self.mark_found_joins(),
-            Some(Some(mut findings)) => {
-                self.give_up_on_cycles(block, &mut findings.joins);
-                let joins = findings.joins.iter();
-                joins.for_each(|&join| self.mark_phis_as_llvm_does(join));
-                exits.extend(findings.exits);
-            }
-            Some(None) => self.estimate(block),
+        let (hierarchy, flow) = (self.hierarchy, (&self.flow, &self.frontiers));
+        let mut found_exits = &[][..];
+        if is_local {
+            self.mark_found_joins();
+        } else if round_trips.run(cfg, hierarchy, flow, block, &mut self.llvm.budget) {
+            let findings = &mut round_trips.findings;
+            self.give_up_on_cycles(block, &mut findings.joins);
+            let joins = findings.joins.iter();
+            joins.for_each(|&join| self.mark_phis_as_llvm_does(join));
+            found_exits = &findings.exits;
+        } else {
+            self.estimate(block);
         }
-        for exit in exits {
+        let successors = cfg.successors[block].iter();
+        let own_exits = successors.filter(|&&successor| !hierarchy.contains(cycle, successor));
+        for &exit in own_exits.chain(found_exits) {
             // LLVM picks the cycle that was left by its depth alone.
-            let tree = &self.hierarchy.tree;
-            let exit_depth = tree.depth(self.hierarchy.cycle_of(exit));
+            let tree = &hierarchy.tree;
+            let exit_depth = tree.depth(hierarchy.cycle_of(exit));
             self.mark_all_uses(tree.highest(cycle, |above| tree.depth(above) > exit_depth));
         }
+        self.llvm.round_trips = Some(round_trips);
     }
 
     /// Follows the exact search from the divergent exits of `cycle`.
@@ -222,13 +222,8 @@ impl<F: Function> Control<'_, F> {
         if self.is_entangled[cycle] {
             return;
         }
-        let index = &self.shared.index;
-        let home = |value| {
-            let definition = index.definition(value);
-            definition.map_or(ROOT, |inst| self.hierarchy.cycle_of(index.block_of(inst)))
-        };
         let kept = self.llvm.escapes.take();
-        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(home));
+        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(&self.defining_cycles()));
         self.blame(Marker::LlvmUses(cycle));
         for place in escapes.from(self.hierarchy, cycle) {
             escapes.unmarked.remove(place);
@@ -236,6 +231,19 @@ impl<F: Function> Control<'_, F> {
             self.mark_use(escape.user, escape.value, cycle);
         }
         self.llvm.escapes = Some(escapes);
+    }
+
+    /// For each value, the innermost cycle around its definition.
+    fn defining_cycles(&self) -> Table<u32> {
+        let (function, cfg) = (self.shared.index.function, self.shared.index.cfg);
+        let mut cycles = Table::filled(function.num_values() as u32, ROOT);
+        for block in (0..cfg.num_blocks()).filter(|&it| self.hierarchy.cycle_of(it) != ROOT) {
+            let cycle = self.hierarchy.cycle_of(block);
+            for inst in function.insts(Block(block)) {
+                function.outputs(inst).for_each(|it| cycles[it.0] = cycle);
+            }
+        }
+        cycles
     }
 
     /// Marks everything in the irreducible cycles that `joins` lie in, and drops those joins.

@@ -11,6 +11,7 @@ use std::ops::Range;
 use super::budget::Budget;
 use super::exits::index_exits;
 use super::flow::Flow;
+use super::frontiers::Frontiers;
 use super::min_tree::MinTree;
 use crate::graph::{Cfg, Hierarchy, ROOT};
 use crate::support::{NONE, Table};
@@ -24,7 +25,11 @@ pub(super) struct Findings {
 
 pub(super) struct RoundTrips {
     exits: MinTree,
+    /// For each exit, the place of the next one that has another target.
+    next_target: Table<u32>,
+    is_reducible: bool,
     labels: Labels,
+    pub findings: Findings,
 }
 
 struct Labels {
@@ -37,7 +42,7 @@ struct Labels {
 }
 
 impl RoundTrips {
-    pub fn new(cfg: &Cfg, flow: &Flow) -> Self {
+    pub fn new(cfg: &Cfg, hierarchy: &Hierarchy, flow: &Flow) -> Self {
         let labels = Labels {
             of_block: Table::filled(cfg.num_blocks(), NONE),
             labelled: Vec::new(),
@@ -45,9 +50,19 @@ impl RoundTrips {
             is_waiting: Table::filled(cfg.num_blocks(), false),
             steps_left: 0,
         };
+        let count = flow.exits.pool().count();
+        let mut next_target: Table<_> = (1..=count).collect();
+        for place in (1..count).rev() {
+            if flow.exit(place - 1).target == flow.exit(place).target {
+                next_target[place - 1] = next_target[place];
+            }
+        }
         Self {
             exits: index_exits(flow),
+            next_target,
+            is_reducible: !hierarchy.has_irreducible_cycle(),
             labels,
+            findings: Findings::default(),
         }
     }
 
@@ -56,29 +71,31 @@ impl RoundTrips {
         self.exits.first(flow.exits_from(nodes), cycle).is_some()
     }
 
-    /// `None` if that takes more than the budget allows.
+    /// Fills [`Self::findings`], and says whether the budget allowed that.
     pub fn run(
         &mut self,
         cfg: &Cfg,
         hierarchy: &Hierarchy,
-        flow: &Flow,
+        flow: (&Flow, &Frontiers),
         branch: u32,
         budget: &mut Budget,
-    ) -> Option<Findings> {
+    ) -> bool {
         self.labels.clear(budget.allowance());
-        let findings = self.spread(cfg, hierarchy, flow, branch);
+        self.findings.joins.clear();
+        self.findings.exits.clear();
+        let has_ended = self.spread(cfg, hierarchy, flow, branch).is_some();
         budget.spend(budget.allowance() - self.labels.steps_left);
-        findings
+        has_ended
     }
 
     fn spread(
         &mut self,
         cfg: &Cfg,
         hierarchy: &Hierarchy,
-        flow: &Flow,
+        (flow, frontiers): (&Flow, &Frontiers),
         branch: u32,
-    ) -> Option<Findings> {
-        let Self { exits, labels } = self;
+    ) -> Option<()> {
+        let (exits, labels, findings) = (&self.exits, &mut self.labels, &mut self.findings);
         let exits_of = |cycle| {
             let leaving = exits.all(flow.exits_from(flow.interval(cycle)), cycle);
             leaving.map(|place| flow.nodes[flow.exit(place).target].block)
@@ -95,7 +112,6 @@ impl RoundTrips {
             cycle = hierarchy.tree.parent(cycle);
         }
 
-        let mut findings = Findings::default();
         for &successor in &cfg.successors[branch] {
             labels.offer(flow, successor, successor)?;
         }
@@ -117,6 +133,23 @@ impl RoundTrips {
                 for exit in exits_of(cycle) {
                     list.extend(labels.offer(flow, exit, label)?.then_some(exit));
                 }
+            } else if self.is_reducible
+                && flow.nodes[node].end <= flow.next[cycle]
+                && let Some(frontier) = frontiers.of(flow, node)
+            {
+                // All that the block dominates in this iteration gets its label and no other. So
+                // only the edges out of that region matter, and each of their targets only once.
+                let mut places = flow.exits_from(node..flow.nodes[node].end);
+                let leaving = std::iter::from_fn(|| {
+                    let place = exits.first(places.clone(), cycle)?;
+                    places.start = self.next_target[place];
+                    Some(flow.exit(place).target)
+                });
+                for target in frontier.iter().map(|it| it.target).chain(leaving) {
+                    let block = flow.nodes[target].block;
+                    let is_join = labels.offer(flow, block, label)?;
+                    findings.joins.extend(is_join.then_some(block));
+                }
             } else {
                 for &successor in &cfg.successors[block] {
                     let is_join = labels.offer(flow, successor, label)?;
@@ -132,7 +165,7 @@ impl RoundTrips {
                 findings.exits.extend(is_divergent.then_some(exit));
             }
         }
-        Some(findings)
+        Some(())
     }
 }
 
@@ -151,6 +184,7 @@ impl Labels {
     }
 
     /// Returns whether `block` already had another label.
+    #[inline]
     fn offer(&mut self, flow: &Flow, block: u32, label: u32) -> Option<bool> {
         self.step()?;
         let old = self.of_block[block];

@@ -6,7 +6,7 @@ use std::collections::BinaryHeap;
 use super::control::Control;
 use super::min_tree::MinTree;
 use super::record::Marker;
-use crate::graph::Hierarchy;
+use crate::graph::{Hierarchy, ROOT};
 use crate::support::{Lists, NONE, Table};
 use crate::{Block, Function, Inst, InstKind, Value};
 
@@ -38,20 +38,24 @@ impl Escapes {
 }
 
 impl<F: Function> Control<'_, F> {
-    /// `home` says which cycle a value belongs to.
-    pub fn find_escapes(&self, home: impl Fn(Value) -> u32) -> Escapes {
+    /// `homes` says which cycle each value belongs to.
+    pub fn find_escapes(&self, homes: &Table<u32>) -> Escapes {
         let (hierarchy, flow) = (&self.hierarchy, &self.flow);
         let (function, cfg) = (self.shared.index.function, self.shared.index.cfg);
         let mut found = Table::default();
         for block in 0..cfg.num_blocks() {
             let cycle = hierarchy.cycle_of(block);
+            let is_inside = |home| home == ROOT || home == cycle || hierarchy.encloses(home, cycle);
             for user in function.insts(Block(block)) {
+                if function.operands(user).all(|it| is_inside(homes[it.0])) {
+                    continue;
+                }
                 let mut sources =
                     (function.kind(user) == InstKind::Phi).then(|| function.incoming_blocks(user));
                 for value in function.operands(user) {
                     let source = sources.as_mut().and_then(Iterator::next);
-                    let home = home(value);
-                    if hierarchy.encloses(home, cycle) {
+                    let home = homes[value.0];
+                    if is_inside(home) {
                         continue;
                     }
                     // Whoever gets into a cycle can get to all of it, and so to its next node.
@@ -84,7 +88,7 @@ impl<F: Function> Control<'_, F> {
         }
         self.blame(Marker::Uses(cycle));
         let kept = self.escapes.take();
-        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(|it| self.variance().of(it)));
+        let mut escapes = kept.unwrap_or_else(|| self.find_escapes(&self.variance().0));
         let mut places = escapes.from(self.hierarchy, cycle);
         places.sort_unstable_by_key(|&place| escapes.escapes[place].node);
 

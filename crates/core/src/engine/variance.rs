@@ -12,7 +12,7 @@ use crate::{Block, Function, Inst, InstKind, Rule, Value};
 /// A pure instruction changes only where an operand does, and a copy where its original does.
 /// A header's phi that every back edge gives its own value again does not change in that loop.
 /// Anything else may change in every cycle around it.
-pub(super) struct Variance(Table<u32>);
+pub(super) struct Variance(pub Table<u32>);
 
 impl Variance {
     pub fn new(index: &Index<'_, impl Function>, hierarchy: &Hierarchy, copies: &Copies) -> Self {

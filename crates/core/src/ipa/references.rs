@@ -30,19 +30,20 @@ impl References {
     /// At LLVM's precision no function knows of another.
     pub fn new(program: &impl Program, precision: Precision, workers: &impl Workers) -> Self {
         let all = || (0..program.num_functions()).map(Func::new);
-        let mut declarations =
-            Table(workers.map(&Vec::from_iter(all()), |it| program.declaration(it)));
-        let is_defined = |function: &Func| declarations[function.0].has_body;
-        let definitions = all().filter(|it| is_defined(it) && precision == Precision::Full);
-        let definitions: Vec<_> = definitions.collect();
-        let named = workers.map(&definitions, |function| {
-            let mut named: Vec<_> = program.references(function).filter(is_defined).collect();
-            named.sort_unstable();
-            named
+        // Both questions go to a function at once, while its text is in the cache.
+        let answers = workers.map(&Vec::from_iter(all()), |function| {
+            let (declaration, mut named) = (program.declaration(function), Vec::new());
+            if declaration.has_body && precision == Precision::Full {
+                named.extend(program.references(function).map(|it| it.0));
+                named.sort_unstable();
+            }
+            (declaration, named)
         });
-        let pairs = definitions.iter().zip(&named);
-        let pairs = pairs.flat_map(|(from, named)| named.iter().map(|to| (from.0, to.0)));
-        let named = Lists::group(declarations.count(), pairs);
+        let mut declarations: Table<_> = answers.iter().map(|it| it.0).collect();
+        let mut named = Lists::default();
+        for (_, own) in &answers {
+            named.push(own.iter().copied().filter(|&it| declarations[it].has_body));
+        }
         (declarations.iter_mut()).for_each(|it| it.is_private &= !it.is_entry_point);
         Self::of(declarations, named)
     }

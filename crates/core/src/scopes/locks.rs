@@ -153,8 +153,19 @@ impl<'a> Locks<'a> {
                 false => at_return(&self),
             },
             passes: self.steps().fold(0, |all, it| all | it.families),
-            loads: self.states().any(is_narrowed),
+            loads: self.can_narrow() && self.states().any(is_narrowed),
         }
+    }
+
+    /// Whether the state bears on any of the body's values.
+    pub(super) fn can_narrow(&self) -> bool {
+        let mut events = self.prepared.events.list.iter();
+        events.any(|&(_, inst, event)| {
+            matches!(
+                event,
+                Event::Load(_) | Event::Stated(MemoryEvent::PairedResult(_))
+            ) || self.is_loading_call(inst, event)
+        })
     }
 
     pub(super) fn is_loading_call(&self, inst: Inst, event: Event) -> bool {

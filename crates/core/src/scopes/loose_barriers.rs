@@ -57,12 +57,11 @@ impl OutOfStep {
     pub fn new(locks: &Locks<'_>, verdicts: Option<&Uniformity<'_>>) -> Self {
         let (body, events) = (&locks.prepared.body, &locks.prepared.events.list);
         let mut this = Self::default();
-        for family in BarrierFamily::ALL.iter().map(|&it| bit(it)) {
+        let passed = locks.steps().fold(0, |all, it| all | it.families);
+        let families = BarrierFamily::ALL.iter().map(|&it| bit(it));
+        for family in families.filter(|family| passed & family != 0) {
             let steps = locks.steps();
             let steps: Vec<_> = steps.filter(|it| it.families & family != 0).collect();
-            if steps.is_empty() {
-                continue;
-            }
             let sequences = Sequences::new(&body.flow, &steps);
             for block in sequences.divergent_from(&body.flow, verdicts) {
                 *this.blocks.entry(block.0).or_default() |= family;

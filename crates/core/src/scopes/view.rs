@@ -1,6 +1,7 @@
 //! A body under the rules of one scope, and with what is known of its callers and callees.
 
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use super::events::Event;
 use super::{LockState, Locks, Prepared};
@@ -56,8 +57,11 @@ struct Reason {
     /// The only output that this speaks of, if not of all.
     output: Option<Value>,
     /// In ascending order.
-    operands: Vec<Value>,
+    operands: Operands,
 }
+
+/// A library has a reason for nearly every call, and few operands in each.
+type Operands = SmallVec<[Value; 4]>;
 
 impl<'a> View<'a> {
     pub fn new(prepared: &'a Prepared, clients: &'a dyn Clients, scope: Scope) -> Self {
@@ -134,7 +138,7 @@ impl<'a> View<'a> {
         operands: impl Iterator<Item = Value>,
     ) {
         let body = self.body.body;
-        let mut operands: Vec<_> = operands.chain(body.token(inst)).collect();
+        let mut operands: Operands = operands.chain(body.token(inst)).collect();
         operands.sort_unstable();
         let is_listed = |it| operands.binary_search(it).is_ok();
         let all = body.operands(inst);
@@ -246,6 +250,9 @@ impl<'a> View<'a> {
     /// Says whether any rule has changed.
     fn narrow_loads(&mut self) -> bool {
         let (body, scope, before) = (self.body.body, self.scope, self.narrowed.len());
+        if !self.locks.can_narrow() {
+            return false;
+        }
         let is_unpaired = |it: &(Inst, Event, LockState)| {
             it.2.unpairs(it.1) || self.locks.is_unpaired_call(it.0, it.1, it.2)
         };

@@ -1,6 +1,6 @@
 //! Integer arithmetic, and the bounds on a group's size.
 
-use wavelens_core::{Arithmetic, Operator};
+use wavelens_core::{Arithmetic, Operator, Source};
 use wavelens_targets::{Dimension, Subtarget};
 
 use super::Reader;
@@ -83,11 +83,13 @@ impl Reader<'_> {
             Err(Some(_)) if inst.operands().all(|it| it.value().is_some()) => 64,
             Err(_) => return None,
         };
-        let mut operands: Vec<_> = inst.operands().map(|it| self.source(it)).collect();
+        let mut sources = [Source::Constant; 3];
+        let operands = sources.get_mut(..inst.operands().len())?;
+        (operands.iter_mut().zip(inst.operands())).for_each(|(to, it)| *to = self.source(it));
         if is_swapped {
             operands.reverse();
         }
-        let mut arithmetic = Arithmetic::new(operator, width, &operands);
+        let mut arithmetic = Arithmetic::new(operator, width, operands);
         let has = |flag| inst.has_keyword(flag);
         (arithmetic.is_exact_signed, arithmetic.is_exact_unsigned) = match opcode {
             Opcode::Add | Opcode::Sub | Opcode::Mul | Opcode::Shl | Opcode::Trunc => {

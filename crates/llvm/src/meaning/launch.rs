@@ -157,7 +157,7 @@ impl<'a> Reader<'a> {
 
     fn loaded_built_in(self, load: Instruction<'_>, bytes: u32) -> Option<BuiltIn> {
         let address = load.operand(0)?;
-        let is_constant = address.ty().text().contains_str("addrspace(4)");
+        let is_constant = super::memory::address_space(address.ty()) == Some(4);
         (is_constant && self.setting.subtarget.arch() == Arch::Amdgcn).then_some(())?;
         let built_in = self.built_in_at(address, 0, bytes, MAX_STEPS)?;
         (self.runtime().is_hsa && !self.may_be_partial()).then_some(built_in)

@@ -16,6 +16,9 @@ use crate::opcode::Opcode;
 /// A low guess at the length of an instruction's line, so that the tables seldom have to grow.
 const BYTES_PER_INSTRUCTION: usize = 36;
 
+/// More than the number of any name that [`numbered_name`] takes.
+const UNNUMBERED: usize = 1 << 30;
+
 pub(super) struct BodyReader<'m> {
     pub cursor: Cursor<'m>,
     pub body: Body<'m>,
@@ -270,10 +273,13 @@ impl<'m> BodyReader<'m> {
         if self.cursor.peek() != b'%' {
             return Err(self.cursor.expected("the name of a block"));
         }
-        self.body.labels.push(Label {
-            text: self.cursor.name()?,
-            block: Block::new(0),
-        });
+        let (text, number) = match self.cursor.window().and_then(numbered_name) {
+            Some((length, number)) => (self.cursor.take(length), number as usize),
+            None => (self.cursor.name()?, UNNUMBERED),
+        };
+        // Until the names are resolved, the label holds its number in place of a block.
+        let block = Block::new(number);
+        self.body.labels.push(Label { text, block });
         Ok(())
     }
 
@@ -297,8 +303,12 @@ impl<'m> BodyReader<'m> {
             break;
         }
         for index in 0..self.body.labels.len() {
-            let name = self.body.labels[index].text;
-            let problem = match self.locals.get(&self.name_at(name)) {
+            let Label { text: name, block } = self.body.labels[index];
+            let key = match block.index() {
+                UNNUMBERED => self.name_at(name),
+                number => Name::Number(number as u64),
+            };
+            let problem = match self.locals.get(&key) {
                 Some(Local::Block(block)) => {
                     self.body.labels[index].block = Block::new(block as usize);
                     continue;
@@ -321,6 +331,8 @@ impl<'m> BodyReader<'m> {
         let body = &mut self.body;
         let first_value = body.parameter_numbers.len() + body.insts.len();
         let mut numbering = Numbering::default();
+        // A phi often repeats one constant.
+        let mut last: Option<(OperandData, u32)> = None;
         for block in 0..body.blocks.len() {
             for inst in body.blocks[block].insts.clone() {
                 if body.insts[inst as usize].opcode != Opcode::Phi {
@@ -332,7 +344,13 @@ impl<'m> BodyReader<'m> {
                         continue;
                     }
                     let next = (first_value + body.phi_constants.len()) as u32;
-                    let value = numbering.number(self.cursor.text, operand, next);
+                    let text = self.cursor.text;
+                    let is_same = |it: &(OperandData, u32)| {
+                        it.0.ty == operand.ty && it.0.text.of(text) == operand.text.of(text)
+                    };
+                    let value = (last.filter(is_same).map(|it| it.1))
+                        .unwrap_or_else(|| numbering.number(text, operand, next));
+                    last = Some((*operand, value));
                     body.phi_constants
                         .extend((value == next).then_some(*operand));
                     operand.referent = Referent::PhiConstant(value);

@@ -5,7 +5,7 @@ use wavelens_core::SyntaxError;
 use wavelens_core::text::Span;
 
 use super::Result;
-use super::shortcuts::{Window, leading_letters};
+use super::shortcuts::{Window, leading_letters, leading_word_bytes, short_number};
 use crate::name::decimal;
 
 /// Ends the message for any syntax that we do not know.
@@ -129,6 +129,10 @@ impl<'t> Cursor<'t> {
     #[inline(never)]
     fn skip_gap(&mut self, mut pos: usize) {
         loop {
+            // LLVM pads a label to column 50 before its comment.
+            while self.text.get(pos..pos + 8) == Some(b"        ") {
+                pos += 8;
+            }
             match self.byte_at(pos) {
                 b' ' | b'\t' | b'\n' | b'\r' => pos += 1,
                 b'/' if self.byte_at(pos + 1) != b'*' => break,
@@ -227,6 +231,10 @@ impl<'t> Cursor<'t> {
 
     #[inline]
     pub fn number(&mut self) -> Result<u64> {
+        if let Some((length, number)) = self.window().and_then(|it| short_number(it, 0)) {
+            self.take(length);
+            return Ok(number.into());
+        }
         let word = self.word();
         let number = decimal(word).ok_or_else(|| self.expected("a number"))?;
         self.skip_word(word);
@@ -258,7 +266,15 @@ impl<'t> Cursor<'t> {
     #[inline(always)]
     pub fn name(&mut self) -> Result<Span> {
         let start = self.pos;
-        let mut end = self.word_end(start + 1);
+        let mut end = start + 1;
+        while let Some(&bytes) = self.text.get(end..).and_then(<[u8]>::first_chunk) {
+            let length = leading_word_bytes(bytes);
+            end += length;
+            if length < 8 {
+                break;
+            }
+        }
+        end = self.word_end(end);
         if end == start + 1 {
             if self.byte_at(end) != b'"' {
                 return Err(SyntaxError::new("expected a name after this", start..end));

@@ -52,7 +52,18 @@ pub(super) fn read_function(
         body = Span::new(cursor.pos, end);
         cursor.advance_to(end);
     }
+    let header_end = if is_definition {
+        body.start as usize
+    } else {
+        cursor.end
+    };
+    let is_plain = memchr::memchr_iter(b'@', &cursor.text[start..header_end]).count() == 1;
     Ok(FunctionData {
+        plain_text: if is_plain {
+            cursor.since(start)
+        } else {
+            Span::default()
+        },
         span: cursor.since(start),
         name,
         linkage,

@@ -7,6 +7,7 @@ use super::body::BodyReader;
 use super::keywords::{
     is_atomic_operation, is_flag, is_float_predicate, is_integer_predicate, is_ordering,
 };
+use super::shortcuts::{alignment, numbered_attachment};
 use crate::body::{InstData, Referent};
 use crate::opcode::Opcode;
 
@@ -62,11 +63,24 @@ impl BodyReader<'_> {
                 self.exception_handling(inst)?;
             }
         }
-        while self.cursor.eat(b',') {
-            let (_, node) = self.cursor.attachment()?;
-            self.body.function.module.check_metadata(node)?;
+        while self.cursor.peek() == b',' {
+            self.attachment()?;
         }
         Ok(())
+    }
+
+    /// Reads a comma and an attachment.
+    #[inline]
+    fn attachment(&mut self) -> Result<()> {
+        let module = self.body.function.module;
+        if let Some((length, node)) = self.cursor.window().and_then(numbered_attachment)
+            && module.metadata.contains_key(&node.into())
+        {
+            self.cursor.take(length);
+            return Ok(());
+        }
+        self.cursor.bump();
+        module.check_metadata(self.cursor.attachment()?.1)
     }
 
     #[inline]
@@ -179,6 +193,9 @@ impl BodyReader<'_> {
         }
         for _ in 0..orderings {
             self.cursor.expect_word("a memory ordering", is_ordering)?;
+        }
+        if let Some(length) = self.cursor.window().and_then(alignment) {
+            self.cursor.take(length);
         }
         while self.eat_list_comma() {
             if self.cursor.eat_keyword("align") {

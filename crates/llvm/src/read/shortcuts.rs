@@ -38,9 +38,14 @@ fn within(bytes: u64, range: RangeInclusive<u8>) -> u64 {
 /// How many of the first sixteen bytes are small letters before one is not.
 #[inline(always)]
 pub(super) fn leading_letters(window: &Window) -> usize {
-    let from =
-        |start| (within(eight(window, start), b'a'..=b'z') ^ TOPS).trailing_zeros() as usize / 8;
+    let from = |start| letters_from(window, start);
     if from(0) < 8 { from(0) } else { 8 + from(8) }
+}
+
+/// The same for the eight bytes from `start`.
+#[inline(always)]
+fn letters_from(window: &Window, start: usize) -> usize {
+    (within(eight(window, start), b'a'..=b'z') ^ TOPS).trailing_zeros() as usize / 8
 }
 
 /// Whether all eight bytes are digits or capitals from `A` to `F`.
@@ -52,9 +57,15 @@ fn are_hex(bytes: u64) -> bool {
 /// A sigil and up to seven digits: their length together, and the number.
 #[inline(always)]
 pub(super) fn numbered_name(window: &Window) -> Option<(usize, u32)> {
-    let bytes = eight(window, 1);
+    short_number(window, 1).map(|(length, number)| (1 + length, number))
+}
+
+/// Up to seven digits that are a whole word: their length, and the number.
+#[inline(always)]
+pub(super) fn short_number(window: &Window, start: usize) -> Option<(usize, u32)> {
+    let bytes = eight(window, start);
     let length = leading_digits(bytes);
-    if !(1..8).contains(&length) || is_word_byte(window[1 + length]) {
+    if !(1..8).contains(&length) || is_word_byte(window[start + length]) {
         return None;
     }
     // Neighbouring digits are summed in pairs, then in fours, then all eight.
@@ -62,7 +73,34 @@ pub(super) fn numbered_name(window: &Window) -> Option<(usize, u32)> {
     let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
     let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
     let number = (fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32;
-    Some((1 + length, number))
+    Some((length, number))
+}
+
+/// The length of `, align 4` or the like.
+#[inline(always)]
+pub(super) fn alignment(window: &Window) -> Option<usize> {
+    let start = window.starts_with(b", align ").then_some(8)?;
+    Some(start + short_number(window, start)?.0)
+}
+
+/// The length of an attachment such as `, !dbg !7`, and the number of its node.
+#[inline(always)]
+pub(super) fn numbered_attachment(window: &Window) -> Option<(usize, u32)> {
+    let name = window
+        .starts_with(b", !")
+        .then(|| letters_from(window, 3))?;
+    let start = 3 + name + 2;
+    (name > 0 && window[start - 2..].starts_with(b" !")).then_some(())?;
+    short_number(window, start).map(|(length, number)| (start + length, number))
+}
+
+/// How many of the eight bytes are letters, digits, `_` or `.` before one is not.
+#[inline(always)]
+pub(super) fn leading_word_bytes(bytes: [u8; 8]) -> usize {
+    let bytes = u64::from_le_bytes(bytes);
+    let letters = within(bytes | (ONES * 0x20), b'a'..=b'z');
+    let marks = within(bytes, b'_'..=b'_') | within(bytes, b'.'..=b'.');
+    ((letters | within(bytes, b'0'..=b'9') | marks) ^ TOPS).trailing_zeros() as usize / 8
 }
 
 /// The length of an integer, of a float such as `1.000000e+00` or of a double in hex, or of `poison`.

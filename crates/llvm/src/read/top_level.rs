@@ -57,7 +57,11 @@ impl<'t> Piece<'t> {
         }
         let cursor = &mut self.cursor;
         if cursor.at_keyword("define") || cursor.at_keyword("declare") {
-            let function = read_function(cursor, &mut self.parameters)?;
+            let gap_start = cursor.end;
+            let mut function = read_function(cursor, &mut self.parameters)?;
+            if !function.plain_text.is_empty() {
+                function.plain_text.start = gap_start as u32;
+            }
             self.define(function.name, Global::Function(self.functions.len() as u32));
             self.functions.push(function);
         } else if cursor.eat_keyword("attributes") {

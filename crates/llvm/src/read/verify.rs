@@ -143,7 +143,12 @@ fn verify_address_space(body: &Body<'_>, user: Instruction<'_>) -> Result<()> {
             opcode => opcode.is_cast().then(|| inst.stated_type()),
         },
     };
-    let other_type = own_type.filter(|&own| own != pointer.ty());
+    // Comparing arrays needs no call, and `ptr addrspace(N)` has sixteen bytes.
+    let usual = |it: Type<'_>| <[u8; 16]>::try_from(&**it.text()).ok();
+    let other_type = own_type.filter(|&own| match (usual(own), usual(pointer.ty())) {
+        (Some(own), Some(stated)) => own != stated,
+        _ => own != pointer.ty(),
+    });
     match other_type.map(|own| (own.shape(), pointer.ty().shape())) {
         Some((Shape::Pointer(Some(own)), Shape::Pointer(Some(stated)))) if own != stated => {
             let name = pointer.text();

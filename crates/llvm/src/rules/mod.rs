@@ -81,7 +81,9 @@ impl Rules {
         };
         let attributes = || AttributeIndex::new(module, target, is_full);
         let callees = || {
-            let intrinsics = functions().map(|function| calls::intrinsic(target, &function.name()));
+            let intrinsics = functions().map(|function| {
+                (!function.is_definition()).then(|| calls::intrinsic(target, &function.name()))?
+            });
             let effects = functions().map(|function| reach::effect(target, function));
             (intrinsics.collect(), is_full.then(|| effects.collect()))
         };

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use crate::body::{Axes, ThreadLayout};
 use crate::domains::polynomial::{Atom, Interval, Polynomial};
-use crate::support::Table;
+use crate::support::{NONE, Table};
 use crate::{BuiltIn, Scope, Value};
 
 /// How a polynomial stands for the bits of an integer.
@@ -151,24 +151,36 @@ impl Unknown {
 pub(super) struct Atoms<'a> {
     pub layout: &'a ThreadLayout,
     pub list: Table<Unknown>,
+    /// Most atoms are opaque values. For each value, its unsigned and its signed one, or `NONE`.
+    of_value: Vec<[Atom; 2]>,
     numbers: FxHashMap<Kind, Atom>,
 }
 
 impl<'a> Atoms<'a> {
     pub fn new(layout: &'a ThreadLayout) -> Self {
-        let (list, numbers) = Default::default();
+        let (list, of_value, numbers) = Default::default();
         Self {
             layout,
             list,
+            of_value,
             numbers,
         }
     }
 
     pub fn add(&mut self, kind: Kind, describe: impl FnOnce() -> Unknown) -> Atom {
-        *self
-            .numbers
-            .entry(kind)
-            .or_insert_with(|| self.list.add(describe()))
+        let atom = match kind {
+            Kind::Opaque(value, is_signed) => {
+                if self.of_value.len() <= value.index() {
+                    self.of_value.resize(value.index() + 1, [NONE; 2]);
+                }
+                &mut self.of_value[value.index()][usize::from(is_signed)]
+            }
+            _ => self.numbers.entry(kind).or_insert(NONE),
+        };
+        if *atom == NONE {
+            *atom = self.list.add(describe());
+        }
+        *atom
     }
 
     pub fn find(&self, built_in: BuiltIn) -> Option<Atom> {

@@ -292,7 +292,12 @@ impl Affine<'_> {
         } else {
             operation.is_exact_unsigned
         };
-        let first = self.of(a, width, reading)?;
+        use Operator::{Add, Multiply, Or, Resize, ShiftLeft, Subtract};
+        let is_ring = matches!(
+            operation.operator,
+            Add | Or | Subtract | Multiply | ShiftLeft | Resize { .. }
+        );
+        let first = is_ring.then(|| self.of(a, width, reading))??;
         let result = match operation.operator {
             Operator::Add => first.plus(1, &self.of(b, width, reading)?)?,
             Operator::Or if operation.is_exact_signed && operation.is_exact_unsigned => {
