@@ -179,6 +179,7 @@ impl WavelensCause {
             Cause::Argument { .. }
             | Cause::Parameter { .. }
             | Cause::ReturnChoice { .. }
+            | Cause::CallerCycle
             | Cause::Result { .. }
             | Cause::Call { .. } => Self::Call,
             _ => Self::Other,

@@ -80,7 +80,10 @@ impl Annotations {
         let hops = || trail.hops.iter();
         shown.extend(hops().map(|it| Shown::at(it.topic, body.original(it.inst), it.cause)));
         let ways = hops().zip(0..).map(|(hop, number)| match hop.previous {
-            NONE => (hop.carrier.0, node(number)),
+            NONE => {
+                let address = passed_address(body, trail, hop.inst, hop.carrier);
+                (address.unwrap_or(hop.carrier).0, node(number))
+            }
             previous => (node(previous), node(number)),
         });
         let mut ways: Vec<_> = ways.collect();
@@ -96,7 +99,7 @@ impl Annotations {
     }
 }
 
-/// The parameter or the result of an inlined call, if the added `inst` reads `logical` in its place.
+/// The parameter or the result of an inlined call, if `inst` reads `logical` in its place.
 fn passed_address(body: &Body, trail: &Trail, inst: Inst, logical: Value) -> Option<Value> {
     let mut operands = body.operands(body.insts[inst.0].origin).iter().copied();
     operands.find(|it| trail.passed_addresses.get(it) == Some(&logical))

@@ -72,6 +72,22 @@ impl<'a> SearchGraph<'a> {
         }
     }
 
+    /// Whether `shown` lies in a function that is called in the cycle of `header`, at a place from
+    /// which no thread returns. Inlining leaves such a place outside the cycle.
+    pub fn is_stranded(&self, shown: Shown, header: Block) -> bool {
+        let (body, cycles) = (self.view.body, self.view.body.body.flow.cycles());
+        let holds = |inst| {
+            let block = Block(body.block_of(inst));
+            cycles
+                .innermost(header)
+                .is_some_and(|it| cycles.contains(it, block))
+        };
+        matches!(shown.topic, Some(Topic::Value(_) | Topic::Branch(_)))
+            && shown.inst.is_some_and(|inst| {
+                !holds(inst) && (body.frames.of_inst(inst).call).is_some_and(|it| holds(it.0))
+            })
+    }
+
     /// The nearest block after `branch` that returns from its inlined function.
     pub fn return_after(&self, branch: Block) -> Option<u32> {
         let body = self.view.body;

@@ -390,6 +390,15 @@ impl<'a> Search<'a> {
         let map = self.map;
         let foreign_branch = |why: Why| why.0.branch().filter(|&it| map.is_elsewhere(shown, it));
         let is_hidden = is_uniform || shown.topic.is_none();
+        let passed_on = match &mut from {
+            Link::Branch(_, why) => Some(why),
+            _ => None,
+        };
+        for (cause, _) in passed_on.into_iter().chain(&mut why).filter(|_| !is_hidden) {
+            if cause.header().is_some_and(|it| map.is_stranded(shown, it)) {
+                *cause = Cause::CallerCycle;
+            }
+        }
         if let Link::Step(end) = from
             && let Some(why) = why
                 .take_if(|it| it.0.branch().is_some() && is_hidden || foreign_branch(*it).is_some())

@@ -3,6 +3,7 @@
 //! hops here.
 
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
@@ -36,17 +37,29 @@ pub(super) fn spell_out(
         }
     }
     let home = |value| body.frames.of_value(value).map(|it| it.values.start);
+    let trail = additions.trail.as_deref();
+    // The operands that an added instruction reads in effect, and the frame in which it needs no hops.
+    let stands_for = |inst: Inst| {
+        let (origin, output) = (body.insts[inst.0].origin, body.output(inst)?);
+        if let Some(&(phi, block)) = trail.and_then(|it| it.counter_steps.get(&output)) {
+            let mut slots = body.insts.get(definers[phi.0] as usize)?.operands.clone();
+            let slot = slots.find(|&it| body.incoming.get(it as usize) == Some(&block))?;
+            return Some((slot..slot + 1, None));
+        }
+        (body.is_original(origin) && body.outputs(origin).contains(&output)).then_some(())?;
+        Some((body.insts[origin.0].operands.clone(), Some(home(output)?)))
+    };
     for inst in body.all_insts().filter(|&it| additions.is_added(it)) {
-        let origin = body.insts[inst.0].origin;
-        let output = body
-            .output(inst)
-            .filter(|it| body.outputs(origin).contains(it));
-        let Some(own) = output.and_then(home).filter(|_| body.is_original(origin)) else {
+        let Some((targets, own)) = stands_for(inst) else {
             continue;
         };
         for slot in body.insts[inst.0].operands.clone() {
-            let source = annotations.feeds[slot];
-            if source >= body.num_values() || home(Value(source)) == Some(own) {
+            let fed = Value(annotations.feeds[slot]);
+            let source = trail
+                .and_then(|it| it.companions.get(&fed))
+                .unwrap_or(&fed)
+                .0;
+            if source >= body.num_values() || own.is_some() && home(Value(source)) == own {
                 continue;
             }
             let search = Search {
@@ -55,7 +68,7 @@ pub(super) fn spell_out(
                 definers: &definers,
                 ways,
             };
-            for shown in search.steps(source, origin).unwrap_or_default() {
+            for shown in search.steps(source, targets.clone()).unwrap_or_default() {
                 let hop = annotations.shown.add(shown);
                 ways.push((std::mem::replace(&mut annotations.feeds[slot], hop), hop));
             }
@@ -71,13 +84,13 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    /// The steps on the shortest way from the node `source` to an operand of `user`.
-    fn steps(&self, source: u32, user: Inst) -> Option<Vec<Shown>> {
+    /// The steps on the shortest way from the node `source` to one of the operands `targets`.
+    fn steps(&self, source: u32, targets: Range<u32>) -> Option<Vec<Shown>> {
         let (body, feeds) = (&self.prepared.body, &self.annotations.feeds);
         let operands = |inst: u32| body.insts[inst].operands.clone().map(|it| (feeds[it], it));
         // For each node, the next one on its way, and the operand by which that reads it.
         let mut next = FxHashMap::default();
-        let mut pending = VecDeque::from_iter(operands(user.0).map(|it| (it.0, NONE, NONE)));
+        let mut pending = VecDeque::from_iter(targets.map(|it| (feeds[it], NONE, NONE)));
         while !next.contains_key(&source) {
             let (node, reader, slot) = pending.pop_front().filter(|_| next.len() < MAX_NODES)?;
             if next.contains_key(&node) {

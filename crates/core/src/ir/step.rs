@@ -119,6 +119,9 @@ pub enum Cause {
         /// The block whose branch parted them.
         branch: Block,
     },
+    /// After the previous step's branch, threads make this call in different iterations of a
+    /// caller's cycle. They do not return from here, so they may be taken to meet.
+    CallerCycle,
     /// The call gets what `callee` returns in the previous step, whatever the arguments.
     #[non_exhaustive]
     Result {

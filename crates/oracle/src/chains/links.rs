@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use wavelens_core::{
-    Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Inst, InstKind,
+    Access, Basis, Block, Cause, Declaration, Explanations, Func, Function, Graph, Inst, InstKind,
     Options, Origin, Precision, Procedure, Role, Rule, Source, Step, Topic, Value,
 };
 use wavelens_llvm::{Opcode, Operand, Subject};
@@ -61,6 +61,13 @@ impl Links<'_, '_> {
         };
         if is_full && step.cause == Cause::Operand && self.is_atom_of(step, previous) {
             return Ok(());
+        }
+        if step.cause == Cause::CallerCycle {
+            let follows = is_full && matches!(previous.topic, Topic::Branch(_));
+            return require(
+                follows && self.may_be_stranded(step),
+                "threads return from there",
+            );
         }
         // Memory carries divergence across calls without a step for each.
         let is_by_memory = is_full && (is_memory(previous.topic) || is_memory(step.topic));
@@ -132,6 +139,23 @@ impl Links<'_, '_> {
             (_, Origin::UnfollowedCallee) => true,
             _ => callee.is_none_or(|it| !it.has_body),
         }
+    }
+
+    /// Whether every way from `step` to a return passes a call, which need not come back.
+    fn may_be_stranded(&self, step: &Step) -> bool {
+        let (paths, function) = &self.bodies[&step.function];
+        let is_call = |it| function.calls().any(|call| call.0 == it) || calls_pointer(function, it);
+        let mut pending = Vec::from_iter(step.inst.map(|it| paths.block_of(it)));
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(block) = pending.pop() {
+            if seen.insert(block) && !function.insts(block).any(is_call) {
+                if function.insts(block).any(|it| function.is_return(it)) {
+                    return false;
+                }
+                pending.extend(function.successors(block));
+            }
+        }
+        !seen.is_empty()
     }
 
     fn is_recursive(&self, step: &Step) -> bool {

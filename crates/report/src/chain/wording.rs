@@ -157,15 +157,21 @@ impl<'f, F: Listing> Wording<'f, F> {
                     "after {branch}, some threads never return, and {it} may mix those of different calls"
                 )
             }
+            (Cause::CallerCycle, _) => {
+                format!("threads never return from here, and {it} may mix those of different calls")
+            }
             (Cause::Result { .. }, _) => format!("{it} gets what the callee returns"),
             (Cause::Call { .. }, _) => format!("{it} depends on it, through the callee"),
             _ => format!("{it} depends on it"),
         }
     }
 
+    /// Whether `step` loads from memory that threads may write. A shader's built-ins are loaded too.
     fn is_load(&self, step: &Step) -> bool {
-        let access = || self.function.meanings()?.access(step.inst?);
-        matches!(access(), Some(Access::Load { .. }))
+        (self.function.meanings().zip(step.inst)).is_some_and(|(meanings, inst)| {
+            matches!(meanings.access(inst), Some(Access::Load { .. }))
+                && !meanings.memory_operations(inst).is_empty()
+        })
     }
 
     /// What `topic` is called, such as "`%n`" or "this value".
@@ -264,6 +270,7 @@ pub fn cause_name(cause: Cause) -> &'static str {
         Cause::Argument { .. } => "argument",
         Cause::Parameter { .. } => "parameter",
         Cause::ReturnChoice { .. } => "return-choice",
+        Cause::CallerCycle => "caller-cycle",
         Cause::Result { .. } => "result",
         Cause::Call { .. } => "call",
         _ => "other",

@@ -108,6 +108,7 @@ impl Affine<'_> {
             rewrite.phi(node.block, node.origin, Rules::OPERANDS, entries.len());
         if let Some(trail) = rewrite.trail() {
             trail.copy_phi(phi, companion);
+            trail.companions.insert(companion, phi);
         }
         self.companions.insert(counter, companion);
         first
@@ -117,12 +118,17 @@ impl Affine<'_> {
     /// different ones are seen to disagree.
     fn fill_companion(&mut self, counter: Atom, first: u32, rewrite: &mut Rewrite) {
         let steps = self.steps(counter).expect("they were found before");
-        for ((step, (_, block)), entry) in steps.iter().zip(self.phi_of(counter).1).zip(first..) {
+        let (phi, entries) = self.phi_of(counter);
+        for ((step, (_, block)), entry) in steps.iter().zip(entries).zip(first..) {
             let value = match step.terms.is_empty() {
                 true => rewrite.constant(step.constant as u64),
                 false => {
                     let mut at = rewrite.end_of(self.body.body, block);
-                    rewrite.compute(&mut at, Rules::OPERANDS, &self.values_of(step))
+                    let value = rewrite.compute(&mut at, Rules::OPERANDS, &self.values_of(step));
+                    if let Some(trail) = rewrite.trail() {
+                        trail.counter_steps.insert(value, (phi, block));
+                    }
+                    value
                 }
             };
             rewrite.operands[entry] = (value, block);

@@ -34,6 +34,10 @@ pub(crate) struct Trail {
     pub stores: FxHashMap<Inst, (Topic, u32)>,
     /// For an address that enters or leaves an inlined call, the logical address that stands for it.
     pub passed_addresses: FxHashMap<Value, Value>,
+    /// For the companion of a counter, the phi that it stands for.
+    pub companions: FxHashMap<Value, Value>,
+    /// For what an edge adds to such a counter, that phi and the block that the edge comes from.
+    pub counter_steps: FxHashMap<Value, (Value, u32)>,
     /// For a hop, the like one that its carrier's rest makes.
     of_rests: FxHashMap<u32, u32>,
 }
