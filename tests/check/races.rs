@@ -24,6 +24,7 @@ fn answers(case: &str, flags: &[&str]) -> Vec<String> {
 fn only_what_is_shown_is_proved() {
     assert_eq!(answers("fences.wgsl", &[]), ["proved", "with_finding"]);
     assert!(answers("fences.wgsl", &["--allow=data-race"]).is_empty());
+    assert_eq!(answers("layouts.wgsl", &[]), ["proved", "with_finding"]);
     if common::has_clang() {
         assert_eq!(answers("proved.cu", &[]), ["proved"; 20]);
         let near = answers("boundaries.cu", &["--group-shape=128"]);

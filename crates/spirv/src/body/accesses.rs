@@ -6,7 +6,7 @@ use wavelens_core::{
 };
 
 use super::{Body, Name};
-use crate::module::{Flags, Kind};
+use crate::module::{Flags, Kind, Shape};
 use crate::rules::{Effect, execution_scope};
 
 /// The id of all the blocks in workgroup memory, which lie at one address. No variable has it.
@@ -79,12 +79,17 @@ impl Body<'_> {
             matches!(effect, Effect::Atomic | Effect::AtomicLoad) || raw.is(Op::AtomicStore);
         let operation = |(position, is_write): (usize, bool)| {
             let id = raw.word(position);
-            let (regions, target) = (self.shared_regions(id)?, module.target(module.type_of(id)));
-            let bits = target
-                .bits
-                .filter(|_| is_exact && target.matrix_scope().is_none());
+            let regions = self.shared_regions(id)?;
+            let bytes = match module.type_of(id).shape {
+                Shape::Pointer { target, .. }
+                    if is_exact && module.type_of(target).matrix_scope().is_none() =>
+                {
+                    module.extent(target)
+                }
+                _ => None,
+            };
             let base = self.value_of(id).map_or(Source::Constant, Source::Value);
-            let mut operation = MemoryOperation::new(base.into(), bits.map(|it| it / 8));
+            let mut operation = MemoryOperation::new(base.into(), bytes);
             (operation.regions, operation.is_write) = (Some(regions), is_write);
             let stored = self
                 .value_of(raw.word(2))

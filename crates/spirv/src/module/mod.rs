@@ -4,6 +4,7 @@ mod annotations;
 mod callbacks;
 mod debug;
 mod descriptors;
+mod extents;
 mod names;
 mod read;
 mod resources;

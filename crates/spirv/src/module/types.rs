@@ -11,7 +11,7 @@ use crate::words::Raw;
 
 /// Larger and deeper types have no layout.
 const MAX_BITS: u32 = 1 << 30;
-const MAX_DEPTH: u8 = 32;
+pub(super) const MAX_DEPTH: u8 = 32;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Type {
