@@ -17,6 +17,8 @@ struct Op {
     sources: Vec<usize>,
     callee: Option<usize>,
     is_barrier: bool,
+    /// Whether it returns even if its block has successors.
+    is_return: bool,
 }
 
 fn op(block: usize, kind: InstKind, operands: &[usize]) -> Op {
@@ -28,6 +30,7 @@ fn op(block: usize, kind: InstKind, operands: &[usize]) -> Op {
         sources: Vec::new(),
         callee: None,
         is_barrier: false,
+        is_return: false,
     }
 }
 
@@ -35,6 +38,7 @@ fn op(block: usize, kind: InstKind, operands: &[usize]) -> Op {
 struct Toy {
     successors: Vec<Vec<usize>>,
     ops: Vec<Op>,
+    parameters: Vec<usize>,
 }
 
 /// `5 = 0 ? 3 : 1`, where `0` is a thread's id.
@@ -50,7 +54,11 @@ fn triangle() -> Toy {
     ];
     (ops[0].rule, ops[5].sources) = (Rule::NeverUniform, vec![0, 1]);
     let successors = vec![vec![1, 2], vec![2], vec![]];
-    Toy { successors, ops }
+    Toy {
+        successors,
+        ops,
+        parameters: Vec::new(),
+    }
 }
 
 impl Graph for Toy {
@@ -103,7 +111,7 @@ impl Toy {
 
 impl Procedure for Toy {
     fn parameters(&self) -> impl Iterator<Item = Option<Value>> {
-        std::iter::empty()
+        self.parameters.iter().map(|&it| Some(Value::new(it)))
     }
     fn calls(&self) -> impl Iterator<Item = (Inst, Func)> {
         (self.each()).filter_map(|(inst, op)| Some((inst, Func::new(op.callee?))))
@@ -112,7 +120,8 @@ impl Procedure for Toy {
         std::iter::empty()
     }
     fn is_return(&self, terminator: Inst) -> bool {
-        self.successors[self.ops[terminator.index()].block].is_empty()
+        let op = &self.ops[terminator.index()];
+        op.is_return || self.successors[op.block].is_empty()
     }
     fn demands(&self) -> impl Iterator<Item = (Inst, Demand)> {
         let barriers = self.each().filter(|it| it.1.is_barrier);
@@ -160,7 +169,14 @@ fn with_caller(callee: Toy) -> Toys {
     let mut ops = vec![op(0, Opaque, &[]), op(0, Terminator, &[0])];
     ops[0].callee = Some(0);
     let successors = vec![vec![]];
-    program(vec![callee, Toy { successors, ops }])
+    program(vec![
+        callee,
+        Toy {
+            successors,
+            ops,
+            parameters: Vec::new(),
+        },
+    ])
 }
 
 #[track_caller]
@@ -271,6 +287,35 @@ fn a_call_that_is_left_at_operands_goes_by_its_callee() {
     assert!(!is_divergent(&toys, Precision::Full) && is_divergent(&toys, Precision::Llvm));
     toys.functions[1].ops[0].kind = Pure;
     assert!(!is_divergent(&toys, Precision::Llvm));
+}
+
+#[test]
+fn a_call_that_lacks_an_argument_is_not_followed() {
+    // `1` is a parameter, and the result.
+    let mut callee = triangle();
+    callee.ops[2].operands = vec![1];
+    (callee.ops[1].block, callee.parameters) = (usize::MAX, vec![1]);
+    let mut toys = with_caller(callee);
+    toys.functions[1].ops[0].rule = Rule::NeverUniform;
+    let is_divergent = |toys: &Toys| {
+        let Ok(all) = analyze_program(toys, Precision::Full, &ThisThread, |_, _, verdicts| {
+            verdicts.is_divergent(Value::new(0))
+        });
+        all[1]
+    };
+    assert!(is_divergent(&toys));
+    toys.functions[0].parameters.clear();
+    assert!(!is_divergent(&toys));
+}
+
+#[test]
+fn a_return_ends_its_function() {
+    let mut toy = triangle();
+    toy.ops[4].is_return = true;
+    assert_no_analysis_takes(
+        &program(vec![toy]),
+        "instruction 4, whose block has successors",
+    );
 }
 
 #[test]

@@ -29,8 +29,10 @@ impl Body {
             let mut piece = block;
             for inst in std::mem::take(&mut inliner.blocks[block as usize]) {
                 let call = inliner.calls.get(&inst);
-                let callee = call.and_then(|call| choose(call.callee));
-                match callee.filter(|it| inliner.body.can_inline(inst, it)) {
+                let callee = call.and_then(|call| {
+                    choose(call.callee).filter(|it| inliner.body.can_inline(call, it))
+                });
+                match callee {
                     Some(callee) => piece = inliner.splice(piece, inst, callee),
                     None => inliner.blocks[piece as usize].push(inst),
                 }
@@ -63,8 +65,8 @@ impl Body {
         ]
     }
 
-    fn can_inline(&self, call: Inst, callee: &Body) -> bool {
-        let (interface, outputs) = (&callee.interface, self.outputs(call));
+    fn can_inline(&self, call: &Call, callee: &Body) -> bool {
+        let (interface, outputs) = (&callee.interface, self.outputs(call.inst));
         let returns = interface.returns.iter();
         let mut results = returns.map(|it| callee.operands(it.0).len());
         let have_one_source_each = match interface.num_results {
@@ -75,9 +77,13 @@ impl Body {
         // What the call's own rule promises of its operands would be lost.
         let promises = |it: &Value| {
             let rule = self.rules[it.0].within(Scope::Subgroup);
-            interface.num_results > 0 && matches!(rule, Rule::Operands | Rule::Custom)
+            (interface.num_results > 0 || self.kind(call.inst) == InstKind::Pure)
+                && matches!(rule, Rule::Operands | Rule::Custom)
         };
-        have_one_source_each && !outputs.iter().any(promises) && callee.is_inlinable()
+        call.arguments.len() == interface.parameters.len()
+            && have_one_source_each
+            && !outputs.iter().any(promises)
+            && callee.is_inlinable()
     }
 
     /// A body without a return may return in a way that we cannot see, such as inline asm.
@@ -299,6 +305,8 @@ impl<'a> Inliner<'a> {
         body.guarantees
             .extend(callee.guarantees.iter().map(|it| (value(it.0), it.1)));
         let token = body.token(call.0);
+        body.roles.resize(frame.insts.end as usize, Role::Other);
+        body.ops.resize(frame.insts.end as usize, Op::Other);
         (0..callee.num_insts()).for_each(|it| self.append_inst(callee, Inst(it), &frame, token));
         for mut call in callee.interface.calls.iter().cloned() {
             call.inst = frame.inst(call.inst);

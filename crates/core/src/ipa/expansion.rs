@@ -221,6 +221,13 @@ impl Expansion {
                     .take()
                     .map_or_else(|| own.clone(), |it| it.join(own)),
             );
+            let count = self
+                .bodies
+                .get(&call.callee)
+                .map(|it| it.interface.parameters.len());
+            if count != Some(call.arguments.len()) {
+                ways.arguments = Some(Vec::new());
+            }
             let known = call.arguments.iter().map(|&it| unit.points_to.known(it));
             let first = || known.clone().collect();
             let all = ways.arguments.get_or_insert_with(first);

@@ -127,6 +127,9 @@ impl<'a> Solver<'a> {
                 (Callers::Known(all), Callers::Known(own)) => {
                     for (all, own) in all.iter_mut().zip(own) {
                         all.locks = all.locks.meet(own.locks);
+                        if all.divergent_arguments.len() != own.divergent_arguments.len() {
+                            all.divergent_arguments.clear();
+                        }
                         let known = all.divergent_arguments.iter_mut();
                         let pairs = known.zip(own.divergent_arguments);
                         pairs.for_each(|(all, own)| *all |= own);
@@ -190,7 +193,10 @@ impl<'a> Solver<'a> {
         }
         for (call, (summary, _)) in self.summaries(unit, scope) {
             for (needed, &output) in summary.iter().zip(body.outputs(call.inst)) {
-                let Some(needed) = needed else { continue };
+                let fits = |it: &&Vec<bool>| it.len() == call.arguments.len();
+                let Some(needed) = needed.as_ref().filter(fits) else {
+                    continue;
+                };
                 let arguments = call.values().zip(needed);
                 let needed = arguments.filter_map(|it| it.0.filter(|_| *it.1));
                 view.add_reason(call.inst, (summary.len() > 1).then_some(output), needed);
@@ -219,11 +225,12 @@ impl<'a> Solver<'a> {
                 None if declaration.is_parallel_region || is_root && !is_unknown => LockState::FREE,
                 None => LockState::of_unseen_caller(unit.prepared),
             };
-            let arguments = passed
-                .iter()
-                .flat_map(|it| &it.divergent_arguments)
-                .copied();
-            let arguments = arguments.chain(std::iter::repeat(true).take_while(|_| is_unknown));
+            // A call with too many arguments or too few says nothing of any parameter.
+            let known = passed.map(|it| &it.divergent_arguments);
+            let known = known.filter(|it| it.len() == parameters.len());
+            let may_be_any = is_unknown || passed.is_some() && known.is_none();
+            let arguments = known.into_iter().flatten().copied();
+            let arguments = arguments.chain(std::iter::repeat(true).take_while(|_| may_be_any));
             for (&parameter, is_divergent) in parameters.iter().zip(arguments) {
                 let Some(parameter) = parameter else { continue };
                 match (declaration.is_entry_point, is_divergent) {

@@ -4,7 +4,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::ssa::{self, require};
 use super::{Bound, VerifyError};
-use crate::{Func, Function, Inst, InstKind, Precision, Procedure, Program, Rule, Value};
+use crate::{
+    Block, Func, Function, Graph, Inst, InstKind, Precision, Procedure, Program, Rule, Value,
+};
 
 /// Like [`verify`](crate::verify()) for `function`, the body of `id`, and also checks its
 /// parameters, its calls and its [references](Program::references).
@@ -72,6 +74,24 @@ fn verify_calls<P: Program>(program: &P, function: &P::Function) -> Result<(), V
             (function.call_arguments(call).flatten()).all(|it| operands.contains(&it));
         let problem = "which has an argument that is no operand of it";
         require(are_operands, "calls", call, problem)?;
+    }
+    for block in (0..function.num_blocks()).map(Block::new) {
+        let insts = function.insts(block);
+        let terminator = insts
+            .filter(|&it| function.kind(it) == InstKind::Terminator)
+            .last();
+        if let Some(inst) = terminator.filter(|&it| function.is_return(it)) {
+            let is_end = function.successors(block).next().is_none();
+            require(is_end, "is_return", inst, "whose block has successors")?;
+            let count = function.num_results();
+            let has_all = count <= 1 || function.operands(inst).count() == count;
+            require(
+                has_all,
+                "is_return",
+                inst,
+                "which does not have `num_results` operands",
+            )?;
+        }
     }
     Ok(())
 }

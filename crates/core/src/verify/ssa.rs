@@ -179,7 +179,7 @@ impl<F: Function> Uses<'_, F> {
         }
         for (source, value) in function.incoming_blocks(phi).zip(function.operands(phi)) {
             Bound("num_blocks", function.num_blocks()).check("incoming_blocks", source.index())?;
-            if self.cfg.is_reachable(source.0) {
+            if self.cfg.is_reachable(source.0) && self.cfg.is_reachable(block.0) {
                 let is_repeated = std::mem::replace(&mut self.last_phi[source.0], phi.0) == phi.0;
                 let last = std::mem::replace(&mut self.last_value[source.0], value.0);
                 if self.leads_to[source.0] != block.0 {
