@@ -34,7 +34,8 @@ Rules:
   divergent-barrier, divergent-warp-sync, divergent-derivative, non-uniform-index  (errors)
   barrier-after-return, warp-sync-after-return  (errors where the specification forbids it)
   data-race, wrong-mask, missing-lane, truncated-ballot, shape-dependent  (warnings)
-  non-uniform-argument, wgsl-uniformity, no-entry-point, unchecked-code  (warnings)
+  non-uniform-argument, unpromised-reconvergence, wgsl-uniformity  (warnings)
+  no-entry-point, unchecked-code  (warnings)
   A comment on the line sets a level too: // wavelens: allow(divergent-barrier)
 
 The exit status is 2 after bad input, else 1 after an error, else 0.";

@@ -167,6 +167,22 @@ impl Example {
 }
 
 #[test]
+fn the_help_names_each_rule() {
+    let help = ["check", "advise"]
+        .map(|it| {
+            crate::common::wavelens()
+                .args([it, "--help"])
+                .unwrap()
+                .stdout
+        })
+        .concat();
+    let help = String::from_utf8(help).unwrap();
+    for lint in Lint::ALL {
+        assert!(help.contains(lint.name()), "{}", lint.name());
+    }
+}
+
+#[test]
 fn each_rule_finds_its_wrong_examples_and_passes_its_right_ones() {
     for (lint, rule) in Lint::ALL.iter().map(|&it| (it, it.name())) {
         let page = Page::read(&Path::new(ROOT).join(format!("docs/kernels/rules/{rule}.md")));

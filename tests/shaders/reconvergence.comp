@@ -39,5 +39,14 @@ void main() {
         wait(); // expect: unpromised-reconvergence
     }
     barrier();
+    // No thread takes this edge, so all leave the selection at its end.
+    const bool is_debugging = false;
+    for (uint k = 0; k < 4; k++) {
+        if (i < count) {
+            if (is_debugging) continue;
+            sum++;
+        }
+        barrier();
+    }
     data[i] = sum;
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::instances::{Instance, Instances};
 use super::local::{CheckSite, guard};
+use super::pruned::pruned;
 use super::{Location, Reason};
 use crate::graph::controlling_branches;
 use crate::ipa::{Analysis, Solver};
@@ -84,7 +85,8 @@ impl<'a> Apart<'a> {
         let (unit, starts) = (instances[0].unit, starts_of_constructs(instances));
         let group_branches = in_group.map_or(is_divergent, Vec::as_slice);
         // A merge block that a part of the group misses promises nothing to the rest.
-        let partial = controlling_branches(&unit.body.flow, None, group_branches);
+        let live = pruned(&unit.body.flow, |(from, to)| unit.live.contains(from, to));
+        let partial = controlling_branches(&unit.body.flow, Some(&live), group_branches);
         let of_group = spread(unit, &starts, group_branches, |merge| {
             partial[merge] == NONE
         });

@@ -81,7 +81,9 @@ impl Compilation<'_> {
 /// counts as the latest.
 fn is_for_opengl(for_vulkan: &str, for_opengl: &str) -> bool {
     let line = |complaint| first_fault(complaint).map_or(u32::MAX, |it| it.1);
-    for_vulkan.contains("when using GLSL for Vulkan") || line(for_opengl) > line(for_vulkan)
+    !for_opengl.contains("only allowed when using GLSL for Vulkan")
+        && (for_vulkan.contains("when using GLSL for Vulkan")
+            || line(for_opengl) > line(for_vulkan))
 }
 
 /// Whether an instruction states the size of a workgroup.
