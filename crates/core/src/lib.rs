@@ -132,7 +132,7 @@ mod support;
 mod verify;
 
 pub use domains::undefined::UndefinedValues;
-pub use edits::{Edit, Mismatch, Verdicts};
+pub use edits::{Mismatch, Verdicts};
 pub use engine::{Join, Parting, TemporalUse, Uniformity};
 pub use explain::{Explanation, Explanations, explain, explain_program, explain_program_scopes};
 pub use graph::{CallGraph, Cycles, Dominators, PostDominators};
@@ -141,7 +141,7 @@ pub use ipa::{Cached, analyze_program, analyze_program_scopes, analyze_program_s
 pub use ir::RayonPool;
 pub use ir::{
     Access, Address, Algebra, Arithmetic, Assertion, Atomicity, BarrierFamily, Basis, Binding,
-    Block, BlockParameters, BuiltIn, Cause, Copying, Cost, Cycle, Declaration, Demand, Exchange,
+    Block, BlockParameters, BuiltIn, Cause, Copying, Cost, Cycle, Declaration, Demand, Edit, Exchange,
     Exited, Extent, Factor, Facts, Func, Function, Geometry, Graph, GroupShape, Guarantee, IdBits,
     Index, Inst, InstKind, LaneAction, LaneOperation, Launches, Listing, LooseBarrier, Meanings,
     MemoryEvent, MemoryOperation, MemorySystem, Needs, Operator, Options, Origin, Pairing, Piece,

@@ -5,13 +5,33 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use wavelens_core::{
-    Block, Function, Graph, Inst, InstKind, Precision, Rule, Value, Verdicts, analyze,
+    Block, Edit, Function, Graph, Inst, InstKind, Operator, Precision, Rule, Value, Verdicts, WithPhis, analyze,
 };
-use wavelens_oracle::edits::Editable;
+use wavelens_oracle::edits::{Editable, LANES, Meaning, Parameters, Setting};
 
 const INSTS: usize = 10_000;
 /// How many fresh analyses are timed in each run.
 const ANALYSES: u32 = 20;
+
+/// How a function is described.
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    Plain,
+    /// Its blocks take parameters.
+    Parameters,
+    /// Each stretch starts from the index of the wave, and passes a value through a slot.
+    Meanings,
+}
+
+impl Sort {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Plain => "Edit",
+            Self::Parameters => "Edit under `WithPhis`",
+            Self::Meanings => "Edit with meanings",
+        }
+    }
+}
 
 /// One of the stretches that a function is made of: two `if`s and a loop.
 struct Stretch {
@@ -31,6 +51,8 @@ struct Stretch {
     unused: Inst,
     divergent: Value,
     uniform: Value,
+    /// The block after all stretches, which has a phi and uses a value of the first.
+    after: Block,
 }
 
 struct Builder {
@@ -46,6 +68,22 @@ impl Builder {
     fn inst(&mut self, kind: InstKind, operands: &[Value]) -> Inst {
         let place = (self.block, self.function.insts(self.block).count() - 1);
         (self.function).add_inst(place, kind, operands, &[Rule::Operands])
+    }
+
+    fn meant(&mut self, block: Block, meaning: Meaning, operands: &[Value]) -> Inst {
+        let place = (block, self.function.insts(block).count() - 1);
+        self.function.add_meant(place, meaning, operands)
+    }
+
+    /// A value that only the meanings show to be uniform.
+    fn wave_through_slot(&mut self, id: Value) -> Value {
+        let shift = Meaning::Compute(Operator::ShiftRight { signed: false }, LANES.ilog2().into());
+        let wave = self.meant(self.block, shift, &[id]);
+        let slot = self.meant(self.function.entry(), Meaning::Slot, &[]);
+        let [wave, slot] = [wave, slot].map(|it| output(&self.function, it));
+        self.meant(self.block, Meaning::Store, &[slot, wave]);
+        let load = self.meant(self.block, Meaning::Load, &[slot]);
+        output(&self.function, load)
     }
 
     /// A chain of `length` instructions on `operands`, with a load in it.
@@ -84,7 +122,11 @@ impl Builder {
     }
 
     fn stretch(&mut self, [id, size]: [Value; 2], sum: &mut Value, is_ragged: bool) -> Stretch {
-        let (uniform, divergent) = (self.chain([size, size], 3), self.chain([id, size], 3));
+        let first = match self.function.setting {
+            Some(_) => self.wave_through_slot(id),
+            None => size,
+        };
+        let (uniform, divergent) = (self.chain([first, size], 3), self.chain([id, size], 3));
         let twins = [(); 2].map(|()| self.chain([divergent, size], 1));
         let user = self.inst(InstKind::Pure, &[twins[0], *sum]);
         let unused = self.inst(InstKind::Pure, &[uniform]);
@@ -118,15 +160,22 @@ impl Builder {
             unused,
             divergent,
             uniform,
+            after: latch,
         }
     }
 }
 
 /// Stretches in a row under a bounds check, each of which adds to one sum. If `is_nested`, all lie
 /// in one loop.
-fn build(is_nested: bool) -> (Editable, Vec<Stretch>) {
+fn build(sort: Sort, is_nested: bool) -> (Editable, Vec<Stretch>) {
     let mut function = Editable::default();
-    let inputs = [Rule::NeverUniform, Rule::Operands].map(|it| function.add_input(it));
+    let mut inputs = [Rule::NeverUniform, Rule::Operands].map(|it| function.add_input(it));
+    function.has_parameters = sort == Sort::Parameters;
+    if sort == Sort::Meanings {
+        function.setting = Some(Setting::default());
+        let id = function.add_meant((Block::new(0), 0), Meaning::Id, &[]);
+        inputs[0] = output(&function, id);
+    }
     let (block, mut sum, mut stretches) = (Block::new(0), inputs[0], Vec::new());
     let mut builder = Builder { function, block };
     builder.branch_on(inputs[0]);
@@ -138,6 +187,11 @@ fn build(is_nested: bool) -> (Editable, Vec<Stretch>) {
         builder.function.add_edge((builder.block, 0), header, &[]);
         builder.branch_on(sum);
     }
+    let (last, after) = (builder.block, builder.next_block());
+    let result = stretches[0].uniform;
+    builder.function.add_phi(after, &[(last, result)]);
+    builder.inst(InstKind::Opaque, &[inputs[0], result]);
+    stretches.iter_mut().for_each(|it| it.after = after);
     let end = builder.next_block();
     builder.function.add_edge((block, 1), end, &[]);
     builder.function.edits.clear();
@@ -147,7 +201,7 @@ fn build(is_nested: bool) -> (Editable, Vec<Stretch>) {
 /// Edits a stretch, and returns the value to ask about.
 type Change = fn(&mut Editable, &Stretch) -> Value;
 
-const CHANGES: [(&str, Change); 10] = [
+const CHANGES: [(&str, Change); 12] = [
     ("instruction added", |function, it| {
         let operands = [it.uniform, it.divergent];
         let inst = function.add_inst((it.arm, 0), InstKind::Pure, &operands, &[Rule::Operands]);
@@ -198,6 +252,20 @@ const CHANGES: [(&str, Change); 10] = [
         function.set_operands(branch, &[it.uniform]);
         output(function, it.phi)
     }),
+    ("edge added, past the last stretch", |function, it| {
+        function.add_edge((it.arm, 1), it.after, &[it.uniform]);
+        let branch = function.terminator(it.arm);
+        function.set_operands(branch, &[it.divergent]);
+        output(function, it.phi)
+    }),
+    ("edge added, to a new return", |function, it| {
+        let end = function.add_block();
+        function.add_inst((end, 0), InstKind::Opaque, &[it.uniform], &[]);
+        function.add_edge((it.arm, 1), end, &[]);
+        let branch = function.terminator(it.arm);
+        function.set_operands(branch, &[it.divergent]);
+        output(function, it.phi)
+    }),
     ("edge removed", |function, it| {
         function.remove_edge(it.fork, 1);
         output(function, it.phi)
@@ -209,10 +277,21 @@ fn median(mut seconds: Vec<f64>) -> f64 {
     seconds[seconds.len() / 2]
 }
 
-/// The seconds that one fresh analysis takes, and one change with its update and its query. Also
-/// says whether the verdicts stayed exact.
-fn measure(is_nested: bool, precision: Precision, change: Change) -> Result<([f64; 2], bool)> {
-    let (mut function, stretches) = build(is_nested);
+/// What a cell of the tables says.
+struct Measured {
+    /// The seconds that one fresh analysis takes, and one change with its update and its query.
+    seconds: [f64; 2],
+    is_exact: bool,
+    /// The share of a fresh run's uniform values that are still so after all the changes.
+    kept: f64,
+}
+
+/// `edit` changes the function, and returns its edits and the value to ask about.
+fn time<F: Function>(
+    (mut function, stretches): (F, Vec<Stretch>),
+    precision: Precision,
+    edit: impl Fn(&mut F, &Stretch) -> (Vec<Edit>, Value),
+) -> Result<Measured> {
     let started = Instant::now();
     for _ in 0..ANALYSES {
         black_box(analyze(black_box(&function), precision).is_divergent(stretches[0].uniform));
@@ -222,49 +301,82 @@ fn measure(is_nested: bool, precision: Precision, change: Change) -> Result<([f6
     let mut verdicts = Verdicts::new(&function, precision);
     let started = Instant::now();
     for stretch in &stretches {
-        let asked = change(&mut function, stretch);
-        verdicts.update(&function, &function.edits);
-        function.edits.clear();
+        let (edits, asked) = edit(&mut function, stretch);
+        verdicts.update(&function, &edits);
         black_box(verdicts.is_divergent(asked));
     }
     let update = started.elapsed() / stretches.len() as u32;
     ensure!(verdicts.check(&function).is_ok(), "an update went wrong");
-    Ok((
-        [fresh, update].map(|it| it.as_secs_f64()),
-        verdicts.is_exact(),
-    ))
+    let last = analyze(&function, precision);
+    let blocks = (0..function.num_blocks()).map(Block::new);
+    let outputs = (blocks.flat_map(|it| function.insts(it))).flat_map(|it| function.outputs(it));
+    let uniform: Vec<_> = outputs.filter(|&it| !last.is_divergent(it)).collect();
+    let kept = uniform.iter().filter(|&&it| !verdicts.is_divergent(it));
+    Ok(Measured {
+        seconds: [fresh, update].map(|it| it.as_secs_f64()),
+        is_exact: verdicts.is_exact(),
+        kept: kept.count() as f64 / uniform.len() as f64,
+    })
+}
+
+fn measure(sort: Sort, is_nested: bool, precision: Precision, change: Change) -> Result<Measured> {
+    let (function, stretches) = build(sort, is_nested);
+    let edit = |function: &mut Editable, stretch: &Stretch| {
+        let asked = change(function, stretch);
+        (std::mem::take(&mut function.edits), asked)
+    };
+    if sort != Sort::Parameters {
+        return time((function, stretches), precision, edit);
+    }
+    let wrapper = WithPhis::new(Parameters(function));
+    time((wrapper, stretches), precision, |wrapper, stretch| {
+        let mut asked = stretch.uniform;
+        let edits = wrapper.edit(|own, edits| (*edits, asked) = edit(&mut own.0, stretch));
+        (edits, asked)
+    })
+}
+
+fn print_table(sort: Sort, precisions: &[Precision], runs: u32) -> Result<()> {
+    let columns = [false, true].into_iter();
+    let columns = Vec::from_iter(columns.flat_map(|it| precisions.iter().map(move |&own| (it, own))));
+    print!("\n| {} |", sort.title());
+    for &(is_nested, precision) in &columns {
+        let name = if precision == Precision::Llvm { "llvm" } else { "full" };
+        print!(" `{name}`{} |", if is_nested { ", all in a loop" } else { "" });
+    }
+    println!("\n|---|{}", "--:|".repeat(columns.len()));
+    let mut fresh_times = vec![Vec::new(); columns.len()];
+    for (name, change) in CHANGES {
+        print!("| {name} |");
+        for (&(is_nested, precision), all_fresh) in columns.iter().zip(&mut fresh_times) {
+            let measured = (0..runs).map(|_| measure(sort, is_nested, precision, change));
+            let measured = measured.collect::<Result<Vec<_>>>()?;
+            let [fresh, update] =
+                [0, 1].map(|it| median(measured.iter().map(|run| run.seconds[it]).collect()));
+            let digits = usize::from(fresh < 10.0 * update);
+            print!(" {:.2} µs, {:.digits$}×", update * 1e6, fresh / update);
+            match measured[0].is_exact {
+                true => print!(" |"),
+                false => print!(", {:.0}% |", (100.0 * measured[0].kept).floor()),
+            }
+            all_fresh.push(fresh);
+        }
+        println!();
+    }
+    let cells = (fresh_times.into_iter()).map(|it| format!("{:.0} µs", median(it) * 1e6));
+    println!("| analysing again | {} |", Vec::from_iter(cells).join(" | "));
+    Ok(())
 }
 
 pub fn run(runs: u32) -> Result<()> {
     println!(
         "\n### Edits\n\nA function of {INSTS} instructions in {} blocks. Each cell has the time of an \
-         edit, its update and a query, and how many times as fast that is as analysing again. A star \
-         marks verdicts that are no longer exact.\n",
-        build(false).0.num_blocks()
+         edit, its update and a query, and how many times as fast that is as analysing again. Where the \
+         verdicts are no longer exact, it also has the share of the uniform values that they keep after \
+         that edit has been made all over the function.",
+        build(Sort::Plain, false).0.num_blocks()
     );
-    println!("| Edit | `llvm` | `full` | `llvm`, all in a loop | `full`, all in a loop |");
-    println!("|---|--:|--:|--:|--:|");
-    let columns = [false, true].map(|it| [(it, Precision::Llvm), (it, Precision::Full)]);
-    let mut fresh_times = [const { Vec::new() }; 4];
-    for (name, change) in CHANGES {
-        print!("| {name} |");
-        for (&(is_nested, precision), all_fresh) in columns.iter().flatten().zip(&mut fresh_times) {
-            let measured = (0..runs).map(|_| measure(is_nested, precision, change));
-            let measured = measured.collect::<Result<Vec<_>>>()?;
-            let [fresh, update] =
-                [0, 1].map(|it| median(measured.iter().map(|run| run.0[it]).collect()));
-            let star = if measured[0].1 { "" } else { " *" };
-            let digits = usize::from(fresh < 10.0 * update);
-            print!(
-                " {:.2} µs, {:.digits$}×{star} |",
-                update * 1e6,
-                fresh / update
-            );
-            all_fresh.push(fresh);
-        }
-        println!();
-    }
-    let cells = fresh_times.map(|it| format!("{:.0} µs", median(it) * 1e6));
-    println!("| analysing again | {} |", cells.join(" | "));
-    Ok(())
+    print_table(Sort::Plain, &[Precision::Llvm, Precision::Full], runs)?;
+    print_table(Sort::Parameters, &[Precision::Llvm, Precision::Full], runs)?;
+    print_table(Sort::Meanings, &[Precision::Full], runs)
 }

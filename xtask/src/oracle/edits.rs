@@ -30,6 +30,13 @@ pub fn run(seed: u64, count: u64, examples: usize) -> Result<()> {
     println!("|---|--:|--:|--:|--:|--:|");
     tally.updates().for_each(|(name, counts)| row(name, counts));
     row("whole sequences", tally.sequences);
+    println!("\n| Function, at a low effort | Updates | In place | Uniform values that are kept |");
+    println!("|---|--:|--:|--:|");
+    for (name, it) in tally.sorts() {
+        let share = |part, all: u64| 100.0 * part as f64 / all.max(1) as f64;
+        let (in_place, kept) = (share(it.in_place, it.updates), share(it.kept, it.uniform));
+        println!("| {name} | {} | {in_place:.1}% | {kept:.1}% |", it.updates);
+    }
     ensure!(
         tally.failures.is_empty(),
         "updated verdicts disagree with a fresh run"

@@ -1,12 +1,12 @@
 //! The analysis of the whole function, from which updates go on.
 
 use super::mirror::{BlockData, CycleData, InstData, Mirror, ValueData};
-use super::{Edit, Scoped};
+use super::Scoped;
 use crate::engine::{self, Details, Leaving};
 use crate::graph::{ControlFlow, Hierarchy};
 use crate::support::{NONE, Table};
 use crate::verify::require_valid;
-use crate::{Block, Function, Graph, Inst, InstKind, Options, Rule, Uniformity, Value, analyze};
+use crate::{Block, Edit, Function, Graph, Inst, InstKind, Options, Rule, Uniformity, Value, analyze};
 
 /// The step in rank from one block to the next. It leaves room for the blocks that splits add.
 const RANK_STEP: u64 = 1 << 16;
@@ -30,7 +30,11 @@ pub(crate) fn analyze_in_detail(
 }
 
 impl Mirror {
-    pub fn analyze<F: Function>(function: &Scoped<'_, F>) -> Self {
+    /// No update of a refined function within the `effort` is made in place, so it needs no pins.
+    pub fn analyze<F: Function>(function: &Scoped<'_, F>, effort: usize) -> Self {
+        if function.is_refined() && function.num_insts() > effort {
+            return Self::with_pins(function);
+        }
         let (verdicts, details) = analyze_in_detail(function.client, function.options);
         Self::new(function, &verdicts, details.as_ref())
     }
@@ -54,6 +58,7 @@ impl Mirror {
         this.copy_graph(&flow, verdicts);
         this.copy_insts(function, verdicts);
         if let Some(details) = details {
+            this.note_spans(flow.hierarchy());
             this.note_cycles(function, &flow, verdicts, details);
             this.note_phis(function.is_full());
         }
@@ -130,6 +135,7 @@ impl Mirror {
                 } else {
                     around.outermost
                 },
+                span: around.span,
                 depth: around.depth + 1,
                 is_irreducible: hierarchy.is_irreducible(cycle),
                 within_irreducible: hierarchy.cycles[cycle].within_irreducible,

@@ -66,18 +66,24 @@ impl<F: Function> Update<'_, F> {
         }
         self.drop_served_requests(region, stamp);
         self.take_values(&excerpt, &verdicts, region, stamp);
-        self.take_uses_and_branches(&excerpt, &verdicts, region);
-        self.suspect_inputs(&excerpt, region)
+        if self.take_uses_and_branches(&excerpt, &verdicts, region) {
+            self.touch_region(region)?;
+        }
+        match region.span {
+            NONE => self.suspect_inputs(&excerpt, region),
+            span => self.assume_divergent_exits(span),
+        }
     }
 
     /// Marks them with `stamp`, as the region's blocks are.
     fn add_insts(&mut self, excerpt: &mut Excerpt<'_>, region: &Region, stamp: u32) -> Result {
         for (&block, place) in region.blocks.iter().zip(0..) {
             let (is_head, is_tail) = (block == region.head, block == region.tail);
-            if is_tail {
+            if block == region.way_out() {
                 excerpt.tail = place;
             }
-            for inst in self.function.insts(Block(block)) {
+            let is_cut_off = region.is_cut_off(block);
+            for inst in (self.function.insts(Block(block))).take_while(|_| !is_cut_off) {
                 let data = self.mirror.insts.get(inst.index()).ok_or(NotLocal)?;
                 require(data.block == block)?;
                 if !region.flow.cfg.is_reachable(place) || (is_tail && data.kind != InstKind::Phi) {
@@ -102,7 +108,7 @@ impl<F: Function> Update<'_, F> {
                 Need::Use(_) => return true,
             };
             let is_inside = mirror.blocks[request.block].mark == stamp && request.block != left_out;
-            !is_inside || depth > request.max_depth
+            !is_inside || region.is_cut_off(request.block) || depth > request.max_depth
         });
     }
 
@@ -144,13 +150,14 @@ impl<F: Function> Update<'_, F> {
         }
     }
 
+    /// Returns whether threads part at a branch where they did not.
     fn take_uses_and_branches(
         &mut self,
         excerpt: &Excerpt<'_>,
         verdicts: &Uniformity<'_>,
         region: &Region,
-    ) {
-        let mirror = &mut *self.mirror;
+    ) -> bool {
+        let (mirror, mut has_new_parting) = (&mut *self.mirror, false);
         for (&inst, own) in excerpt.insts.iter().zip((0..).map(Inst)) {
             for (index, value) in mirror.insts[inst].uses.clone().zip(excerpt.operands(own)) {
                 if value.0 < excerpt.num_outputs {
@@ -165,11 +172,14 @@ impl<F: Function> Update<'_, F> {
         }
         for (&block, place) in region.blocks.iter().zip(0..) {
             let data = &mut mirror.blocks[block];
-            if block != region.tail && data.is_live {
-                data.parts_threads = verdicts.is_divergent_branch(Block(place));
+            if block != region.tail && data.is_live && !region.is_cut_off(block) {
+                let parts_threads = verdicts.is_divergent_branch(Block(place));
+                has_new_parting |= parts_threads && !data.parts_threads;
+                data.parts_threads = parts_threads;
             }
             data.is_join = data.is_join.filter(|_| block == region.head);
         }
+        has_new_parting
     }
 
     /// The run was exact for the inputs that it had. In a cycle, those may rest on its old results.

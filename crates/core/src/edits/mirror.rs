@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::support::Support;
 use crate::engine::Leaving;
 use crate::support::{NONE, Table};
 use crate::{InstKind, Rule};
@@ -38,6 +39,8 @@ pub(super) struct Mirror {
     /// A phi follows a result that comes from a dead block. That need not dominate anything, so
     /// values can depend on themselves outside any cycle.
     pub has_dead_entry: bool,
+    /// Present if the function is refined.
+    pub support: Option<Box<Support>>,
 }
 
 #[derive(Clone, Default)]
@@ -82,6 +85,8 @@ pub(super) struct CycleData {
     pub parent: u32,
     /// The header of the outermost cycle around it, or its own.
     pub outermost: u32,
+    /// The same for the innermost that held most of the function when it was analysed, or [`NONE`].
+    pub span: u32,
     pub depth: u32,
     pub is_irreducible: bool,
     /// These two hold if they do of a cycle around it.
@@ -97,6 +102,7 @@ pub(super) struct CycleData {
 const NO_CYCLE: CycleData = CycleData {
     parent: NONE,
     outermost: NONE,
+    span: NONE,
     depth: 0,
     is_irreducible: false,
     within_irreducible: false,
@@ -113,6 +119,8 @@ bitflags::bitflags! {
         const VARIED = 2;
         const DIRTY = 4;
         const SUSPECT = 8;
+        /// With `UNREAD`: an edit has named it, so it may mean something else.
+        const EDITED = 16;
     }
 }
 
@@ -129,6 +137,8 @@ pub(super) struct InstData {
     pub queued: Queued,
     pub uses: Range<u32>,
     pub first_output: u32,
+    /// Its node in the [`Support`] while that is untouched, and else [`NONE`].
+    pub node: u32,
     pub mark: u32,
 }
 
@@ -142,6 +152,7 @@ impl InstData {
         queued: Queued::empty(),
         uses: 0..0,
         first_output: NONE,
+        node: NONE,
         mark: 0,
     };
 }

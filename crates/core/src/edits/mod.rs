@@ -1,22 +1,26 @@
 //! Verdicts that follow edits. `docs/internals/edits.md` gives each rule with its argument.
 
 mod analysis;
-mod edit;
 mod excerpt;
 mod mirror;
 mod mismatch;
 mod phis;
+mod pins;
 mod reading;
 mod regions;
+mod renumbering;
 mod rewritten;
 mod scoped;
+mod search;
 mod snapshot;
+mod spans;
 mod splits;
+mod support;
 mod suspects;
+mod touches;
 mod update;
 
 pub(crate) use analysis::analyze_in_detail;
-pub use edit::Edit;
 use mirror::Mirror;
 pub use mismatch::Mismatch;
 use scoped::Scoped;
@@ -25,7 +29,7 @@ use update::{NotLocal, Queues, Update};
 use crate::engine::Details;
 use crate::support::NONE;
 use crate::verify::require_valid;
-use crate::{Block, Function, Inst, Options, Uniformity, Value};
+use crate::{Block, Edit, Function, Inst, Options, Uniformity, Value};
 
 /// See [`Verdicts::set_effort`].
 const DEFAULT_EFFORT: usize = 200;
@@ -39,11 +43,13 @@ const DEFAULT_EFFORT: usize = 200;
 ///
 /// An update takes time for what it changes, and for the smallest region with one entry and one
 /// exit around any branch or phi that it bears on. It analyses the whole function again only where
-/// that is no cheaper, and always for a function that:
+/// that is no cheaper, or if the function has a [budget](Function::search_budget) or does not
+/// [keep its numbers](Function::keeps_numbers).
 ///
-/// - has [meanings](Function::meanings) or [exchanges](Function::exchanges), at full precision;
-/// - has [tokens](Function::convergence_tokens), at full precision or beyond a subgroup;
-/// - has a [budget](Function::search_budget), or does not [keep its numbers](Function::keeps_numbers).
+/// What [meanings](Function::meanings), [exchanges](Function::exchanges) and
+/// [tokens](Function::convergence_tokens) have made uniform stays so until an edit touches what it
+/// rests on. An update finds nothing new of that sort, so it leaves such a function's verdicts
+/// inexact. What the meanings say of the function as a whole must not change.
 ///
 /// `examples/edits.rs` in this crate shows their use.
 #[derive(Clone)]
@@ -61,7 +67,7 @@ impl Verdicts {
     /// Analyses `function`, like [`analyze`](crate::analyze), and panics where that does.
     pub fn new(function: &impl Function, options: impl Into<Options>) -> Self {
         let options = options.into();
-        Self::with_mirror(Mirror::analyze(&Scoped::new(function, options)), options)
+        Self::with_mirror(Mirror::analyze(&Scoped::new(function, options), 0), options)
     }
 
     /// Goes on from what [`analyze_in_detail`] has found.
@@ -119,7 +125,9 @@ impl Verdicts {
         let mut mirror = std::mem::take(&mut self.mirror);
         let update = Update::new(&function, &mut mirror, &mut self.queues, self.effort);
         if update.and_then(|mut it| read(&mut it).and_then(|()| it.finish())) == Err(NotLocal) {
-            let old = std::mem::replace(&mut mirror, Mirror::analyze(&function));
+            // Where the numbers have changed once they will again, and then pins are of no use.
+            let effort = edits.map_or(usize::MAX, |_| self.effort);
+            let old = std::mem::replace(&mut mirror, Mirror::analyze(&function, effort));
             edits.inspect(|edits| mirror.forget_unused_numbers(&old, edits));
             self.num_analyses += 1;
         }
@@ -161,7 +169,7 @@ impl Verdicts {
     pub fn is_divergent_use(&self, user: Inst, value: Value) -> bool {
         let mirror = &self.mirror;
         self.is_divergent(value)
-            || (mirror.cycle_of_value(value.0) != NONE && {
+            || (mirror.cycle_of_value(value.0) != NONE && !mirror.is_spared(user, value) && {
                 let all = (mirror.insts.get(user.index())).map_or(0..0, |it| it.uses.clone());
                 let uses = mirror.uses.slice(all).iter();
                 let mut own = uses.filter(|it| it.value == value.0).peekable();

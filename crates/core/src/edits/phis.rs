@@ -65,28 +65,28 @@ impl<F: Function> Update<'_, F> {
     /// Whether threads that parted can bring different values to `phi`. `None` if that takes a run
     /// of the engine, which this then asks for.
     pub fn is_sync_dependent(&mut self, phi: u32) -> Result<Option<bool>> {
-        let mirror = &*self.mirror;
-        let (block, output) = (mirror.insts[phi].block, mirror.insts[phi].first_output);
-        if !mirror.blocks[block].is_live || mirror.has_no_choice(phi) {
-            return Ok(Some(false));
+        let (mirror, data) = (&*self.mirror, &self.mirror.insts[phi]);
+        let answer = mirror.sync_dependence(phi)?;
+        if answer.is_none() {
+            let is_divergent = mirror.values[data.first_output].is_divergent;
+            (self.queues.requests).push_back(Request::new(data.block, Need::Phis, is_divergent));
         }
-        if mirror.tells_of_join(phi)? {
-            if let Some(fork) = mirror.fork_before(block) {
-                return Ok(Some(mirror.blocks[fork].parts_threads));
-            }
-            // A later join may see only one of its entries, and so depend on which that is.
-            let is_phi = |user: u32| mirror.insts[user].kind == InstKind::Phi;
-            let feeds_phi = || mirror.uses_of(output).any(|it| is_phi(it.user));
-            if let Some(is_join) = mirror.blocks[block]
-                .is_join
-                .filter(|&it| it || !feeds_phi())
+        Ok(answer)
+    }
+
+    /// Makes each phi of `block` divergent that has two values, unless it is known to need no run.
+    pub fn assume_join(&mut self, block: u32) -> Result {
+        for phi in self.function.phis(block) {
+            self.require_in(phi, block)?;
+            let (mirror, output) = (&*self.mirror, self.mirror.insts[phi.0].first_output);
+            if mirror.values[output].rule != Rule::AlwaysUniform
+                && (mirror.operands(phi.0).windows(2)).any(|it| it[0].value != it[1].value)
+                && mirror.sync_dependence(phi.0)?.is_none()
             {
-                return Ok(Some(is_join));
+                self.set_verdict(output, true);
             }
         }
-        let request = Request::new(block, Need::Phis, mirror.values[output].is_divergent);
-        self.queues.requests.push_back(request);
-        Ok(None)
+        Ok(())
     }
 
     /// The engine's rule for the cycles in which the outputs of `inst` change.
@@ -114,6 +114,22 @@ impl<F: Function> Update<'_, F> {
 }
 
 impl Mirror {
+    /// See [`Update::is_sync_dependent`]. This asks for no run.
+    fn sync_dependence(&self, phi: u32) -> Result<Option<bool>> {
+        let (block, output) = (self.insts[phi].block, self.insts[phi].first_output);
+        if !self.blocks[block].is_live || self.has_no_choice(phi) {
+            return Ok(Some(false));
+        } else if !self.tells_of_join(phi)? {
+            return Ok(None);
+        } else if let Some(fork) = self.fork_before(block) {
+            return Ok(Some(self.blocks[fork].parts_threads));
+        }
+        // A later join may see only one of its entries, and so depend on which that is.
+        let is_phi = |user: u32| self.insts[user].kind == InstKind::Phi;
+        let feeds_phi = || self.uses_of(output).any(|it| is_phi(it.user));
+        Ok(self.blocks[block].is_join.filter(|&it| it || !feeds_phi()))
+    }
+
     pub fn describe_phi(&mut self, phi: u32, is_full: bool) {
         self.insts[phi].is_decisive = self.is_decisive(phi);
         let rule = self.values[self.insts[phi].first_output].rule;

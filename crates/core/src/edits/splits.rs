@@ -27,7 +27,7 @@ impl<F: Function> Update<'_, F> {
     }
 
     /// An edge into `target` now comes from `new` instead of `old`.
-    fn rename_source(&mut self, target: u32, old: u32, new: u32) {
+    pub fn rename_source(&mut self, target: u32, old: u32, new: u32) {
         let mirror = &mut *self.mirror;
         let sources = mirror.blocks[target].predecessors.iter_mut();
         sources.filter(|it| **it == old).for_each(|it| *it = new);
@@ -51,6 +51,7 @@ impl<F: Function> Update<'_, F> {
         // LLVM's search stops at the branch that it started from, also where that is a header.
         let data = &self.mirror.blocks[block];
         let is_special = !self.function.is_full() && data.cycle == block && data.parts_threads;
+        self.touch_split(block);
         if is_special || !self.can_follow(block, new) {
             return;
         }
@@ -71,6 +72,7 @@ impl<F: Function> Update<'_, F> {
 
     /// Splits the mirror's edge, where that changes no verdict.
     pub fn split_edge(&mut self, from: u32, to: u32, new: u32) {
+        self.touch_split(to);
         let mirror = &*self.mirror;
         let (inner, successors) = (mirror.blocks[from].cycle, &mirror.blocks[from].successors);
         let cycle = mirror.common(inner, mirror.blocks[to].cycle);

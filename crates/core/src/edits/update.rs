@@ -6,7 +6,7 @@ use super::Scoped;
 use super::mirror::{BlockData, InstData, Mirror, Queued, Use, ValueData};
 use super::regions::{Need, Region, Request};
 use crate::engine::{self, Leaving};
-use crate::support::NONE;
+use crate::support::{NONE, Table};
 use crate::{Function, Graph, Inst, InstKind, Rule, Value};
 
 /// The update cannot be made in place, or not for less than the whole analysis.
@@ -29,6 +29,8 @@ pub(super) struct Queues {
     pub unread: Vec<u32>,
     pub unread_blocks: Vec<u32>,
     pub operands: Vec<Use>,
+    /// Nodes of the support.
+    pub touched: Vec<u32>,
     /// Phis that may hold other values than before.
     pub reshaped: Vec<u32>,
     /// Instructions whose outputs may change in other cycles than before.
@@ -63,6 +65,10 @@ pub(super) struct Update<'a, F> {
     pub mirror: &'a mut Mirror,
     pub queues: &'a mut Queues,
     pub effort: usize,
+    /// The spanning loop whose exits have been taken for divergent in this update, or [`NONE`].
+    pub left_span: u32,
+    /// The header of a spanning loop with the blocks outside it, once they have been listed.
+    pub surroundings: Option<(u32, Table<u32>)>,
     steps_left: usize,
 }
 
@@ -74,7 +80,8 @@ impl<'a, F: Function> Update<'a, F> {
         effort: usize,
     ) -> Result<Self> {
         let client = function.client;
-        require(mirror.is_local && !function.is_refined() && client.keeps_numbers())?;
+        require(mirror.is_local && client.keeps_numbers())?;
+        require(mirror.support.is_some() || !function.is_refined())?;
         require(client.search_budget().is_none() && client.entry().0 == mirror.entry)?;
         // A fresh mirror has no outgrown runs of operands, and starts its stamps again.
         require(mirror.uses.len() <= 4 * (mirror.num_uses + mirror.size()) + BASE_STEPS)?;
@@ -92,6 +99,8 @@ impl<'a, F: Function> Update<'a, F> {
             mirror,
             queues,
             effort,
+            left_span: NONE,
+            surroundings: None,
         })
     }
 
@@ -103,7 +112,9 @@ impl<'a, F: Function> Update<'a, F> {
         // A custom rule can find two operands divergent that never are so under one hierarchy.
         require(!(mirror.is_union && mirror.has_custom_rule))?;
         loop {
-            if !self.queues.reshaped.is_empty() {
+            if let Some(inst) = self.queues.unread.pop() {
+                self.dequeue(inst, Queued::UNREAD, Self::read_inst)?;
+            } else if !self.queues.reshaped.is_empty() {
                 self.reshape_phis()?;
             } else if let Some(inst) = self.queues.varied.pop_front() {
                 self.dequeue(inst, Queued::VARIED, Self::update_variance)?;

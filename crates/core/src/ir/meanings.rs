@@ -267,6 +267,14 @@ pub trait Meanings {
         Vec::new()
     }
 
+    /// Whether `inst` may have any of those events but [`MemoryEvent::Load`]. Only
+    /// [`Verdicts`](crate::Verdicts) asks, of what an edit names and is neither pure nor a phi. If it
+    /// may, any load could be under a lock.
+    fn may_order_threads(&self, inst: Inst) -> bool {
+        let _ = inst;
+        true
+    }
+
     /// Whether the lanes of a subgroup are scheduled independently, so that they too take a lock one
     /// after another.
     fn has_independent_lanes(&self) -> bool {
@@ -274,7 +282,8 @@ pub trait Meanings {
     }
 
     /// The instructions that turn an undefined value into a defined one, as LLVM's `freeze` does.
-    /// Each thread may pick other bits, so one whose operand may be undefined is a source.
+    /// Each thread may pick other bits, so one whose operand may be undefined is a source. They are in
+    /// ascending order.
     fn freezes(&self) -> &[Inst] {
         &[]
     }

@@ -3,6 +3,7 @@
 mod arithmetic;
 mod borrowed;
 mod demand;
+mod edit;
 mod events;
 mod exchange;
 mod facts;
@@ -23,6 +24,7 @@ mod stride;
 
 pub use arithmetic::{Algebra, Arithmetic, Operator};
 pub use demand::{Demand, Exited, Needs, Pairing, Reconvergence, Terms};
+pub use edit::Edit;
 pub use events::{BarrierFamily, LooseBarrier, MemoryEvent};
 pub use exchange::{Copying, Exchange};
 pub use facts::{Facts, Refined, Regions, Storage, Variable};

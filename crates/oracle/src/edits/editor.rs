@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use wavelens_core::{Block, Edit, Function, Graph, Inst, InstKind, Rule, Value};
 
-use super::{Editable, Kind};
+use super::{Editable, Kind, Meaning};
 use crate::bits;
 
 /// A set of blocks is one word.
@@ -37,6 +37,10 @@ impl Editor {
 
     pub fn chance(&mut self, percent: u8) -> bool {
         self.rng.u8(..100) < percent
+    }
+
+    pub fn has_meanings(&self) -> bool {
+        self.function.setting.is_some()
     }
 
     pub fn any_block(&mut self) -> Block {
@@ -126,7 +130,11 @@ impl Editor {
             };
             let inst = self.rng.choice(&insts[..end.min(insts.len())]);
             let outputs = inst.map(|it| &self.function.ops[it.index()].outputs);
-            if let Some(&value) = outputs.and_then(|it| self.rng.choice(it)) {
+            // Most uses of a slot's address would let it escape.
+            let is_slot = inst.is_some_and(|it| self.function.ops[it.index()].meaning == Some(Meaning::Slot));
+            if let Some(&value) = outputs.and_then(|it| self.rng.choice(it))
+                && (!is_slot || self.rng.u8(..10) == 0)
+            {
                 return value;
             }
         }
@@ -149,7 +157,7 @@ impl Editor {
         match self.rng.u8(..100) {
             number if number < self.sources => Rule::NeverUniform,
             90..=94 => Rule::AlwaysUniform,
-            95..=98 if self.is_exotic => Rule::Custom,
+            95..=98 if self.is_exotic && !self.function.has_parameters => Rule::Custom,
             99 if self.is_exotic => Rule::Undefined,
             _ => Rule::Operands,
         }
@@ -161,6 +169,9 @@ impl Editor {
 
     pub fn add_inst(&mut self, block: Block) {
         let place = self.any_place(block);
+        if self.has_meanings() && self.chance(80) {
+            return self.add_recipe(place);
+        }
         let count = [0, 1, 1, 1, 2, 2][self.rng.usize(..6)];
         let operands: Vec<_> = (0..count).map(|_| self.any_value(place)).collect();
         let outputs = if self.is_exotic {
@@ -186,7 +197,7 @@ impl Editor {
         if !entries.is_empty() {
             let phi = self.function.add_phi(block, &entries);
             (0..entries.len()).for_each(|position| self.choose_operand(phi, position));
-            if self.is_exotic && self.chance(20) {
+            if self.is_exotic && !self.has_meanings() && self.chance(20) {
                 let output = self.function.op(phi).outputs[0];
                 self.function.rules[output.index()] = self.any_rule();
             }
@@ -258,7 +269,7 @@ impl Editor {
                         .is_some_and(|it| !self.dominates(it, place))
                     {
                         self.choose_operand(user, number);
-                        self.function.edits.push(Edit::InstChanged(user));
+                        self.function.tell_operands(user);
                     }
                 }
             }
@@ -288,7 +299,11 @@ impl Editor {
 
     pub fn give_condition(&mut self, block: Block) {
         let branch = self.function.terminator(block);
-        let condition = self.any_value(self.place_of(branch));
+        let mut condition = self.any_value(self.place_of(branch));
+        if self.has_meanings() && self.chance(25) {
+            let mut place = self.any_place(block);
+            condition = self.add_test(&mut place);
+        }
         self.function.op(branch).operands = vec![condition];
     }
 
@@ -340,9 +355,14 @@ impl Editor {
 
     fn change(&mut self, inst: Inst) {
         let (op, rule) = (self.function.op(inst).clone(), self.any_rule());
-        let is_plain = matches!(op.kind, InstKind::Pure | InstKind::Opaque);
+        // A rule that is drawn at random would not be sound for a meaning.
+        let is_plain = matches!(op.kind, InstKind::Pure | InstKind::Opaque) && op.meaning.is_none();
+        let is_exotic = self.is_exotic && !self.has_meanings();
         match (self.rng.u8(..10), self.rng.choice(&op.outputs)) {
-            (0..2, Some(output)) if is_plain || self.is_exotic => {
+            (0..3, _) if matches!(op.meaning, Some(Meaning::Compute(..))) => {
+                self.function.op(inst).meaning = Some(self.any_computation());
+            }
+            (0..2, Some(output)) if is_plain || is_exotic => {
                 self.function.rules[output.index()] = rule;
             }
             (2, _) if is_plain => {
@@ -350,7 +370,7 @@ impl Editor {
                     [InstKind::Pure, InstKind::Opaque][self.rng.usize(..2)];
             }
             (2, _) if op.kind == InstKind::Terminator => self.function.op(inst).branch_rule = rule,
-            (3, None) if self.is_exotic => {
+            (3, None) if is_exotic => {
                 let output = self.function.new_value(rule);
                 self.function.op(inst).outputs.push(output);
             }
@@ -368,7 +388,7 @@ impl Editor {
                 self.choose_operand(inst, position);
             }
         }
-        self.function.edits.push(Edit::InstChanged(inst));
+        self.function.tell(inst, Edit::InstChanged(inst));
     }
 
     fn move_inst(&mut self, inst: Inst) {
@@ -417,6 +437,8 @@ impl Editor {
             Kind::ChangeInst if self.chance(10) => {
                 let input = self.function.inputs[self.rng.usize(..self.function.inputs.len())];
                 self.function.rules[input.index()] = self.any_rule_of_input();
+                let constant = self.function.constants.iter_mut().find(|it| it.0 == input);
+                (constant.into_iter()).for_each(|it| it.1 = self.rng.u64(..3));
                 self.function.edits.push(Edit::InputAdded(input));
             }
             Kind::ChangeInst => {
@@ -449,5 +471,6 @@ impl Editor {
             Kind::SplitBlock | Kind::SplitEdge | Kind::RemoveEdge => self.find_dominators(),
             _ => {}
         }
+        self.function.relist();
     }
 }

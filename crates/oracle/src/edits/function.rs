@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use wavelens_core::{Block, Edit, Exchange, Function, Graph, Inst, InstKind, Rule, Scope, Value};
+use wavelens_core::{Block, Edit, Exchange, Function, Graph, Inst, InstKind, Meanings, Rule, Scope, Value};
+
+use super::meanings::{Meaning, Setting};
 
 /// An instruction of an [`Editable`].
 #[derive(Clone, Debug)]
@@ -13,6 +15,7 @@ pub(super) struct Op {
     pub operands: Vec<Value>,
     pub sources: Vec<Block>,
     pub outputs: Vec<Value>,
+    pub meaning: Option<Meaning>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -21,8 +24,8 @@ pub(super) struct BasicBlock {
     pub successors: Vec<Block>,
 }
 
-/// A function whose instructions are only their kinds, operands and rules. The numbers of what is
-/// erased are used again.
+/// A function whose instructions are their kinds, operands and rules, and perhaps a [`Meaning`]. The
+/// numbers of what is erased are used again.
 #[derive(Clone, Debug)]
 pub struct Editable {
     pub(super) entry: Block,
@@ -36,6 +39,16 @@ pub struct Editable {
     pub(super) has_exchanges: bool,
     /// Whether a phi shows one entry for each predecessor, rather than for each edge.
     pub(super) merges_entries: bool,
+    /// For a value, the last instruction that was added with it as an output.
+    pub(super) definitions: Vec<Inst>,
+    /// The inputs that are integer constants, with their bits.
+    pub(super) constants: Vec<(Value, u64)>,
+    pub(super) freezes: Vec<Inst>,
+    pub(super) tokens: Vec<(Inst, Value)>,
+    /// Present if it has meanings.
+    pub setting: Option<Setting>,
+    /// Whether its edits speak of parameters and arguments, and never of a phi.
+    pub has_parameters: bool,
     /// What it gives for [`Function::is_verified`].
     pub is_verified: bool,
     /// What has been done since this was last cleared.
@@ -55,6 +68,12 @@ impl Default for Editable {
             free_values: Vec::new(),
             has_exchanges: false,
             merges_entries: false,
+            definitions: Vec::new(),
+            constants: Vec::new(),
+            freezes: Vec::new(),
+            tokens: Vec::new(),
+            setting: None,
+            has_parameters: false,
             is_verified: true,
             edits: Vec::new(),
         };
@@ -116,6 +135,7 @@ impl Editable {
             operands: Vec::new(),
             sources: Vec::new(),
             outputs: Vec::new(),
+            meaning: None,
         };
         let inst = self.free_insts.pop().unwrap_or(Inst::new(self.ops.len()));
         match self.ops.get_mut(inst.index()) {
@@ -137,8 +157,36 @@ impl Editable {
         let inst = self.insert(block, position, kind);
         self.op(inst).operands = operands.to_vec();
         self.op(inst).outputs = rules.iter().map(|&it| self.new_value(it)).collect();
-        self.edits.push(Edit::InstAdded { inst, block });
+        self.note_outputs(inst);
+        self.tell(inst, Edit::InstAdded { inst, block });
         inst
+    }
+
+    pub(super) fn note_outputs(&mut self, inst: Inst) {
+        self.definitions.resize(self.rules.len(), inst);
+        (self.ops[inst.index()].outputs.iter()).for_each(|it| self.definitions[it.index()] = inst);
+    }
+
+    /// The block of `inst`, if that is a phi which stands for a parameter.
+    fn parameter_block(&self, inst: Inst) -> Option<Block> {
+        let op = &self.ops[inst.index()];
+        (op.block).filter(|_| self.has_parameters && op.kind == InstKind::Phi)
+    }
+
+    /// Tells of an `edit` of `inst`.
+    pub(super) fn tell(&mut self, inst: Inst, edit: Edit) {
+        let block = self.parameter_block(inst);
+        self.edits.push(block.map_or(edit, Edit::ParametersChanged));
+    }
+
+    /// Tells that `inst` has other operands.
+    pub(super) fn tell_operands(&mut self, inst: Inst) {
+        if self.parameter_block(inst).is_none() {
+            return self.edits.push(Edit::InstChanged(inst));
+        }
+        for source in self.ops[inst.index()].sources.clone() {
+            self.edits.push(Edit::InstChanged(self.terminator(source)));
+        }
     }
 
     /// Adds a phi with these entries at the start of `block`.
@@ -150,19 +198,20 @@ impl Editable {
 
     /// Erases an instruction whose outputs are not used.
     pub fn erase(&mut self, inst: Inst) {
+        self.tell(inst, Edit::InstErased(inst));
+        self.op(inst).meaning = None;
         let block = self.op(inst).block.take().expect("it is in a block");
         self.blocks[block.index()].insts.retain(|&it| it != inst);
         self.op(inst).operands.clear();
         let outputs = std::mem::take(&mut self.op(inst).outputs);
         self.free_values.extend(outputs);
         self.free_insts.push(inst);
-        self.edits.push(Edit::InstErased(inst));
     }
 
     /// Gives `inst` other operands. Those of a phi stay with their blocks.
     pub fn set_operands(&mut self, inst: Inst, operands: &[Value]) {
         self.op(inst).operands = operands.to_vec();
-        self.edits.push(Edit::InstChanged(inst));
+        self.tell_operands(inst);
     }
 
     /// Has `users` read `new` where they read `old`.
@@ -319,7 +368,15 @@ impl Function for Editable {
         (shuffle.data, shuffle.one_source_within) = (Some(0), Some(Scope::Subgroup));
         let ops = self.ops.iter().take_while(|_| self.has_exchanges).zip(0..);
         let shuffles = ops.filter(|(op, _)| op.kind == InstKind::Opaque && op.operands.len() == 2);
-        shuffles.map(move |(_, inst)| (Inst::new(inst), shuffle))
+        (shuffles.map(move |(_, inst)| (Inst::new(inst), shuffle))).chain(self.shuffles())
+    }
+
+    fn convergence_tokens(&self) -> &[(Inst, Value)] {
+        &self.tokens
+    }
+
+    fn meanings(&self) -> Option<&dyn Meanings> {
+        self.setting.map(|_| self as _)
     }
 
     /// Like a shuffle: uniform if any operand is.
@@ -336,12 +393,16 @@ impl fmt::Display for Editable {
         };
         let inputs: String = self.inputs.iter().map(defined).collect();
         writeln!(f, "entry b{}, inputs {inputs}", self.entry.index())?;
+        if let Some(setting) = self.setting {
+            writeln!(f, "{setting:?}, constants {:?}", self.constants)?;
+        }
         for (block, data) in self.blocks.iter().enumerate() {
             writeln!(f, "b{block}:")?;
             for inst in &data.insts {
                 let op = &self.ops[inst.index()];
                 let outputs: String = op.outputs.iter().map(defined).collect();
                 write!(f, "  i{}: {outputs}= {:?}", inst.index(), op.kind)?;
+                op.meaning.map_or(Ok(()), |it| write!(f, " {it:?}"))?;
                 for (position, value) in op.operands.iter().enumerate() {
                     write!(f, " v{}", value.index())?;
                     if let Some(source) = op.sources.get(position) {

@@ -14,7 +14,10 @@ impl Editor {
         if self.chance(50) {
             self.function.add_input(Rule::NeverUniform);
         }
-        self.function.split_block(self.function.entry, 0);
+        let first = self.function.split_block(self.function.entry, 0);
+        if self.chance(30) {
+            self.add_outer_loops(first);
+        }
         for _ in 0..self.rng.usize(1..10) {
             self.add_construct();
         }
@@ -37,6 +40,9 @@ impl Editor {
         }
         self.shuffle_blocks();
         self.find_dominators();
+        if self.has_meanings() {
+            self.add_prologue();
+        }
         for _ in 0..self.function.num_blocks() * self.rng.usize(1..4) {
             let block = self.any_block();
             if has_early_returns && self.function.successors(block).next().is_none() {
@@ -60,6 +66,20 @@ impl Editor {
             }
         }
         self.function.edits.clear();
+        self.function.relist();
+    }
+
+    /// Makes `first` the header of one or two loops with so many blocks that most constructs go there.
+    fn add_outer_loops(&mut self, mut first: Block) {
+        for _ in 0..self.rng.usize(1..3) {
+            self.function.split_block(first, 0);
+            let latch = self.function.split_block(first, 0);
+            self.link(latch, first);
+            first = self.function.split_block(first, 0);
+        }
+        for _ in 0..4 {
+            self.function.split_block(first, 0);
+        }
     }
 
     fn link(&mut self, from: Block, to: Block) {
@@ -142,6 +162,9 @@ impl Editor {
         (function.ops, function.rules) = (ops, rules);
         function.free_insts.clear();
         function.free_values.clear();
+        (function.constants.iter_mut()).for_each(|it| it.0 = numbers[it.0.index()]);
+        (0..function.ops.len()).for_each(|it| function.note_outputs(Inst::new(it)));
+        function.relist();
         origins
     }
 }

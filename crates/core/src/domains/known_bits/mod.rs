@@ -93,7 +93,12 @@ pub(crate) fn refine(
     let mut variations = vec![Variation::default(); scalars.nodes.len()];
     let (mut known, mut edges) = (Known::default(), LiveEdges::default());
     for &scope in scopes.iter().take(if has_ids { scopes.len() } else { 1 }) {
-        (known, edges) = solve(input, scalars, start.clone(), scope);
+        let targets = vec![NONE; input.body.num_blocks() as usize];
+        (known, edges) = (start.clone(), LiveEdges { targets });
+        solve(input, scalars, (&mut known, &mut edges), (scope, false));
+        if input.order.iter().any(|&it| !edges.is_live(it)) {
+            solve(input, scalars, (&mut known, &mut edges), (scope, true));
+        }
         let varies = |value: Value| known[value.0].is_some_and(|bits| bits.varying != 0);
         for (node, variation) in scalars.nodes.iter().zip(&mut variations) {
             let comes_from_id = match &node.form {
@@ -144,21 +149,26 @@ fn has_bits(form: &Form) -> bool {
 
 /// Phis start from the entries that are known and branches from one edge, and both grow until
 /// they hold for all. A value that no thread defines stays `None`.
+///
+/// With `takes_dead` it goes over the blocks that have stayed dead instead, as if all their edges were
+/// live. So code does not lose its verdicts when a constant rules it out.
 fn solve(
     input: &Input<'_>,
     scalars: &Scalars,
-    mut known: Known,
-    scope: Scope,
-) -> (Known, LiveEdges) {
+    (known, edges): (&mut Known, &mut LiveEdges),
+    (scope, takes_dead): (Scope, bool),
+) {
     let cfg = &input.body.flow.cfg;
-    let targets = vec![NONE; cfg.num_blocks() as usize];
-    let mut edges = LiveEdges { targets };
     for sweep in 0..=MAX_SWEEPS {
         let mut has_changed = false;
         for (&block, (nodes, condition)) in input.order.iter().zip(&scalars.blocks) {
             let mut predecessors = cfg.predecessors[block].iter();
             let is_live = predecessors.any(|&it| edges.contains(it, block));
-            if !(is_live || block == cfg.entry() || sweep == MAX_SWEEPS) {
+            let is_due = match takes_dead {
+                true => !edges.is_live(block),
+                false => is_live || block == cfg.entry() || sweep == MAX_SWEEPS,
+            };
+            if !is_due {
                 continue;
             }
             for node in scalars.nodes[nodes.clone()]
@@ -169,7 +179,7 @@ fn solve(
                 let bits = match &node.form {
                     Form::Phi(_) if sweep == MAX_SWEEPS || block == cfg.entry() => Bits::ANYTHING,
                     Form::Phi(entries) => {
-                        let live = entries.iter().filter(|it| edges.contains(it.1, block));
+                        let live = entries.iter().filter(|it| takes_dead || edges.contains(it.1, block));
                         let now = live.filter_map(|it| known[it.0.0]).reduce(Bits::either);
                         let now = now.unwrap_or(Bits::ANYTHING);
                         match earlier {
@@ -183,6 +193,9 @@ fn solve(
                 has_changed |= matches!(node.form, Form::Phi(_)) && earlier != Some(bits);
                 known[node.output.0] = Some(bits);
             }
+            if takes_dead {
+                continue;
+            }
             let bits = condition.and_then(|it| known[it.0]?.as_constant());
             let target = bits.and_then(|it| input.body.target(block, it));
             let own = &mut edges.targets[block as usize];
@@ -193,7 +206,6 @@ fn solve(
             break;
         }
     }
-    (known, edges)
 }
 
 /// The bits of what is no phi, given those `of` its operands.

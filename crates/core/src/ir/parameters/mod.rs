@@ -17,9 +17,13 @@ macro_rules! forward {
     };
 }
 
+mod editing;
+mod numbers;
 mod optional;
 
-use crate::support::{Lists, NONE, Table};
+use std::collections::BTreeSet;
+
+use self::numbers::Numbered;
 use crate::{
     Block, Exchange, Function, Graph, Inst, InstKind, Meanings, Origin, Precision, Rule, Scope,
     Value,
@@ -45,6 +49,7 @@ pub trait BlockParameters: Function {
 /// Its blocks, instructions and values keep their numbers. The phis come after its instructions.
 /// A phi cannot tell two edges from one block apart, so each further edge to the same block with
 /// parameters passes through an empty block. Those come after its blocks.
+/// [`Self::edit`] changes the function in place, for [`Verdicts`](crate::Verdicts) to follow.
 ///
 /// It is a [`Procedure`](crate::Procedure) and a [`Listing`](crate::Listing) if the function is.
 /// Listings show a phi as [`write_argument`](crate::Listing::write_argument) shows its parameter.
@@ -95,63 +100,44 @@ pub trait BlockParameters: Function {
 #[derive(Clone, Debug)]
 pub struct WithPhis<F> {
     function: F,
-    successors: Lists,
-    /// For each block: its phis, counted from the first phi, and the sources of its edges.
-    phis: Lists,
-    sources: Lists,
-    /// For each phi: its output and its block, and its operands.
-    outputs: Table<(Value, Block)>,
-    operands: Lists,
+    /// For each of its own.
+    blocks: Vec<BlockData>,
+    phis: Numbered<Phi>,
+    edge_blocks: Numbered<EdgeBlock>,
+    /// For each of its instructions, the block.
+    homes: Vec<u32>,
+    /// Each argument with the block that passes it, and some that no longer are.
+    passers: BTreeSet<(Value, u32)>,
+    is_edited: bool,
 }
 
-impl<F: BlockParameters> WithPhis<F> {
-    /// # Panics
-    ///
-    /// If an edge has more or fewer arguments than its target has parameters.
-    pub fn new(function: F) -> Self {
-        let count = function.num_blocks() as u32;
-        let mut is_target = Table::filled(count, false);
-        for block in (0..count).map(Block) {
-            (function.successors(block)).for_each(|target| is_target[target.0] = true);
-        }
-        let (mut phis, mut outputs) = (Lists::default(), Table::default());
-        for block in (0..count).map(Block) {
-            let parameters = function.block_parameters(block);
-            let parameters = parameters.filter(|_| is_target[block.0]);
-            phis.push(parameters.map(|parameter| outputs.add((parameter, block))));
-        }
+#[derive(Clone, Debug, Default)]
+struct BlockData {
+    successors: Vec<u32>,
+    phis: Vec<u32>,
+    /// One for each edge into it.
+    entries: Vec<Entry>,
+}
 
-        let (mut successors, mut empty_blocks) = (Lists::default(), Table::default());
-        let (mut sources, mut operands) = (Vec::new(), Vec::new());
-        let mut last_source = Table::filled(count, NONE);
-        for block in 0..count {
-            let edges = function.successors(Block(block)).enumerate();
-            successors.push(edges.map(|(edge, Block(target))| {
-                let is_repeated = std::mem::replace(&mut last_source[target], block) == block;
-                let through = (is_repeated && !phis[target].is_empty())
-                    .then(|| count + empty_blocks.add(target));
-                sources.push((target, through.unwrap_or(block)));
-                let mut arguments = function.edge_arguments(Block(block), edge);
-                for &phi in &phis[target] {
-                    operands.push((phi, arguments.next().expect("too few arguments").0));
-                }
-                assert!(arguments.next().is_none(), "too many arguments");
-                through.unwrap_or(target)
-            }));
-        }
-        for &target in empty_blocks.iter() {
-            successors.push(std::iter::once(target));
-            phis.push(std::iter::empty());
-        }
-        Self {
-            function,
-            successors,
-            phis,
-            sources: Lists::group(count, sources.iter().copied()),
-            operands: Lists::group(outputs.count(), operands.iter().copied()),
-            outputs,
-        }
-    }
+#[derive(Clone, Debug)]
+struct Entry {
+    from: u32,
+    /// That block, or the empty one on the edge.
+    source: u32,
+    arguments: Vec<Value>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Phi {
+    output: Value,
+    block: u32,
+    position: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct EdgeBlock {
+    from: u32,
+    to: u32,
 }
 
 impl<F: Function> WithPhis<F> {
@@ -165,12 +151,17 @@ impl<F: Function> WithPhis<F> {
         self.function
     }
 
-    fn phi_number(&self, inst: Inst) -> Option<u32> {
-        inst.0.checked_sub(self.function.num_insts() as u32)
+    fn phi(&self, inst: Inst) -> Option<&Phi> {
+        self.phis.get(inst.0)
+    }
+
+    /// The edges into the block of `phi`. Any other instruction has none.
+    fn entries(&self, phi: Inst) -> &[Entry] {
+        (self.phi(phi)).map_or(&[], |it| &self.blocks[it.block as usize].entries)
     }
 
     fn is_own(&self, inst: Inst) -> bool {
-        self.phi_number(inst).is_none()
+        inst.0 < self.phis.first()
     }
 }
 
@@ -178,7 +169,7 @@ impl<F: Function> WithPhis<F> {
 #[deny(clippy::missing_trait_methods)]
 impl<F: Function> Graph for WithPhis<F> {
     fn num_blocks(&self) -> usize {
-        self.successors.num_keys() as usize
+        self.edge_blocks.end() as usize
     }
 
     fn entry(&self) -> Block {
@@ -186,7 +177,12 @@ impl<F: Function> Graph for WithPhis<F> {
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        self.successors[block.0].iter().copied().map(Block)
+        let successors = match (self.blocks.get(block.index()), self.edge_blocks.get(block.0)) {
+            (Some(own), _) => &own.successors[..],
+            (_, Some(edge)) => std::slice::from_ref(&edge.to),
+            _ => &[],
+        };
+        successors.iter().copied().map(Block)
     }
 
     fn loop_merge(&self, header: Block) -> Option<Block> {
@@ -210,20 +206,19 @@ impl<F: Function> Function for WithPhis<F> {
         fn origin(value: Value) -> Option<Origin>;
     });
 
-    /// The phis and the empty blocks are numbered after whatever the function has.
+    /// A new wrapper numbers its phis and empty blocks afresh. [`Self::edit`] tells of any that move.
     fn keeps_numbers(&self) -> bool {
-        false
+        self.is_edited && self.function.keeps_numbers()
     }
 
     fn num_insts(&self) -> usize {
-        self.function.num_insts() + self.outputs.len()
+        self.phis.end() as usize
     }
 
     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
-        let first_phi = self.function.num_insts() as u32;
-        let phis = self.phis[block.0].iter();
+        let phis = (self.blocks.get(block.index())).map_or(&[][..], |it| &it.phis);
         let own = (block.index() < self.function.num_blocks()).then(|| self.function.insts(block));
-        phis.map(move |phi| Inst(first_phi + phi))
+        (phis.iter().copied().map(Inst))
             .chain(own.into_iter().flatten())
     }
 
@@ -235,20 +230,18 @@ impl<F: Function> Function for WithPhis<F> {
     }
 
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        let number = self.phi_number(inst);
-        let of_phi = number.map_or(&[][..], |it| &self.operands[it]);
+        let position = self.phi(inst).map_or(0, |it| it.position as usize);
+        let of_phi = self.entries(inst).iter().map(move |it| it.arguments[position]);
         let own = self.is_own(inst).then(|| self.function.operands(inst));
-        (of_phi.iter().copied().map(Value)).chain(own.into_iter().flatten())
+        of_phi.chain(own.into_iter().flatten())
     }
 
     fn incoming_blocks(&self, phi: Inst) -> impl Iterator<Item = Block> {
-        let block = self.phi_number(phi).map(|it| self.outputs[it].1);
-        let sources = block.map_or(&[][..], |it| &self.sources[it.0]);
-        sources.iter().copied().map(Block)
+        self.entries(phi).iter().map(|it| Block(it.source))
     }
 
     fn outputs(&self, inst: Inst) -> impl Iterator<Item = Value> {
-        let of_phi = self.phi_number(inst).map(|it| self.outputs[it].0);
+        let of_phi = self.phi(inst).map(|it| it.output);
         let own = self.is_own(inst).then(|| self.function.outputs(inst));
         of_phi.into_iter().chain(own.into_iter().flatten())
     }

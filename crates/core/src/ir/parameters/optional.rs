@@ -80,6 +80,7 @@ impl<F: Function> Meanings for WithPhis<F> {
         fn call_context(call: Inst) -> u32;
         fn refine(inst: Inst, facts: &dyn Facts) -> Refined;
         fn may_make_poison(inst: Inst) -> bool;
+        fn may_order_threads(inst: Inst) -> bool;
     });
 }
 
@@ -122,8 +123,8 @@ impl<F: Listing> Listing for WithPhis<F> {
     }
 
     fn write_inst(&self, inst: Inst, out: &mut Vec<u8>) {
-        match self.phi_number(inst) {
-            Some(phi) => self.function.write_argument(self.outputs[phi].0, out),
+        match self.phi(inst) {
+            Some(phi) => self.function.write_argument(phi.output, out),
             None => self.function.write_inst(inst, out),
         }
     }

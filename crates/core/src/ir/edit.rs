@@ -31,4 +31,11 @@ pub enum Edit {
     EdgeAdded { from: Block, to: Block },
     /// `from` has one edge less to `to`.
     EdgeRemoved { from: Block, to: Block },
+    /// The block has other [parameters](crate::BlockParameters), and its edges pass other arguments.
+    ParametersChanged(Block),
+    /// The instruction `old` now has the number `new`, which was not in use. Such edits come before
+    /// all others of an update.
+    InstRenumbered { old: Inst, new: Inst },
+    /// Likewise for a block. Unless it has no instructions, the function is analysed again.
+    BlockRenumbered { old: Block, new: Block },
 }
