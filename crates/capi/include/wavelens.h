@@ -624,7 +624,7 @@ bool wavelens_is_divergent_branch(const struct WavelensVerdicts *verdicts, uint3
 
 // Whether `value` may be undefined in some threads. If it is uniform, it is then equal only in the
 // others, and must not be read from an arbitrary lane. Any other uniform value has the same bits in
-// all lanes.
+// all lanes, or is undefined in all of them.
 WavelensStatus wavelens_may_be_undefined(const struct WavelensVerdicts *verdicts,
                                          uint32_t value,
                                          bool *result);

@@ -14,6 +14,7 @@ mod module;
 mod options;
 mod storage;
 mod subject;
+mod undefined;
 mod verdicts;
 
 use std::ffi::c_char;

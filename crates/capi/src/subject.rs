@@ -6,7 +6,7 @@ use std::ffi::CString;
 use std::sync::OnceLock;
 
 use wavelens_core::{
-    Block, Function, Inst, Listing, Scopes, Step, Stride, Topic, UndefinedValues, Uniformity, Value,
+    Block, Function, Inst, Listing, Scopes, Step, Stride, Topic, Uniformity, Value,
 };
 
 use crate::WavelensScope;
@@ -17,7 +17,8 @@ pub(crate) trait Subject: Send + Sync {
     fn table(&self) -> &Table;
     fn widest(&self) -> Result<&Widest>;
     fn names(&self) -> Result<Names>;
-    fn undefined_values(&self) -> Result<UndefinedValues>;
+    /// For each value, whether it may be undefined.
+    fn undefined_values(&self) -> Result<Vec<bool>>;
     /// The steps from a source to `topic`, which is in range. Empty if that is uniform.
     fn chain(&self, topic: Topic) -> Result<Vec<WordedStep>>;
 }

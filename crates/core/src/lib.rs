@@ -141,14 +141,14 @@ pub use ipa::{Cached, analyze_program, analyze_program_scopes, analyze_program_s
 pub use ir::RayonPool;
 pub use ir::{
     Access, Address, Algebra, Arithmetic, Assertion, Atomicity, BarrierFamily, Basis, Binding,
-    Block, BlockParameters, BuiltIn, Cause, Copying, Cost, Cycle, Declaration, Demand, Edit, Exchange,
-    Exited, Extent, Factor, Facts, Func, Function, Geometry, Graph, GroupShape, Guarantee, IdBits,
-    Index, Inst, InstKind, LaneAction, LaneOperation, Launches, Listing, LooseBarrier, Meanings,
-    MemoryEvent, MemoryOperation, MemorySystem, Needs, Operator, Options, Origin, Pairing, Piece,
-    Place, Precision, Procedure, Program, Reconvergence, Refined, Regions, Resource, Role, Rule,
-    Scope, ShaderDetails, ShaderOperation, ShadingLanguage, Shuffle, ShuffleMode, Source, Step,
-    StepId, Storage, Stride, Synchronization, Terms, ThisThread, Topic, Value, Variable, WithPhis,
-    Workers,
+    Block, BlockParameters, BuiltIn, Cause, Copying, Cost, Cycle, Declaration, Demand, Edit,
+    Exchange, Exited, Extent, Factor, Facts, Func, Function, Geometry, Graph, GroupShape,
+    Guarantee, IdBits, Index, Inst, InstKind, LaneAction, LaneOperation, Launches, Listing,
+    LooseBarrier, Meanings, MemoryEvent, MemoryOperation, MemorySystem, Needs, Operator, Options,
+    Origin, Pairing, Piece, Place, Precision, Procedure, Program, Reconvergence, Refined, Regions,
+    Resource, Role, Rule, Scope, ShaderDetails, ShaderOperation, ShadingLanguage, Shuffle,
+    ShuffleMode, Source, Step, StepId, Storage, Stride, Synchronization, Terms, ThisThread, Topic,
+    Value, Variable, WithPhis, Workers,
 };
 
 pub use scopes::{Scopes, analyze};

@@ -2,8 +2,10 @@
 
 use wavelens_core::InstKind::{Opaque, Pure};
 use wavelens_core::Rule::{NeverUniform, Operands};
-use wavelens_core::{Block, Function, Inst, Mismatch, Precision, Value, Verdicts};
-use wavelens_oracle::edits::{Editable, survey, trace};
+use wavelens_core::{
+    Block, Function, Inst, Mismatch, Operator, Precision, Value, Verdicts, WithPhis,
+};
+use wavelens_oracle::edits::{Editable, LANES, Meaning, Parameters, Setting, survey, trace};
 
 const PRECISIONS: [Precision; 2] = [Precision::Llvm, Precision::Full];
 
@@ -19,6 +21,10 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
     for (name, counts) in tally.updates() {
         let is_mostly_in_place = counts.iter().all(|it| it.in_place * 3 > it.all * 2);
         assert!(is_mostly_in_place, "{name}: {counts:?}");
+    }
+    for (name, it) in tally.sorts() {
+        let is_useful = it.in_place * 3 > it.updates * 2 && it.kept * 4 > it.uniform * 3;
+        assert!(is_useful, "{name}: {it:?}");
     }
 }
 
@@ -195,4 +201,113 @@ fn a_further_exit_to_a_bare_return_takes_no_look_at_the_whole_loop() {
         assert_eq!(verdicts.check(&it.function), Ok(()));
         assert!(verdicts.is_exact() && verdicts.num_analyses() == 1);
     }
+}
+
+#[test]
+fn a_new_exit_from_a_spanning_loop_reaches_the_uses_after_it_and_nothing_within() {
+    for precision in PRECISIONS {
+        let (mut it, end) = (Loop::new(false), Block::new(2));
+        let middle = it.function.split_block(it.body, 2);
+        (0..200).fold(middle, |last, _| it.function.split_block(last, 0));
+        let mut verdicts = Verdicts::new(&it.function, precision);
+        it.function.edits.clear();
+
+        it.function.add_edge((middle, 1), end, &[]);
+        (it.function).set_operands(it.function.terminator(middle), &[it.id]);
+        it.tell(&mut verdicts);
+        let sum = output(&it.function, it.next);
+        assert!(!verdicts.is_divergent(sum) && verdicts.is_divergent_use(it.user, sum));
+        assert_eq!(verdicts.check(&it.function), Ok(()));
+        assert!(!verdicts.is_exact() && verdicts.num_analyses() == 1);
+    }
+}
+
+#[test]
+fn a_long_jump_makes_a_join_of_its_target() {
+    for precision in PRECISIONS {
+        let (mut it, first) = (Loop::new(false), Block::new(2));
+        let last = (0..200).fold(first, |last, _| it.function.split_block(last, 0));
+        let end = it.function.split_block(last, 0);
+        let phi = it.function.add_phi(end, &[(last, it.size)]);
+        let other = it.function.add_input(Operands);
+        let mut verdicts = Verdicts::new(&it.function, precision);
+        it.function.edits.clear();
+
+        it.function.add_edge((first, 1), end, &[other]);
+        (it.function).set_operands(it.function.terminator(first), &[it.id]);
+        it.tell(&mut verdicts);
+        assert!(verdicts.is_divergent(output(&it.function, phi)));
+        assert!(!verdicts.is_divergent(output(&it.function, it.user)));
+        assert_eq!(
+            (verdicts.check(&it.function), verdicts.num_analyses()),
+            (Ok(()), 1)
+        );
+    }
+}
+
+#[test]
+fn a_refinement_holds_until_an_edit_touches_what_it_rests_on() {
+    let (mut function, entry) = (Editable::default(), Block::new(0));
+    function.setting = Some(Setting::default());
+    let add = |function: &mut Editable, meaning, operands: &[Value]| {
+        let place = (entry, function.insts(entry).count() - 1);
+        let inst = function.add_meant(place, meaning, operands);
+        function.outputs(inst).next()
+    };
+    let id = add(&mut function, Meaning::Id, &[]).unwrap();
+    let shift = Meaning::Compute(Operator::ShiftRight { signed: false }, LANES.ilog2().into());
+    let wave = add(&mut function, shift, &[id]).unwrap();
+    let [(first, a), (second, b)] = [(); 2].map(|()| {
+        let slot = add(&mut function, Meaning::Slot, &[]).unwrap();
+        add(&mut function, Meaning::Store, &[slot, wave]);
+        (slot, add(&mut function, Meaning::Load, &[slot]).unwrap())
+    });
+    let mut verdicts = Verdicts::new(&function, Precision::Full);
+    verdicts.set_effort(0);
+    let mut tell = |function: &mut Editable| {
+        let edits = std::mem::take(&mut function.edits);
+        verdicts.update(function, &edits);
+        assert_eq!(
+            (verdicts.check(function), verdicts.num_analyses()),
+            (Ok(()), 1)
+        );
+        [wave, a, b].map(|it| verdicts.is_divergent(it))
+    };
+    function.edits.clear();
+
+    add(&mut function, Meaning::Load, &[first]);
+    assert_eq!(tell(&mut function), [false, false, false]);
+    // An instruction without a meaning lets the slot escape.
+    function.add_inst((entry, 5), Opaque, &[first], &[]);
+    assert_eq!(tell(&mut function), [false, true, false]);
+    add(&mut function, Meaning::Store, &[second, id]);
+    assert_eq!(tell(&mut function), [false, true, true]);
+    verdicts.refresh(&function);
+    assert!(verdicts.is_exact() && !verdicts.is_divergent(b));
+}
+
+#[test]
+fn block_parameters_follow_edits_in_place() {
+    let mut it = Loop::new(false);
+    it.function.has_parameters = true;
+    it.function.add_edge((it.body, 0), it.body, &[it.size]);
+    it.function.edits.clear();
+    let counter = output(&it.function, it.counter);
+    let mut wrapper = WithPhis::new(Parameters(it.function));
+    let mut verdicts = Verdicts::new(&wrapper, Precision::Full);
+    assert!(!verdicts.is_divergent(counter));
+
+    // These take the numbers of the phi and of the empty block.
+    let edits = wrapper.edit(|Parameters(function), edits| {
+        function.split_block(Block::new(2), 0);
+        let source = function.add_inst((Block::new(0), 0), Pure, &[it.id], &[Operands]);
+        function.replace_uses(it.size, output(function, source), &[it.counter]);
+        *edits = std::mem::take(&mut function.edits);
+    });
+    verdicts.update(&wrapper, &edits);
+    assert!(verdicts.is_divergent(counter) && verdicts.is_exact());
+    assert_eq!(
+        (verdicts.check(&wrapper), verdicts.num_analyses()),
+        (Ok(()), 1)
+    );
 }

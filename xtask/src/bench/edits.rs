@@ -5,13 +5,14 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use wavelens_core::{
-    Block, Edit, Function, Graph, Inst, InstKind, Operator, Precision, Rule, Value, Verdicts, WithPhis, analyze,
+    Block, Edit, Function, Graph, Inst, InstKind, Operator, Precision, Rule, Value, Verdicts,
+    WithPhis, analyze,
 };
 use wavelens_oracle::edits::{Editable, LANES, Meaning, Parameters, Setting};
 
 const INSTS: usize = 10_000;
 /// How many fresh analyses are timed in each run.
-const ANALYSES: u32 = 20;
+const ANALYSES: u32 = 5;
 
 /// How a function is described.
 #[derive(Clone, Copy, PartialEq)]
@@ -201,7 +202,7 @@ fn build(sort: Sort, is_nested: bool) -> (Editable, Vec<Stretch>) {
 /// Edits a stretch, and returns the value to ask about.
 type Change = fn(&mut Editable, &Stretch) -> Value;
 
-const CHANGES: [(&str, Change); 12] = [
+const CHANGES: [(&str, Change); 10] = [
     ("instruction added", |function, it| {
         let operands = [it.uniform, it.divergent];
         let inst = function.add_inst((it.arm, 0), InstKind::Pure, &operands, &[Rule::Operands]);
@@ -252,6 +253,18 @@ const CHANGES: [(&str, Change); 12] = [
         function.set_operands(branch, &[it.uniform]);
         output(function, it.phi)
     }),
+    ("edge removed", |function, it| {
+        function.remove_edge(it.fork, 1);
+        output(function, it.phi)
+    }),
+];
+
+/// An update goes over what follows such an edge, to which each of them adds. So they are made only in
+/// every so many stretches.
+const EXIT_STEP: usize = 24;
+
+/// Where all lies in one loop, these are new exits from it.
+const EXITS: [(&str, Change); 2] = [
     ("edge added, past the last stretch", |function, it| {
         function.add_edge((it.arm, 1), it.after, &[it.uniform]);
         let branch = function.terminator(it.arm);
@@ -266,21 +279,18 @@ const CHANGES: [(&str, Change); 12] = [
         function.set_operands(branch, &[it.divergent]);
         output(function, it.phi)
     }),
-    ("edge removed", |function, it| {
-        function.remove_edge(it.fork, 1);
-        output(function, it.phi)
-    }),
 ];
 
-fn median(mut seconds: Vec<f64>) -> f64 {
-    seconds.sort_by(f64::total_cmp);
-    seconds[seconds.len() / 2]
+/// Of the same work in several runs. It is so short that one interruption would outweigh it.
+fn least(seconds: Vec<f64>) -> f64 {
+    seconds.into_iter().fold(f64::INFINITY, f64::min)
 }
 
 /// What a cell of the tables says.
 struct Measured {
-    /// The seconds that one fresh analysis takes, and one change with its update and its query.
-    seconds: [f64; 2],
+    /// The seconds that one fresh analysis takes, and each change with its update and its query.
+    fresh: f64,
+    updates: Vec<f64>,
     is_exact: bool,
     /// The share of a fresh run's uniform values that are still so after all the changes.
     kept: f64,
@@ -292,20 +302,22 @@ fn time<F: Function>(
     precision: Precision,
     edit: impl Fn(&mut F, &Stretch) -> (Vec<Edit>, Value),
 ) -> Result<Measured> {
-    let started = Instant::now();
-    for _ in 0..ANALYSES {
+    let analyse = |_| {
+        let started = Instant::now();
         black_box(analyze(black_box(&function), precision).is_divergent(stretches[0].uniform));
-    }
-    let fresh = started.elapsed() / ANALYSES;
+        started.elapsed()
+    };
+    let fresh = (0..ANALYSES).map(analyse).min().unwrap_or_default();
 
     let mut verdicts = Verdicts::new(&function, precision);
-    let started = Instant::now();
+    let mut updates = Vec::with_capacity(stretches.len());
     for stretch in &stretches {
+        let started = Instant::now();
         let (edits, asked) = edit(&mut function, stretch);
         verdicts.update(&function, &edits);
         black_box(verdicts.is_divergent(asked));
+        updates.push(started.elapsed().as_secs_f64());
     }
-    let update = started.elapsed() / stretches.len() as u32;
     ensure!(verdicts.check(&function).is_ok(), "an update went wrong");
     let last = analyze(&function, precision);
     let blocks = (0..function.num_blocks()).map(Block::new);
@@ -313,14 +325,21 @@ fn time<F: Function>(
     let uniform: Vec<_> = outputs.filter(|&it| !last.is_divergent(it)).collect();
     let kept = uniform.iter().filter(|&&it| !verdicts.is_divergent(it));
     Ok(Measured {
-        seconds: [fresh, update].map(|it| it.as_secs_f64()),
+        fresh: fresh.as_secs_f64(),
+        updates,
         is_exact: verdicts.is_exact(),
         kept: kept.count() as f64 / uniform.len() as f64,
     })
 }
 
-fn measure(sort: Sort, is_nested: bool, precision: Precision, change: Change) -> Result<Measured> {
+fn measure(
+    sort: Sort,
+    is_nested: bool,
+    precision: Precision,
+    (change, step): (Change, usize),
+) -> Result<Measured> {
     let (function, stretches) = build(sort, is_nested);
+    let stretches = Vec::from_iter(stretches.into_iter().step_by(step));
     let edit = |function: &mut Editable, stretch: &Stretch| {
         let asked = change(function, stretch);
         (std::mem::take(&mut function.edits), asked)
@@ -338,21 +357,33 @@ fn measure(sort: Sort, is_nested: bool, precision: Precision, change: Change) ->
 
 fn print_table(sort: Sort, precisions: &[Precision], runs: u32) -> Result<()> {
     let columns = [false, true].into_iter();
-    let columns = Vec::from_iter(columns.flat_map(|it| precisions.iter().map(move |&own| (it, own))));
+    let columns =
+        Vec::from_iter(columns.flat_map(|it| precisions.iter().map(move |&own| (it, own))));
     print!("\n| {} |", sort.title());
     for &(is_nested, precision) in &columns {
-        let name = if precision == Precision::Llvm { "llvm" } else { "full" };
-        print!(" `{name}`{} |", if is_nested { ", all in a loop" } else { "" });
+        let name = if precision == Precision::Llvm {
+            "llvm"
+        } else {
+            "full"
+        };
+        print!(
+            " `{name}`{} |",
+            if is_nested { ", all in a loop" } else { "" }
+        );
     }
     println!("\n|---|{}", "--:|".repeat(columns.len()));
     let mut fresh_times = vec![Vec::new(); columns.len()];
-    for (name, change) in CHANGES {
+    let exits = EXITS.map(|(name, change)| (name, (change, EXIT_STEP)));
+    for (name, change) in CHANGES.map(|it| (it.0, (it.1, 1))).into_iter().chain(exits) {
         print!("| {name} |");
         for (&(is_nested, precision), all_fresh) in columns.iter().zip(&mut fresh_times) {
             let measured = (0..runs).map(|_| measure(sort, is_nested, precision, change));
             let measured = measured.collect::<Result<Vec<_>>>()?;
-            let [fresh, update] =
-                [0, 1].map(|it| median(measured.iter().map(|run| run.seconds[it]).collect()));
+            let fresh = least(measured.iter().map(|run| run.fresh).collect());
+            let count = measured[0].updates.len();
+            let each =
+                (0..count).map(|it| least(measured.iter().map(|run| run.updates[it]).collect()));
+            let update = each.sum::<f64>() / count as f64;
             let digits = usize::from(fresh < 10.0 * update);
             print!(" {:.2} µs, {:.digits$}×", update * 1e6, fresh / update);
             match measured[0].is_exact {
@@ -363,8 +394,11 @@ fn print_table(sort: Sort, precisions: &[Precision], runs: u32) -> Result<()> {
         }
         println!();
     }
-    let cells = (fresh_times.into_iter()).map(|it| format!("{:.0} µs", median(it) * 1e6));
-    println!("| analysing again | {} |", Vec::from_iter(cells).join(" | "));
+    let cells = (fresh_times.into_iter()).map(|it| format!("{:.0} µs", least(it) * 1e6));
+    println!(
+        "| analysing again | {} |",
+        Vec::from_iter(cells).join(" | ")
+    );
     Ok(())
 }
 

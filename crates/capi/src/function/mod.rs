@@ -9,9 +9,7 @@ use std::mem::MaybeUninit;
 use std::sync::OnceLock;
 
 pub use description::*;
-use wavelens_core::{
-    Explanation, Geometry, Options, Scopes, Topic, UndefinedValues, analyze, explain, verify,
-};
+use wavelens_core::{Explanation, Geometry, Options, Scopes, Topic, analyze, explain, verify};
 use wavelens_report::Wording;
 
 use self::decode::{Arrays, decode};
@@ -19,6 +17,7 @@ use self::flat::Flat;
 use crate::boundary::{Result, array, hand_over, invalid_argument, required, string};
 use crate::options::group_shape;
 use crate::subject::{Names, Subject, Table, Widest, WordedStep};
+use crate::undefined::with_partial_arithmetic;
 use crate::{WavelensOptions, WavelensStatus, WavelensVerdicts};
 
 struct Analysed {
@@ -95,8 +94,8 @@ impl Subject for Analysed {
         Ok(Names::new(&self.flat))
     }
 
-    fn undefined_values(&self) -> Result<UndefinedValues> {
-        Ok(UndefinedValues::new(&self.flat))
+    fn undefined_values(&self) -> Result<Vec<bool>> {
+        Ok(with_partial_arithmetic(&self.flat, &self.table))
     }
 
     fn chain(&self, topic: Topic) -> Result<Vec<WordedStep>> {

@@ -3,15 +3,17 @@
 use std::sync::Arc;
 
 use wavelens_core::{
-    Func, Listing, Precision, Program, RayonPool, Step, Topic, UndefinedValues, analyze_program,
+    Func, Function, Listing, Precision, Program, RayonPool, Step, Topic, analyze_program,
     analyze_program_strides, explain_program,
 };
+use wavelens_passes::llvm::unequal_values;
 use wavelens_report::Wording;
 
 use super::Shared;
-use super::program::{Ir, with_program};
+use super::program::{Ir, Launched, Llvm, with_program};
 use crate::boundary::Result;
 use crate::subject::{Names, SpirvIds, Subject, Table, Widest, WordedStep, blocks, cached, values};
+use crate::undefined::{of_core, with_partial_arithmetic};
 
 pub(super) struct Definition {
     pub module: Arc<Shared>,
@@ -31,6 +33,30 @@ impl Shared {
                 })
             })
         })
+    }
+
+    /// For each function with a body, the values that the passes would not read from one lane. They know
+    /// more ways to make poison than the core does.
+    fn unequal_values(&self, llvm: &Llvm<'_>) -> Result<&Vec<Vec<bool>>> {
+        let (settings, options) = (&self.settings, self.settings.options);
+        let find = || {
+            let own =
+                wavelens_llvm::ModuleProgram::new(&llvm.module, llvm.rules(options.precision));
+            let program = Launched::new(own.whole(settings.is_whole), settings);
+            let found = analyze_program(&program, options, &RayonPool, |id, function, verdicts| {
+                // A kernel that something calls runs in its caller's groups too.
+                let starts_threads = function.meanings().is_some_and(|it| it.starts_threads());
+                let shapes = starts_threads.then(|| program.launches(id, function).shapes);
+                unequal_values(
+                    function,
+                    verdicts,
+                    &llvm.target,
+                    &shapes.unwrap_or_default(),
+                )
+            });
+            found.map_err(|error| self.locate(&error))
+        };
+        cached(&self.unequal, || settings.on_threads(find))
     }
 }
 
@@ -82,9 +108,19 @@ impl Subject for Definition {
         Ok(names)
     }
 
-    fn undefined_values(&self) -> Result<UndefinedValues> {
+    fn undefined_values(&self) -> Result<Vec<bool>> {
+        let unequal = self.module.parsed.with_dependent(|_, ir| match ir {
+            Ir::Llvm(llvm) => self.module.unequal_values(llvm).map(Some),
+            Ir::Spirv(_) => Ok(None),
+        })?;
         with_program!(&self.module, Precision::Full, |program| {
-            program.load(self.id()).map(|it| UndefinedValues::new(&it))
+            program.load(self.id()).map(|function| match unequal {
+                Some(all) => {
+                    let both = of_core(&function).into_iter().zip(&all[self.number]);
+                    both.map(|(own, &other)| own || other).collect()
+                }
+                None => with_partial_arithmetic(&function, &self.table),
+            })
         })
     }
 

@@ -42,6 +42,7 @@ struct Shared {
     tables: OnceLock<Result<Vec<Arc<Table>>>>,
     widest: OnceLock<Result<Vec<Widest>>>,
     explanations: OnceLock<Result<Explanations>>,
+    unequal: OnceLock<Result<Vec<Vec<bool>>>>,
 }
 
 impl Shared {
@@ -75,6 +76,7 @@ pub unsafe extern "C" fn wavelens_module_read(
             tables: OnceLock::new(),
             widest: OnceLock::new(),
             explanations: OnceLock::new(),
+            unequal: OnceLock::new(),
         })))
     })
 }

@@ -8,7 +8,7 @@ use std::ptr::null;
 use std::sync::OnceLock;
 
 pub use chain::*;
-use wavelens_core::{Factor, Inst, UndefinedValues, Value};
+use wavelens_core::{Factor, Inst, Value};
 
 use crate::boundary::{Result, answer, invalid_argument, required};
 use crate::subject::{Names, SpirvIds, Subject, Widest, cached};
@@ -21,7 +21,7 @@ pub const WAVELENS_MAX_FACTORS: usize = 4;
 pub struct WavelensVerdicts {
     subject: Box<dyn Subject>,
     names: OnceLock<Result<Names>>,
-    undefined: OnceLock<Result<UndefinedValues>>,
+    undefined: OnceLock<Result<Vec<bool>>>,
 }
 
 /// A part of a stride that is no constant: a uniform value, or a size of the workgroup.
@@ -155,7 +155,7 @@ pub extern "C" fn wavelens_is_divergent_branch(
 
 /// Whether `value` may be undefined in some threads. If it is uniform, it is then equal only in the
 /// others, and must not be read from an arbitrary lane. Any other uniform value has the same bits in
-/// all lanes.
+/// all lanes, or is undefined in all of them.
 #[unsafe(no_mangle)]
 pub extern "C" fn wavelens_may_be_undefined(
     verdicts: Option<&WavelensVerdicts>,
@@ -166,7 +166,7 @@ pub extern "C" fn wavelens_may_be_undefined(
         let it = required(verdicts, "verdicts")?;
         let value = in_range(value, wavelens_num_values(verdicts) as usize, "value")?;
         let undefined = cached(&it.undefined, || it.subject.undefined_values())?;
-        Ok(undefined.contains(Value::new(value)))
+        Ok(undefined[value])
     })
 }
 

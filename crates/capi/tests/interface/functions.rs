@@ -153,6 +153,21 @@ fn a_phi_with_an_undefined_entry_is_marked() {
 }
 
 #[test]
+fn what_comes_from_a_shift_that_may_be_too_far_in_some_lanes_is_marked() {
+    let mut it = Arrays::default();
+    let [zero, last] = [0, 31].map(|bits| it.input(Rule::Constant, 32, bits));
+    let id = it.inst(Op::LocalId, &[], 32);
+    let results = [last, id].map(|amount| {
+        let shifted = it.inst(Op::ShiftLeft, &[id, amount], 32);
+        it.inst(Op::And, &[shifted, zero], 32)
+    });
+    it.branch(&[], &[]);
+    let verdicts = verdicts(&it);
+    let is_marked = |value| ask(|out| wavelens_may_be_undefined(Some(&verdicts), value, out));
+    assert_eq!(results.map(is_marked), [Ok(false), Ok(true)]);
+}
+
+#[test]
 fn each_mistake_is_named() {
     type Mistake = fn(&mut Arrays);
     let mistakes: [(Mistake, &str); 19] = [

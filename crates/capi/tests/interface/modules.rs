@@ -201,3 +201,23 @@ fn threads_can_share_a_module() {
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(ask_scope))));
 }
+
+#[test]
+fn a_uniform_value_that_is_poison_in_some_lanes_is_marked() {
+    let is_marked = |amount: &str| {
+        let text = format!(
+            r#"target triple = "amdgcn-amd-amdhsa"
+            define amdgpu_kernel void @kernel(i32 %n) {{
+              %id = call i32 @llvm.amdgcn.workitem.id.x()
+              %bit = shl i32 %id, {amount}
+              %zero = and i32 %bit, 0
+              ret void
+            }}"#
+        );
+        let module = read(text.as_bytes(), &Default::default()).unwrap();
+        let verdicts = verdicts(&module, 0).unwrap();
+        assert!(!wavelens_is_divergent(Some(&verdicts), 3), "{amount}");
+        ask(|out| wavelens_may_be_undefined(Some(&verdicts), 3, out))
+    };
+    assert_eq!(["31", "%id"].map(is_marked), [Ok(false), Ok(true)]);
+}

@@ -1,15 +1,17 @@
 //! The analysis of the whole function, from which updates go on.
 
-use super::mirror::{BlockData, CycleData, InstData, Mirror, ValueData};
 use super::Scoped;
+use super::mirror::{BlockData, CycleData, InstData, Mirror, ValueData};
 use crate::engine::{self, Details, Leaving};
 use crate::graph::{ControlFlow, Hierarchy};
 use crate::support::{NONE, Table};
 use crate::verify::require_valid;
-use crate::{Block, Edit, Function, Graph, Inst, InstKind, Options, Rule, Uniformity, Value, analyze};
+use crate::{
+    Block, Edit, Function, Graph, Inst, InstKind, Options, Rule, Uniformity, Value, analyze,
+};
 
 /// The step in rank from one block to the next. It leaves room for the blocks that splits add.
-const RANK_STEP: u64 = 1 << 16;
+pub(super) const RANK_STEP: u64 = 1 << 16;
 
 /// What [`analyze`] gives, with the details unless the function is refined.
 pub(crate) fn analyze_in_detail(

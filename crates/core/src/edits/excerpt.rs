@@ -70,7 +70,8 @@ impl<F: Function> Update<'_, F> {
             self.touch_region(region)?;
         }
         match region.span {
-            NONE => self.suspect_inputs(&excerpt, region),
+            _ if !region.is_cut => self.suspect_inputs(&excerpt, region),
+            NONE => self.judge_blocks_after(region.ends.clone(), NONE),
             span => self.assume_divergent_exits(span),
         }
     }

@@ -39,6 +39,10 @@ pub(super) struct Mirror {
     /// A phi follows a result that comes from a dead block. That need not dominate anything, so
     /// values can depend on themselves outside any cycle.
     pub has_dead_entry: bool,
+    /// The depth of the innermost spanning cycle, if there is one. Then `outside` has all the blocks that
+    /// lie outside it, and perhaps others.
+    pub max_span_depth: u32,
+    pub outside: Vec<u32>,
     /// Present if the function is refined.
     pub support: Option<Box<Support>>,
 }
@@ -52,6 +56,8 @@ pub(super) struct BlockData {
     pub num_old_edges: usize,
     pub is_known: bool,
     pub is_live: bool,
+    /// Whether it is in [`Mirror::outside`].
+    pub is_listed: bool,
     /// It is dead, but an edge that is being added leads to it.
     pub may_revive: bool,
     /// Grows along most edges. It steers the search for regions, which is right without it.

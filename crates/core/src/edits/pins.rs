@@ -36,7 +36,10 @@ impl Mirror {
     pub fn with_pins<F: Function>(function: &Scoped<'_, F>) -> Self {
         let (options, clients) = (function.options, Single(function.client));
         let prepared = prepare(function.client, Purpose::of(options, false));
-        let (body, (_, refined)) = (&prepared.body, run_alone(&prepared, &clients, options.scope));
+        let (body, (_, refined)) = (
+            &prepared.body,
+            run_alone(&prepared, &clients, options.scope),
+        );
         let refined = refined.of_own_function(body);
         let facts = (prepared.points_to).within(body.with_clients(&clients), body.frames.own());
         let meanings = function.refining().filter(|_| function.heeds_locks());
@@ -54,7 +57,7 @@ impl Mirror {
                 let mut this = Self::new(&pinned, &plain, Some(&details));
                 let spared = this.take_uses(&refined);
                 let roots = (pinning.is_pinned, spared);
-                let support = Support::new(function, &prepared, &events, roots);
+                let support = Support::new(function, &prepared, (&refined, &events), roots);
                 this.adopt(support);
                 return this;
             }
@@ -102,7 +105,9 @@ impl<'a, F: Function> Pinning<'a, F> {
             let mut settle = |rule, is_divergent: bool| {
                 let needs_pin = !is_divergent
                     && match rule {
-                        Rule::Operands => function.operands(inst).any(|it| refined.is_divergent(it)),
+                        Rule::Operands => {
+                            function.operands(inst).any(|it| refined.is_divergent(it))
+                        }
                         _ => rule == Rule::NeverUniform,
                     };
                 is_pinned[inst.0] |= needs_pin;

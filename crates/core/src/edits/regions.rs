@@ -2,6 +2,7 @@
 
 use super::mirror::Mirror;
 use super::search::Search;
+use super::spans::INSTS_PER_BLOCK;
 use super::update::{NotLocal, Result, Update, require};
 use crate::engine::Leaving;
 use crate::graph::{Cfg, ControlFlow, ROOT};
@@ -24,9 +25,10 @@ pub(super) struct Region {
     /// In ascending order, with both ends.
     pub blocks: Table<u32>,
     /// Those of them that only end the thread. Others may come there too, since that bears on nothing.
-    /// In a region that is cut, also those beyond the spanning loop, and perhaps its header.
+    /// In a region that is cut, also the targets of the edges that are.
     pub ends: Vec<u32>,
-    /// The header of the spanning loop at whose exits it is cut, or [`NONE`].
+    pub is_cut: bool,
+    /// The header of the spanning loop at whose exits it is cut. [`NONE`] if it is cut at long jumps.
     pub span: u32,
     /// Its blocks are numbered by their places, and one more stands for all dead ones outside.
     pub flow: ControlFlow,
@@ -35,7 +37,7 @@ pub(super) struct Region {
 impl Region {
     /// Whether `block` only stands for the target of an edge that is cut.
     pub fn is_cut_off(&self, block: u32) -> bool {
-        self.span != NONE && self.ends.contains(&block)
+        self.is_cut && self.ends.contains(&block)
     }
 
     /// Where the threads go on that stay in the cycle around it.
@@ -120,30 +122,34 @@ impl<F: Function> Update<'_, F> {
 
     /// `None` if it would be too large.
     fn find_region(&mut self, request: Request) -> Result<Option<Region>> {
-        let span = self.span_to_cut(request);
-        if span != NONE
-            && let Some(region) = self.find_region_in(span, request)?
-        {
-            return Ok(Some(region));
+        match self.find_region_in(self.place_to_cut(request), request)? {
+            None if self.place_to_cut(request).is_some() => self.find_region_in(None, request),
+            region => Ok(region),
         }
-        self.find_region_in(NONE, request)
     }
 
-    /// The same, for a region that may be cut at the exits of the loop that `span` heads.
-    fn find_region_in(&mut self, span: u32, request: Request) -> Result<Option<Region>> {
-        let limit = match request.is_optional {
+    /// The same, for a region that may be cut at [this place](Self::place_to_cut).
+    fn find_region_in(&mut self, cut: Option<u32>, request: Request) -> Result<Option<Region>> {
+        let span = cut.unwrap_or(NONE);
+        let limit = match request.is_optional || (self.has_cut && request.need == Need::Phis) {
             true => self.effort,
             false => self.mirror.size() / 2 + BASE_SIZE,
         };
         let function = self.function;
-        let is_bare = |block: u32| {
-            let is_bare =
-                |it| function.kind(it) != InstKind::Phi && function.operands(it).count() == 0;
-            (block as usize) < function.num_blocks() && function.insts(Block(block)).all(is_bare)
-        };
+        let is_bare = |block| function.is_bare(block);
+        let max_jump = (self.effort / INSTS_PER_BLOCK) as u64;
+        if self.has_cut
+            && request.need == Need::Phis
+            && self.mirror.jump_length(request.block) > max_jump
+        {
+            return Ok(None);
+        }
         let is_large = self.mirror.size() > self.effort;
         let mut search = Search::new(self.mirror, &is_bare, request.max_depth);
         (search.is_full, search.span) = (function.is_full(), span);
+        if cut == Some(NONE) {
+            search.max_jump = max_jump;
+        }
         if is_large && request.need == Need::Phis {
             search.avoid_spans(request.block);
         }
@@ -177,6 +183,7 @@ impl<F: Function> Update<'_, F> {
             tail,
             blocks,
             ends,
+            is_cut,
             span: if is_cut { span } else { NONE },
             flow: ControlFlow::of_cfg(cfg, Vec::new()),
         };
@@ -188,7 +195,16 @@ impl<F: Function> Update<'_, F> {
                     ..request
                 });
             }
-            region.span = span;
+            (region.is_cut, region.span) = (true, span);
+        }
+        if region.is_cut {
+            let place = if span == NONE {
+                "a long jump"
+            } else {
+                "a spanning loop"
+            };
+            log::trace!("the region at block {head} is cut at {place}");
+            self.has_cut = true;
         }
         Ok(Some(region))
     }
@@ -215,7 +231,11 @@ impl<F: Function> Update<'_, F> {
                 request.max_depth = depth - 1;
             };
             self.spend(pending.len() / 8)?;
-            pending.retain(|&it| it == region.tail || region.is_cut_off(it) || region.blocks.binary_search(&it).is_err());
+            pending.retain(|&it| {
+                it == region.tail
+                    || region.is_cut_off(it)
+                    || region.blocks.binary_search(&it).is_err()
+            });
             self.take_cycles(&region)?;
             self.touch_region(&region)?;
             self.queues.regions.push_back(region);
@@ -224,10 +244,12 @@ impl<F: Function> Update<'_, F> {
         let whole = self.queues.regions.iter().filter(|it| it.span == NONE);
         for &end in whole.flat_map(|it| &it.ends) {
             let blocks = &mut self.mirror.blocks;
-            blocks[end].is_live = blocks[end]
-                .predecessors
-                .iter()
-                .any(|&it| blocks[it].is_live);
+            let is_live = (blocks[end].predecessors.iter()).any(|&it| blocks[it].is_live);
+            // The target of a long jump would take others with it.
+            require(
+                is_live || (blocks[end].successors.is_empty() && (self.function.is_bare(end))),
+            )?;
+            blocks[end].is_live = is_live;
         }
         self.update_surroundings()?;
         // A phi's entries may not match its edges, though neither it nor a live block has changed.
@@ -287,6 +309,7 @@ impl<F: Function> Update<'_, F> {
     /// `block` may lie in other cycles, or have died or come to life.
     pub fn unsettle_block(&mut self, block: u32) -> Result {
         self.queues.branches.push(block);
+        self.mirror.list_outside(block);
         for inst in self.function.insts(Block(block)) {
             self.require_in(inst, block)?;
             self.unsettle(inst.0)?;

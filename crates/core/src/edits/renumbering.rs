@@ -46,7 +46,13 @@ impl<F: Function> Update<'_, F> {
         (data.successors.iter()).for_each(|&target| self.rename_source(target, old, new));
         // What LLVM's rules find in an irreducible cycle depends on the order of the blocks.
         require(self.function.is_full() || !self.mirror.has_irreducible_cycle)?;
-        self.mirror.blocks[new] = data;
+        let blocks = &mut self.mirror.blocks;
+        blocks[old].is_listed = data.is_listed;
+        blocks[new] = BlockData {
+            is_listed: blocks[new].is_listed,
+            ..data
+        };
+        self.mirror.list_outside(old);
         Ok(())
     }
 }

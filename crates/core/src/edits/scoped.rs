@@ -3,7 +3,9 @@
 use super::mirror::Use;
 use super::pins::RuleTable;
 use crate::support::NONE;
-use crate::{Block, Function, Graph, Inst, InstKind, Meanings, Options, Precision, Rule, Scope, Value};
+use crate::{
+    Block, Function, Graph, Inst, InstKind, Meanings, Options, Precision, Rule, Scope, Value,
+};
 
 /// What the engine sees in [`analyze`](crate::analyze), unless the function is refined.
 pub(super) struct Scoped<'a, F> {
@@ -56,7 +58,8 @@ impl<'a, F: Function> Scoped<'a, F> {
 
     /// A rule for an output of `inst` that is at least as divergent as any refinement makes `own`.
     pub fn cautious_rule(&self, inst: Inst, own: Rule, may_hold_lock: bool) -> Rule {
-        let is_freeze = || (self.refining()).is_some_and(|it| it.freezes().binary_search(&inst).is_ok());
+        let is_freeze =
+            || (self.refining()).is_some_and(|it| it.freezes().binary_search(&inst).is_ok());
         let may_load = || !matches!(self.kind(inst), InstKind::Pure | InstKind::Phi);
         let tokens = self.client.convergence_tokens();
         match own {
@@ -76,6 +79,12 @@ impl<'a, F: Function> Scoped<'a, F> {
             let source = sources.as_mut().and_then(Iterator::next);
             Use::new(inst.0, value.0, source.map_or(NONE, |it| it.0))
         })
+    }
+
+    /// Whether `block` has no phis and reads no value.
+    pub fn is_bare(&self, block: u32) -> bool {
+        let is_bare = |it| self.kind(it) != InstKind::Phi && self.operands(it).count() == 0;
+        (block as usize) < self.num_blocks() && self.insts(Block(block)).all(is_bare)
     }
 
     pub fn phis(&self, block: u32) -> impl Iterator<Item = Inst> {

@@ -21,7 +21,9 @@ pub(super) struct Search<'a> {
     pub is_full: bool,
     /// The header of a spanning loop at whose exits and back edge the search stops, or [`NONE`].
     pub span: u32,
-    /// Whether it has stopped there, and not just at bare ends that bear on nothing.
+    /// Outside such a loop, it stops at a long jump over more than so many blocks.
+    pub max_jump: u64,
+    /// Whether it has stopped at either, and not just at bare ends that bear on nothing.
     pub is_cut: bool,
     /// Whether that header is among the ends.
     pub has_latch: bool,
@@ -47,6 +49,7 @@ impl<'a> Search<'a> {
             is_bare,
             is_full: false,
             span: NONE,
+            max_jump: u64::MAX,
             is_cut: false,
             has_latch: false,
             max_span_depth: u32::MAX,
@@ -153,9 +156,7 @@ impl<'a> Search<'a> {
             return;
         }
         let data = &self.mirror.blocks[block];
-        let is_shared_end =
-            data.is_live && data.successors.is_empty() && data.predecessors.len() > 1;
-        if is_shared_end && self.ends.len() < MAX_BARE_ENDS && (self.is_bare)(block) {
+        if self.is_bare_end(block) {
             self.ends.push(block);
         } else if self.span != NONE && self.mirror.is_beyond(self.span, block) {
             self.is_cut = true;
@@ -177,6 +178,32 @@ impl<'a> Search<'a> {
             self.blocks.push(block);
         }
         is_new
+    }
+
+    /// Any edge counts if a long one has the same target, since a region would hold both.
+    /// A bare end costs no exactness, so the edge to one is not cut.
+    fn is_long_jump(&mut self, from: u32, to: u32) -> bool {
+        if self.max_jump == u64::MAX || self.has(to) {
+            return false;
+        }
+        let length = self.mirror.jump_length(to);
+        length > self.max_jump
+            && !self.is_bare_end(to)
+            && self.mirror.is_epilogue(from, to, length, &mut self.size)
+    }
+
+    fn is_bare_end(&self, block: u32) -> bool {
+        let data = &self.mirror.blocks[block];
+        let is_shared_end =
+            data.is_live && data.successors.is_empty() && data.predecessors.len() > 1;
+        is_shared_end && self.ends.len() < MAX_BARE_ENDS && (self.is_bare)(block)
+    }
+
+    /// The jump leaves all cycles, so the region must hold those.
+    fn end_at_jump(&mut self, target: u32) {
+        self.take(target);
+        self.ends.push(target);
+        (self.is_cut, self.max_depth) = (true, 0);
     }
 
     /// Ends the region at the back edge of the spanning loop. Fails if another block has one too,
@@ -211,9 +238,13 @@ impl<'a> Search<'a> {
         let count = self.mirror.blocks[block].successors.len();
         self.pass(block, count);
         for position in 0..count {
-            match self.mirror.blocks[block].successors[position] {
-                target if target == self.span => self.end_at_header(block)?,
-                target => self.add(target),
+            let target = self.mirror.blocks[block].successors[position];
+            if target == self.span {
+                self.end_at_header(block)?;
+            } else if self.is_long_jump(block, target) {
+                self.end_at_jump(target);
+            } else {
+                self.add(target);
             }
         }
         Some(())
@@ -221,13 +252,14 @@ impl<'a> Search<'a> {
 
     /// Fails at the entry, to which threads come by no edge, and at the header of the spanning loop.
     fn go_backward(&mut self) -> Option<()> {
-        let (_, block) = (self.backward.pop()).filter(|it| it.1 != self.mirror.entry && it.1 != self.span)?;
+        let (_, block) =
+            (self.backward.pop()).filter(|it| it.1 != self.mirror.entry && it.1 != self.span)?;
         let count = self.mirror.blocks[block].predecessors.len();
         self.pass(block, count / 8);
         for position in 0..count {
             let source = self.mirror.blocks[block].predecessors[position];
             if self.mirror.blocks[source].is_live || self.mirror.blocks[source].may_revive {
-                self.has_given_up |= self.has_latch && source == self.span;
+                self.has_given_up |= self.is_cut && self.ends.contains(&source);
                 self.add(source);
             }
         }

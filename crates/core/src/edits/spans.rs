@@ -1,9 +1,12 @@
-//! The exits of a loop that spans the function. No small region holds one, so a region is cut
-//! there. The engine judges what lies within the loop, and what follows it takes every exit for
-//! divergent.
+//! The edges that span the function: the exits of a loop around most of it, and long jumps to near its
+//! end. No small region holds one, so a region is cut there. The engine judges the region, and what
+//! follows the cut assumes that threads come by it at any time.
 
+use rustc_hash::FxHashSet;
+
+use super::analysis::RANK_STEP;
 use super::mirror::{Mirror, Queued};
-use super::regions::Request;
+use super::regions::{Need, Request};
 use super::update::{Result, Update, require};
 use crate::engine::Leaving;
 use crate::graph::{Cfg, ControlFlow, Hierarchy};
@@ -12,6 +15,8 @@ use crate::{Block, Function, Graph, InstKind};
 
 /// Through how many dead blocks a way back into the loop is looked for.
 const MAX_DEAD_BLOCKS: usize = 32;
+/// What a block is taken to hold, where only its rank is at hand.
+pub(super) const INSTS_PER_BLOCK: usize = 8;
 
 impl Mirror {
     /// Finds the cycles that hold more than half of the function. They lie inside one another.
@@ -29,7 +34,32 @@ impl Mirror {
                 true => header,
                 false => self.cycle(self.cycle(header).parent).span,
             };
+            self.max_span_depth = self.max_span_depth.max(self.span_depth(header));
         }
+        for block in 0..self.blocks.count() {
+            if self.span_depth(block) < self.max_span_depth {
+                self.list_outside(block);
+            }
+        }
+    }
+
+    /// `block` may have come to lie outside a spanning cycle.
+    pub fn list_outside(&mut self, block: u32) {
+        if self.max_span_depth > 0 && !std::mem::replace(&mut self.blocks[block].is_listed, true) {
+            self.outside.push(block);
+        }
+    }
+
+    /// The blocks outside the loop that `span` heads, the dead ones included.
+    fn surroundings(&mut self, span: u32) -> Table<u32> {
+        let mut outside = std::mem::take(&mut self.outside);
+        outside.retain(|&block| {
+            self.blocks[block].is_listed = self.span_depth(block) < self.max_span_depth;
+            self.blocks[block].is_listed
+        });
+        self.outside = outside;
+        let listed = self.outside.iter().copied();
+        listed.filter(|&it| !self.is_in_span(span, it)).collect()
     }
 
     /// The depth of the innermost spanning cycle around `block`.
@@ -60,31 +90,60 @@ impl Mirror {
         true
     }
 
+    /// About how many blocks the longest edge into `block` jumps over.
+    pub fn jump_length(&self, block: u32) -> u64 {
+        let sources = self.blocks[block]
+            .predecessors
+            .iter()
+            .map(|&it| &self.blocks[it]);
+        let first = sources
+            .filter(|it| it.is_live || it.may_revive)
+            .map(|it| it.rank)
+            .min();
+        first.map_or(0, |it| {
+            self.blocks[block].rank.saturating_sub(it) / RANK_STEP
+        })
+    }
+
+    /// Whether `to` is live and in no cycle, and leads neither back to `from` nor to more than an edge of
+    /// this `length` jumps over. Adds the work to `steps`.
+    pub fn is_epilogue(&self, from: u32, to: u32, length: u64, steps: &mut usize) -> bool {
+        if !self.blocks[to].is_live || self.blocks[to].cycle != NONE {
+            return false;
+        }
+        let (mut seen, mut pending) = (FxHashSet::from_iter([to]), vec![to]);
+        let mut size = 0;
+        while let Some(block) = pending.pop() {
+            let data = &self.blocks[block];
+            size += data.num_insts as usize + data.successors.len();
+            *steps += 1;
+            if block == from || size > length as usize * INSTS_PER_BLOCK {
+                return false;
+            }
+            pending.extend(data.successors.iter().filter(|&&it| seen.insert(it)));
+        }
+        true
+    }
+
     fn is_exit_target(&self, span: u32, block: u32) -> bool {
         (self.blocks[block].predecessors.iter()).any(|&it| self.is_in_span(span, it))
     }
 }
 
 impl<F: Function> Update<'_, F> {
-    /// The header of the loop at whose exits the region for `request` may be cut, or [`NONE`].
-    pub fn span_to_cut(&self, request: Request) -> u32 {
+    /// Where the region for `request` may be cut: at the exits of the loop with this header, or with
+    /// [`NONE`] at long jumps.
+    pub fn place_to_cut(&self, request: Request) -> Option<u32> {
         let (mirror, span) = (&*self.mirror, self.mirror.around(request.block).span);
         let may_cut = !request.is_optional
             && mirror.size() > self.effort
+            && (span != NONE || request.need == Need::Edges)
             && span != mirror.entry
             && mirror.cycle(span).depth <= request.max_depth
             && !mirror.cycle(span).within_irreducible
             // What LLVM's rules find in an irreducible cycle depends on the order of the blocks.
             && (self.function.is_full() || !mirror.has_irreducible_cycle);
-        if may_cut { span } else { NONE }
-    }
-
-    /// The blocks outside the loop, the dead ones included.
-    fn take_surroundings(&mut self, span: u32) -> Table<u32> {
-        let (mirror, kept) = (&*self.mirror, self.surroundings.take());
-        let all = 0..self.function.num_blocks() as u32;
-        let list = || all.filter(|&it| !mirror.is_in_span(span, it)).collect();
-        kept.filter(|it| it.0 == span).map_or_else(list, |it| it.1)
+        may_cut.then_some(span)
     }
 
     /// Finds which blocks outside a spanning loop are live, if a region with other edges is cut at
@@ -96,7 +155,7 @@ impl<F: Function> Update<'_, F> {
             return Ok(());
         };
         require(spans.all(|it| it == span))?;
-        let outside = self.take_surroundings(span);
+        let outside = self.mirror.surroundings(span);
         self.spend(outside.len())?;
         let flow = self.contract(span, &outside);
         let (cfg, hierarchy) = (&flow.cfg, flow.hierarchy());
@@ -115,7 +174,9 @@ impl<F: Function> Update<'_, F> {
             let cycle = header(own);
             if is_live == data.is_live {
                 require(cycle == data.cycle)?;
-                require(cycle != block || data.headed.parent == header(hierarchy.tree.parent(own)))?;
+                require(
+                    cycle != block || data.headed.parent == header(hierarchy.tree.parent(own)),
+                )?;
             } else {
                 require(cycle != block && data.cycle != block)?;
                 changed.push(block);
@@ -131,7 +192,6 @@ impl<F: Function> Update<'_, F> {
                 self.touch_block(target.0, |_| true)?;
             }
         }
-        self.surroundings = Some((span, outside));
         Ok(())
     }
 
@@ -168,8 +228,37 @@ impl<F: Function> Update<'_, F> {
             header = data.headed.parent;
         }
         self.touch_exits(span);
-        for block in self.blocks_after(span)? {
-            self.mirror.blocks[block].is_join = None;
+        let (outside, mirror) = (self.mirror.surroundings(span), &*self.mirror);
+        let is_first = |&it: &u32| {
+            let data = &mirror.blocks[it];
+            data.is_known && (!data.is_live || mirror.is_exit_target(span, it))
+        };
+        self.judge_blocks_after(outside.iter().copied().filter(is_first).collect(), span)
+    }
+
+    /// Has the phis and the uses judged again in the `pending` blocks and in all that they lead to, short
+    /// of the loop that `span` heads.
+    pub fn judge_blocks_after(&mut self, mut pending: Vec<u32>, span: u32) -> Result {
+        self.give_up_exactness()?;
+        let stamp = self.mirror.new_stamp();
+        while let Some(block) = pending.pop() {
+            let data = &mut self.mirror.blocks[block];
+            if std::mem::replace(&mut data.mark, stamp) == stamp {
+                continue;
+            }
+            data.is_join = None;
+            let (mirror, data) = (&*self.mirror, &self.mirror.blocks[block]);
+            require(!mirror.around(block).within_irreducible)?;
+            // LLVM picks the cycle that an exit leaves by the depth of its target. If that heads
+            // another cycle, it may be one deep within the loop.
+            let is_exit = |&it: &u32| {
+                let cycle = mirror.blocks[it].cycle;
+                !mirror.contains(block, it) && !mirror.contains(cycle, block)
+            };
+            let misleads_llvm = data.cycle == block && data.predecessors.iter().any(is_exit);
+            require(self.function.is_full() || span == NONE || !misleads_llvm)?;
+            let onward = data.successors.iter().filter(|_| data.is_live);
+            pending.extend(onward.filter(|&&it| span == NONE || !mirror.is_in_span(span, it)));
             for inst in self.function.insts(Block(block)) {
                 self.require_in(inst, block)?;
                 self.spend(1)?;
@@ -179,44 +268,14 @@ impl<F: Function> Update<'_, F> {
         Ok(())
     }
 
-    /// Those outside the loop that its exits lead to, and the dead ones.
-    fn blocks_after(&mut self, span: u32) -> Result<Vec<u32>> {
-        let outside = self.take_surroundings(span);
-        let (stamp, mirror) = (self.mirror.new_stamp(), &mut *self.mirror);
-        let is_first = |&it: &u32| {
-            let data = &mirror.blocks[it];
-            data.is_known && (!data.is_live || mirror.is_exit_target(span, it))
-        };
-        let mut pending: Vec<_> = outside.iter().copied().filter(is_first).collect();
-        let mut after = Vec::new();
-        while let Some(block) = pending.pop() {
-            if std::mem::replace(&mut mirror.blocks[block].mark, stamp) == stamp {
-                continue;
-            }
-            let data = &mirror.blocks[block];
-            require(!mirror.around(block).within_irreducible)?;
-            // LLVM picks the cycle that an exit leaves by the depth of its target. If that heads
-            // another cycle, it may be one deep within this loop.
-            let is_exit = |&it: &u32| {
-                let cycle = mirror.blocks[it].cycle;
-                !mirror.contains(block, it) && !mirror.contains(cycle, block)
-            };
-            let misleads_llvm = data.cycle == block && data.predecessors.iter().any(is_exit);
-            require(self.function.is_full() || !misleads_llvm)?;
-            let onward = data.successors.iter().filter(|_| data.is_live);
-            pending.extend(onward.filter(|&&it| !mirror.is_in_span(span, it)));
-            after.push(block);
-        }
-        Ok(after)
-    }
-
     fn judge_after_exit(&mut self, inst: u32) {
         self.touch_inst(inst);
         let data = self.mirror.insts[inst].clone();
         for index in data.uses {
             let (mirror, operand) = (&*self.mirror, self.mirror.uses[index]);
             let cycle = mirror.cycle_of_value(operand.value);
-            if operand.is_temporal == Some(false) && mirror.is_temporal(&operand, cycle) != Some(false)
+            if operand.is_temporal == Some(false)
+                && mirror.is_temporal(&operand, cycle) != Some(false)
             {
                 self.set_temporal(index, None);
             }

@@ -9,7 +9,7 @@ use crate::scopes::Prepared;
 use crate::support::{Lists, NONE, Table};
 use crate::{
     Access, Assertion, Block, Copying, Function, Inst, InstKind, MemoryEvent, Role, Scope, Source,
-    Value,
+    Uniformity, Value,
 };
 
 /// The nodes that stand for something of the whole function.
@@ -25,8 +25,6 @@ pub(super) enum Global {
     Slots,
     /// Where a lock may be held, or threads be out of step.
     Locks,
-    /// Which blocks all threads reach together.
-    Together,
     /// The patterns of lane operations.
     Lemmas,
 }
@@ -69,7 +67,7 @@ impl Support {
     pub fn new<F: Function>(
         function: &Scoped<'_, F>,
         prepared: &Prepared,
-        events: &[(Inst, MemoryEvent)],
+        (refined, events): (&Uniformity<'_>, &[(Inst, MemoryEvent)]),
         (is_pinned, spared): (Table<bool>, Vec<(Inst, Value)>),
     ) -> Self {
         let clients = Single(function.client);
@@ -77,14 +75,15 @@ impl Support {
         graph.add_operands_and_slots();
         let failures = graph.add_facts();
         graph.add_dead_edges();
-        graph.add_exchanges();
+        graph.add_exchanges(refined);
         graph.add_reasons_to_refine();
         graph.add_locks(events);
 
         let (count, edges) = (graph.num_nodes(), graph.edges.iter().copied());
         let pinned = (0..is_pinned.count()).filter(|&it| is_pinned[it]);
         let roots = pinned.chain(spared.iter().map(|it| it.0.0));
-        let is_intact = Lists::group(count, edges.clone().map(|it| (it.1, it.0))).reached_from(roots);
+        let is_intact =
+            Lists::group(count, edges.clone().map(|it| (it.1, it.0))).reached_from(roots);
         let upset = (graph.upset_by_use.iter().copied()).filter(|it| is_intact[it.1]);
         Self {
             dependents: Lists::group(count, edges.filter(|it| is_intact[it.1])),
@@ -125,7 +124,10 @@ struct Builder<'a, F> {
 
 impl<'a, F: Function> Builder<'a, F> {
     fn new(function: &'a Scoped<'a, F>, prepared: &'a Prepared, body: BodyRef<'a>) -> Self {
-        let insts: Vec<_> = body.all_insts().filter(|&it| body.is_original(it)).collect();
+        let insts: Vec<_> = body
+            .all_insts()
+            .filter(|&it| body.is_original(it))
+            .collect();
         let mut definitions = Table::filled(function.num_values() as u32, NONE);
         for &inst in &insts {
             (function.outputs(inst)).for_each(|it| definitions[it.0] = inst.0);
@@ -181,7 +183,8 @@ impl<'a, F: Function> Builder<'a, F> {
                     value: Source::Value(value),
                     ..
                 }) if points_to.slots_behind(value).next().is_some() => {
-                    (points_to.slots_behind(address)).for_each(|it| may_hold_address[it as usize] = true);
+                    (points_to.slots_behind(address))
+                        .for_each(|it| may_hold_address[it as usize] = true);
                     None
                 }
                 _ => None,
@@ -252,7 +255,11 @@ impl<'a, F: Function> Builder<'a, F> {
 
     /// Dead edges rest on all branches. Dead code, the phis at their ends and all slots rest on them.
     fn add_dead_edges(&mut self) {
-        let (body, live, node) = (self.body, &self.prepared.live, self.global(Global::DeadEdges));
+        let (body, live, node) = (
+            self.body,
+            &self.prepared.live,
+            self.global(Global::DeadEdges),
+        );
         let cfg = &body.flow.cfg;
         let is_dead = |from: u32, to: u32| cfg.is_reachable(from) && !live.contains(from, to);
         if !cfg.successors.pairs().any(|(from, to)| is_dead(from, to)) {
@@ -274,23 +281,28 @@ impl<'a, F: Function> Builder<'a, F> {
                 }
             }
         }
-        for global in [Global::Slots, Global::Locks, Global::Together] {
+        for global in [Global::Slots, Global::Locks, Global::Lemmas] {
             self.edges.push((node, self.global(global)));
         }
     }
 
-    /// Some exchanges, and all lemmas, rest on where threads are together.
-    fn add_exchanges(&mut self) {
-        let (body, together) = (self.body, self.global(Global::Together));
+    /// Lemmas rest on where threads are together. So does an exchange that copies only then, but the
+    /// analysis does not let that follow from its own result, which any edit could bring about.
+    fn add_exchanges(&mut self, refined: &Uniformity<'_>) {
+        let body = self.body;
         let (lemmas, unedited) = (self.global(Global::Lemmas), self.global(Global::Unedited));
         // A quad inherits from the verdicts within a subgroup, which no update follows.
         let is_quad = self.function.options.scope == Scope::Quad;
         for &(inst, exchange) in &body.exchanges {
-            let needs_all_lanes = exchange.copying == Copying::WhenTogether;
-            self.edges.extend(needs_all_lanes.then_some((together, inst.0)));
-            self.edges.extend(is_quad.then_some((unedited, inst.0)));
+            let operands = self.function.operands(inst).enumerate();
+            let mut others = operands.filter(|it| Some(it.0) != exchange.data);
+            let has_one_source = Some(self.function.options.scope) <= exchange.one_source_within
+                && others.all(|it| !refined.is_divergent_use(inst, it.1));
+            let needs_all_lanes = exchange.copying == Copying::WhenTogether
+                && !has_one_source
+                && (self.function.outputs(inst)).any(|it| !refined.is_divergent(it));
+            (self.edges).extend((is_quad || needs_all_lanes).then_some((unedited, inst.0)));
         }
-        self.edges.push((together, lemmas));
         self.edges.extend(is_quad.then_some((unedited, lemmas)));
         let (cycles, mut loops) = (body.flow.cycles(), FxHashSet::default());
         for &inst in self.prepared.lemmas.iter().flat_map(|it| &it.exchanges) {
@@ -312,7 +324,11 @@ impl<'a, F: Function> Builder<'a, F> {
         let (body, node) = (self.body, self.global(Global::Worthwhile));
         let has_role = |role| (self.insts.iter()).filter(move |&&it| body.role(it) == role);
         let id = has_role(Role::ThreadId).next();
-        let mut reasons: Vec<_> = id.into_iter().chain(has_role(Role::Slot).next()).map(|it| it.0).collect();
+        let mut reasons: Vec<_> = id
+            .into_iter()
+            .chain(has_role(Role::Slot).next())
+            .map(|it| it.0)
+            .collect();
         if id.is_none() {
             reasons.extend((0..self.prepared.points_to.slots.len() as u32).map(|it| self.slot(it)));
             reasons.extend(body.exchanges.iter().map(|it| it.0.0));
@@ -320,7 +336,10 @@ impl<'a, F: Function> Builder<'a, F> {
         }
         self.edges.extend(reasons.into_iter().map(|it| (it, node)));
         self.edges.push((node, self.global(Global::DeadEdges)));
-        let refinable = self.function.refining().map_or(&[][..], |it| it.refinable());
+        let refinable = self
+            .function
+            .refining()
+            .map_or(&[][..], |it| it.refinable());
         (self.edges).extend(refinable.iter().chain(&body.freezes).map(|it| (node, it.0)));
     }
 
@@ -336,14 +355,19 @@ impl<'a, F: Function> Builder<'a, F> {
             } else if may_hold_lock {
                 self.edges.push((inst.0, locks));
             }
-            unused.extend((event == MemoryEvent::RacyRead && !acquires.contains(&inst)).then_some(inst.0));
+            unused.extend(
+                (event == MemoryEvent::RacyRead && !acquires.contains(&inst)).then_some(inst.0),
+            );
         }
         if unused.is_empty() {
             return;
         }
         let first_global = self.global(Global::Unedited);
         let is_data = |it: u32| it < first_global || it >= self.slot(0);
-        let data = self.edges.iter().filter(|it| is_data(it.0) && is_data(it.1));
+        let data = self
+            .edges
+            .iter()
+            .filter(|it| is_data(it.0) && is_data(it.1));
         let is_reached = Lists::group(self.num_nodes(), data.copied()).reached_from(unused);
         let reached = (0..is_reached.count()).filter(|&it| is_reached[it]);
         self.edges.extend(reached.map(|it| (it, locks)));

@@ -89,7 +89,10 @@ impl<F: Function> Update<'_, F> {
         };
         let old = mirror.operands(inst).iter().map(|it| (it.value, it.source));
         if !is_named
-            && function.uses(id, kind).map(|it| (it.value, it.source)).eq(old)
+            && function
+                .uses(id, kind)
+                .map(|it| (it.value, it.source))
+                .eq(old)
             && function.outputs(id).map(|it| it.0).eq(mirror.outputs(inst))
         {
             return Ok(mirror.insts[inst].node != NONE);
@@ -187,7 +190,7 @@ impl<F: Function> Update<'_, F> {
             })?;
         }
         if !region.ends.is_empty() || !region.leads_out() {
-            self.touch_global(Global::Together);
+            self.touch_global(Global::Lemmas);
         }
         Ok(())
     }
@@ -195,7 +198,7 @@ impl<F: Function> Update<'_, F> {
     /// Threads may leave the loop that `span` heads in other ways. All that follows it is touched, but
     /// a loop around it leads back in.
     pub fn touch_exits(&mut self, span: u32) {
-        self.touch_global(Global::Together);
+        self.touch_global(Global::Lemmas);
         if self.mirror.cycle(span).parent != NONE {
             self.touch_global(Global::Slots);
             if (self.mirror.support.as_ref()).is_some_and(|it| it.may_hold_lock) {

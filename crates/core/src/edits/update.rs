@@ -6,7 +6,7 @@ use super::Scoped;
 use super::mirror::{BlockData, InstData, Mirror, Queued, Use, ValueData};
 use super::regions::{Need, Region, Request};
 use crate::engine::{self, Leaving};
-use crate::support::{NONE, Table};
+use crate::support::NONE;
 use crate::{Function, Graph, Inst, InstKind, Rule, Value};
 
 /// The update cannot be made in place, or not for less than the whole analysis.
@@ -65,10 +65,10 @@ pub(super) struct Update<'a, F> {
     pub mirror: &'a mut Mirror,
     pub queues: &'a mut Queues,
     pub effort: usize,
+    /// Whether a region has been cut in this update.
+    pub has_cut: bool,
     /// The spanning loop whose exits have been taken for divergent in this update, or [`NONE`].
     pub left_span: u32,
-    /// The header of a spanning loop with the blocks outside it, once they have been listed.
-    pub surroundings: Option<(u32, Table<u32>)>,
     steps_left: usize,
 }
 
@@ -88,7 +88,10 @@ impl<'a, F: Function> Update<'a, F> {
         require(mirror.stamp < u32::MAX / 2)?;
         queues.clear();
         let num_blocks = function.num_blocks().max(mirror.blocks.len());
-        mirror.blocks.resize_with(num_blocks, BlockData::unknown);
+        for block in mirror.blocks.count()..num_blocks as u32 {
+            mirror.blocks.push(BlockData::unknown());
+            mirror.list_outside(block);
+        }
         let num_insts = function.num_insts().max(mirror.insts.len());
         mirror.insts.resize(num_insts, InstData::UNKNOWN);
         let num_values = function.num_values().max(mirror.values.len());
@@ -99,8 +102,8 @@ impl<'a, F: Function> Update<'a, F> {
             mirror,
             queues,
             effort,
+            has_cut: false,
             left_span: NONE,
-            surroundings: None,
         })
     }
 

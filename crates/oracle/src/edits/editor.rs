@@ -131,7 +131,8 @@ impl Editor {
             let inst = self.rng.choice(&insts[..end.min(insts.len())]);
             let outputs = inst.map(|it| &self.function.ops[it.index()].outputs);
             // Most uses of a slot's address would let it escape.
-            let is_slot = inst.is_some_and(|it| self.function.ops[it.index()].meaning == Some(Meaning::Slot));
+            let is_slot =
+                inst.is_some_and(|it| self.function.ops[it.index()].meaning == Some(Meaning::Slot));
             if let Some(&value) = outputs.and_then(|it| self.rng.choice(it))
                 && (!is_slot || self.rng.u8(..10) == 0)
             {

@@ -2,7 +2,9 @@
 
 use std::fmt;
 
-use wavelens_core::{Block, Edit, Exchange, Function, Graph, Inst, InstKind, Meanings, Rule, Scope, Value};
+use wavelens_core::{
+    Block, Edit, Exchange, Function, Graph, Inst, InstKind, Meanings, Rule, Scope, Value,
+};
 
 use super::meanings::{Meaning, Setting};
 

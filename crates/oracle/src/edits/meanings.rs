@@ -100,7 +100,12 @@ impl Meaning {
 
 impl Editable {
     /// Adds an instruction with a `meaning`, at a position of a block.
-    pub fn add_meant(&mut self, place: (Block, usize), meaning: Meaning, operands: &[Value]) -> Inst {
+    pub fn add_meant(
+        &mut self,
+        place: (Block, usize),
+        meaning: Meaning,
+        operands: &[Value],
+    ) -> Inst {
         let (kind, rule) = meaning.shape();
         let inst = self.add_inst(place, kind, operands, rule.as_slice());
         self.op(inst).meaning = Some(meaning);
@@ -206,7 +211,9 @@ impl Meanings for Editable {
 
     fn integer(&self, input: Value) -> Option<u64> {
         let constant = self.constants.iter().find(|it| it.0 == input);
-        constant.filter(|_| self.rule(input) == Rule::Operands).map(|it| it.1)
+        constant
+            .filter(|_| self.rule(input) == Rule::Operands)
+            .map(|it| it.1)
     }
 
     fn built_in(&self, value: Value) -> Option<BuiltIn> {

@@ -19,7 +19,9 @@ pub use meanings::{LANES, Meaning, Setting};
 pub use parameters::Parameters;
 use parameters::is_up_to_date;
 use rayon::prelude::*;
-use wavelens_core::{Block, Function, Options, Precision, Scope, Uniformity, Value, Verdicts, WithPhis, analyze};
+use wavelens_core::{
+    Block, Function, Options, Precision, Scope, Uniformity, Value, Verdicts, WithPhis, analyze,
+};
 
 /// The most updates in a sequence.
 const MAX_UPDATES: usize = 8;
@@ -184,7 +186,11 @@ fn start(seed: u64, number: u64) -> (Editor, Options) {
     editor.function.merges_entries = editor.chance(20);
     editor.function.has_exchanges = editor.chance(1) && !has_meanings;
     let is_full = editor.chance(if has_meanings { 97 } else { 50 });
-    let mut options = Options::from(if is_full { Precision::Full } else { Precision::Llvm });
+    let mut options = Options::from(if is_full {
+        Precision::Full
+    } else {
+        Precision::Llvm
+    });
     if editor.chance(if has_meanings { 25 } else { 10 }) {
         options.scope = Scope::ALL[editor.rng.usize(..Scope::ALL.len())];
     }
@@ -226,7 +232,9 @@ fn sequence(
             *text = format!("{options:?}, exact: {was_exact}, before:\n{function}");
         }
         // The wrapper needs a function that keeps its numbers.
-        let row = editor.rng.usize(..KINDS.len() - usize::from(has_parameters));
+        let row = editor
+            .rng
+            .usize(..KINDS.len() - usize::from(has_parameters));
         let (kind, mut origins) = (KINDS[row].0, None);
         editor.edit(kind);
         if let Kind::Several | Kind::Rewrite = kind {
@@ -242,7 +250,8 @@ fn sequence(
         }
         match (&mut wrapper, origins) {
             (Some(wrapper), _) => {
-                let edits = wrapper.edit(|own, told| (own.0, *told) = (function.clone(), edits.clone()));
+                let edits =
+                    wrapper.edit(|own, told| (own.0, *told) = (function.clone(), edits.clone()));
                 verdicts.update(wrapper, &edits);
             }
             (None, Some(origins)) => verdicts.update_rewritten(function, &origins),
@@ -255,11 +264,13 @@ fn sequence(
             tally.updates[row][column].note(verdicts.is_exact(), is_in_place);
         }
         if column == 1 && !edits.is_empty() && kind != Kind::Rewrite {
-            tally.sorts[usize::from(has_meanings) * 2 + usize::from(has_parameters)].add(Usefulness {
-                updates: 1,
-                in_place: is_in_place.into(),
-                ..last.usefulness
-            });
+            tally.sorts[usize::from(has_meanings) * 2 + usize::from(has_parameters)].add(
+                Usefulness {
+                    updates: 1,
+                    in_place: is_in_place.into(),
+                    ..last.usefulness
+                },
+            );
         }
     }
     if !has_meanings {
@@ -328,8 +339,7 @@ fn compare(
     if let Some(own) = verdicts.to_uniformity(function) {
         let lists = |it: &Uniformity<'_>| {
             let values = (0..function.num_values()).map(|value| it.is_divergent(Value::new(value)));
-            let branches = all_blocks()
-                .map(|block| it.is_divergent_branch(block));
+            let branches = all_blocks().map(|block| it.is_divergent_branch(block));
             let mut exits: Vec<_> = it.cycles_with_divergent_exit().collect();
             exits.sort_unstable();
             let uses = Vec::from_iter(it.temporal_uses());
@@ -349,5 +359,8 @@ fn compare(
         }
     }
     let is_irreducible = cycles.iter().any(|it| !cycles.is_reducible(it));
-    Ok(Comparison { is_irreducible, usefulness })
+    Ok(Comparison {
+        is_irreducible,
+        usefulness,
+    })
 }

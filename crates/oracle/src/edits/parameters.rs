@@ -115,15 +115,28 @@ pub(super) fn is_up_to_date(edited: &WithPhis<Parameters>) -> bool {
                 true => (from, Some(next)),
                 false => (next, it.successors(next).next()),
             };
-            let passed = |phi| (it.outputs(phi).next(), entry(it, phi, source), it.operands(phi).count());
-            (source == from, to, Vec::from_iter(to.into_iter().flat_map(phis).map(passed)))
+            let passed = |phi| {
+                (
+                    it.outputs(phi).next(),
+                    entry(it, phi, source),
+                    it.operands(phi).count(),
+                )
+            };
+            (
+                source == from,
+                to,
+                Vec::from_iter(to.into_iter().flat_map(phis).map(passed)),
+            )
         };
         let blocks = || (0..it.num_blocks()).map(Block::new);
         let own = blocks().take(count).map(|from| {
             let edges = it.successors(from).map(|next| edge(from, next));
             (phis(from).count(), Vec::from_iter(edges))
         });
-        (Vec::from_iter(own), blocks().flat_map(|from| it.successors(from)).count())
+        (
+            Vec::from_iter(own),
+            blocks().flat_map(|from| it.successors(from)).count(),
+        )
     };
     outline(edited) == outline(&WithPhis::new(edited.inner().clone()))
 }

@@ -1,6 +1,8 @@
 //! Random instructions with meanings, alone or in the rows that a refinement looks for.
 
-use wavelens_core::Operator::{Add, And, Equal, Less, Multiply, Remainder, Select, ShiftRight, Subtract};
+use wavelens_core::Operator::{
+    Add, And, Equal, Less, Multiply, Remainder, Select, ShiftRight, Subtract,
+};
 use wavelens_core::{Block, Copying, Function, Operator, Rule, Value};
 
 use super::editor::Editor;
@@ -43,9 +45,18 @@ impl Editor {
     /// Most likely the output of an instruction in the entry block with this `meaning`.
     fn likely(&mut self, meaning: Meaning, place: Place) -> Value {
         let (function, entry) = (&self.function, self.function.entry);
-        let before = if place.0 == entry { place.1 } else { usize::MAX };
-        let ops = function.insts(entry).take(before).map(|it| &function.ops[it.index()]);
-        let wanted = ops.filter(|it| it.meaning == Some(meaning)).map(|it| it.outputs[0]);
+        let before = if place.0 == entry {
+            place.1
+        } else {
+            usize::MAX
+        };
+        let ops = function
+            .insts(entry)
+            .take(before)
+            .map(|it| &function.ops[it.index()]);
+        let wanted = ops
+            .filter(|it| it.meaning == Some(meaning))
+            .map(|it| it.outputs[0]);
         match self.rng.choice(Vec::from_iter(wanted)) {
             Some(value) if self.chance(93) => value,
             _ => self.any_value(place),
@@ -70,11 +81,23 @@ impl Editor {
         }
         let remainder = Meaning::Compute(Remainder { signed: false }, LANES);
         let rest = self.put(place, remainder, &[size]);
-        self.put(place, Meaning::Compute(Equal { negated: false }, 0), &[rest])
+        self.put(
+            place,
+            Meaning::Compute(Equal { negated: false }, 0),
+            &[rest],
+        )
     }
 
     pub fn any_computation(&mut self) -> Meaning {
-        let operators = [Add, Subtract, Multiply, And, SHIFT, LESS, Equal { negated: false }];
+        let operators = [
+            Add,
+            Subtract,
+            Multiply,
+            And,
+            SHIFT,
+            LESS,
+            Equal { negated: false },
+        ];
         let constants = [0, 1, 2, LANES, u64::from(u32::MAX) + 1 - LANES];
         Meaning::Compute(
             operators[self.rng.usize(..operators.len())],
@@ -89,16 +112,28 @@ impl Editor {
         let (meaning, operands) = match self.rng.u8(..100) {
             0..18 => (Meaning::Load, vec![self.any_address(place)]),
             18..34 => (Meaning::Store, vec![self.any_address(place), a]),
-            34 => (Meaning::Store, [(); 2].map(|()| self.any_address(place)).into()),
-            35 => (Meaning::Copy, [(); 2].map(|()| self.any_address(place)).into()),
+            34 => (
+                Meaning::Store,
+                [(); 2].map(|()| self.any_address(place)).into(),
+            ),
+            35 => (
+                Meaning::Copy,
+                [(); 2].map(|()| self.any_address(place)).into(),
+            ),
             36..43 => (Meaning::Compute(SHIFT, LANES.ilog2().into()), vec![id]),
             43..48 => {
                 let sum = self.put(place, compute(Add), &[id, a]);
                 (compute(Subtract), vec![sum, id])
             }
-            48..55 => (compute(LESS), vec![id, self.function.inputs[self.rng.usize(..2)]]),
+            48..55 => (
+                compute(LESS),
+                vec![id, self.function.inputs[self.rng.usize(..2)]],
+            ),
             55..61 => (self.any_computation(), vec![[a, id][self.rng.usize(..2)]]),
-            61..67 => (self.any_computation(), vec![[a, id][self.rng.usize(..2)], b]),
+            61..67 => (
+                self.any_computation(),
+                vec![[a, id][self.rng.usize(..2)], b],
+            ),
             67 => (compute(Select), vec![a, b, self.any_address(place)]),
             68..72 => {
                 let pair = self.put(place, Meaning::Pair, &[a, id]);

@@ -13,6 +13,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use combine_intrinsics::UniformIntrinsicCombine;
 pub use conditional_discard::ConditionalDiscard;
+pub use definedness::unequal_values;
 pub use driver::{Error, Output, Setup, run};
 pub use rewrite_undef::RewriteUndefForPhi;
 pub use unify_exits::UnifyDivergentExitNodes;

@@ -7,15 +7,17 @@
 //! make a rest divergent, as it does for any value.
 
 mod bits;
+mod dead_entries;
 mod rests;
 
 pub(crate) use self::bits::Bits;
 use self::bits::apply;
+use self::dead_entries::TrivialPhis;
 use super::scalars::{Form, Scalars};
 use crate::body::{Body, Rules, ScopeSet};
 use crate::memory::sroa::{Input, Part, Parts, Rewrite};
 use crate::support::{NONE, Table};
-use crate::{InstKind, Rule, Scope, Source, Value};
+use crate::{Inst, InstKind, Rule, Scope, Source, Value};
 
 /// From this sweep on, phis give up bits wholesale.
 const FIRST_WIDENING: usize = 3;
@@ -57,18 +59,26 @@ impl LiveEdges {
             return;
         }
         let undefined = body.add_value(Rules([Rule::Undefined; 4]), None);
+        let mut copies = None;
         for position in 0..body.order.pool().count() {
-            let data = &mut body.insts[body.order.pool()[position]];
+            let inst = Inst(body.order.pool()[position]);
+            let data = &body.insts[inst.0];
             let is_reachable = |block| body.flow.cfg.is_reachable(block);
             if data.kind == InstKind::Phi && self.is_live(data.block) {
+                let is_live = |from| !is_reachable(from) || self.contains(from, data.block);
+                if body.incoming(inst).iter().all(|&it| is_live(it)) {
+                    continue;
+                }
+                let copies = copies.get_or_insert_with(|| TrivialPhis::new(body));
+                let held = copies.held_by(body, inst, is_live);
                 for entry in data.operands.clone() {
-                    let from = body.incoming[entry];
-                    if is_reachable(from) && !self.contains(from, data.block) {
+                    let is_held = held.binary_search(&copies.original(body.operands[entry]));
+                    if !is_live(body.incoming[entry]) && is_held.is_err() {
                         body.operands[entry] = undefined;
                     }
                 }
             } else if self.targets[data.block as usize] != ALL && is_reachable(data.block) {
-                data.branch_rules = Rules::ALWAYS;
+                body.insts[inst.0].branch_rules = Rules::ALWAYS;
             }
         }
     }
@@ -179,7 +189,9 @@ fn solve(
                 let bits = match &node.form {
                     Form::Phi(_) if sweep == MAX_SWEEPS || block == cfg.entry() => Bits::ANYTHING,
                     Form::Phi(entries) => {
-                        let live = entries.iter().filter(|it| takes_dead || edges.contains(it.1, block));
+                        let live = entries
+                            .iter()
+                            .filter(|it| takes_dead || edges.contains(it.1, block));
                         let now = live.filter_map(|it| known[it.0.0]).reduce(Bits::either);
                         let now = now.unwrap_or(Bits::ANYTHING);
                         match earlier {

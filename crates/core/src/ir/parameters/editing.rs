@@ -54,7 +54,8 @@ impl<F: BlockParameters> WithPhis<F> {
         let (mut edits, mut log) = (Vec::new(), Log::default());
         change(&mut self.function, &mut edits);
         self.is_edited = true;
-        let mut unread: Vec<_> = (self.blocks.len() as u32..self.function.num_blocks() as u32).collect();
+        let mut unread: Vec<_> =
+            (self.blocks.len() as u32..self.function.num_blocks() as u32).collect();
         self.make_room(&mut log);
         let mut placed = Vec::new();
         for &edit in &edits {
@@ -82,7 +83,8 @@ impl<F: BlockParameters> WithPhis<F> {
             self.read_parameters(block, &mut log);
             let phis = self.blocks[block as usize].phis.iter();
             // This has them compared with what they were, without saying that they mean something else.
-            log.after.extend(phis.take(1).map(|_| Edit::ParametersChanged(Block(block))));
+            log.after
+                .extend(phis.take(1).map(|_| Edit::ParametersChanged(Block(block))));
         }
         [log.before, edits, log.after].concat()
     }
@@ -188,7 +190,11 @@ impl<F: BlockParameters> WithPhis<F> {
             self.homes[inst.index()] = block;
         }
         let old = std::mem::take(&mut self.blocks[block as usize].successors);
-        let mut successors: Vec<_> = self.function.successors(Block(block)).map(|it| it.0).collect();
+        let mut successors: Vec<_> = self
+            .function
+            .successors(Block(block))
+            .map(|it| it.0)
+            .collect();
         // Each target with the position of an edge to it, or with `NONE` if it has had one.
         let mut edges: Vec<_> = successors.iter().copied().zip(0..).collect();
         let direct = old.iter().filter(|&&it| it < self.edge_blocks.first());
@@ -201,7 +207,8 @@ impl<F: BlockParameters> WithPhis<F> {
             let places: Vec<usize> = own.filter(|it| it.0.from == block).map(|it| it.1).collect();
             for (number, &(_, edge)) in edges[..count].iter().enumerate() {
                 let place = places.get(number).copied();
-                if let Some(through) = self.read_edge((block, edge, target), number > 0, place, log) {
+                if let Some(through) = self.read_edge((block, edge, target), number > 0, place, log)
+                {
                     successors[edge as usize] = through;
                 }
             }
@@ -223,17 +230,19 @@ impl<F: BlockParameters> WithPhis<F> {
         place: Option<usize>,
         log: &mut Log,
     ) -> Option<u32> {
-        let arguments: Vec<_> = (self.function.edge_arguments(Block(from), edge as usize)).collect();
+        let arguments: Vec<_> =
+            (self.function.edge_arguments(Block(from), edge as usize)).collect();
         self.passers.extend(arguments.iter().map(|&it| (it, from)));
         let mut source = place.map_or(from, |it| self.blocks[to as usize].entries[it].source);
         if !is_repeated || arguments.is_empty() {
             self.drop_edge_block(std::mem::replace(&mut source, from), log);
         } else if source == from {
             source = self.edge_blocks.add(EdgeBlock { from, to });
-            log.after.extend([(from, source), (source, to)].map(|it| Edit::EdgeAdded {
-                from: Block(it.0),
-                to: Block(it.1),
-            }));
+            log.after
+                .extend([(from, source), (source, to)].map(|it| Edit::EdgeAdded {
+                    from: Block(it.0),
+                    to: Block(it.1),
+                }));
         }
         let entries = &mut self.blocks[to as usize].entries;
         let entry = Entry {
@@ -252,10 +261,11 @@ impl<F: BlockParameters> WithPhis<F> {
     fn drop_edge_block(&mut self, block: u32, log: &mut Log) {
         if let Some(&EdgeBlock { from, to }) = self.edge_blocks.get(block) {
             self.edge_blocks.remove(block);
-            log.after.extend([(from, block), (block, to)].map(|it| Edit::EdgeRemoved {
-                from: Block(it.0),
-                to: Block(it.1),
-            }));
+            log.after
+                .extend([(from, block), (block, to)].map(|it| Edit::EdgeRemoved {
+                    from: Block(it.0),
+                    to: Block(it.1),
+                }));
         }
     }
 
@@ -264,13 +274,23 @@ impl<F: BlockParameters> WithPhis<F> {
         let parameters: Vec<Value> = self.function.block_parameters(Block(block)).collect();
         let data = &mut self.blocks[block as usize];
         for entry in &data.entries {
-            assert!(entry.arguments.len() >= parameters.len(), "too few arguments");
-            assert!(entry.arguments.len() <= parameters.len(), "too many arguments");
+            assert!(
+                entry.arguments.len() >= parameters.len(),
+                "too few arguments"
+            );
+            assert!(
+                entry.arguments.len() <= parameters.len(),
+                "too many arguments"
+            );
         }
         let output = |number| self.phis.get(number).map(|it: &Phi| it.output);
         let is_target = !data.entries.is_empty();
         let wanted = parameters.iter().filter(|_| is_target);
-        if !wanted.clone().map(|&it| Some(it)).eq(data.phis.iter().map(|&it| output(it))) {
+        if !wanted
+            .clone()
+            .map(|&it| Some(it))
+            .eq(data.phis.iter().map(|&it| output(it)))
+        {
             let old = std::mem::take(&mut data.phis).into_iter();
             let mut old: BTreeMap<_, _> = old.filter_map(|it| Some((output(it)?, it))).collect();
             for (&output, position) in wanted.zip(0..) {
@@ -284,7 +304,10 @@ impl<F: BlockParameters> WithPhis<F> {
                     log.after.push(Edit::InstAdded { inst, block });
                     inst.0
                 }));
-                *self.phis.get_mut(data.phis[position as usize]).expect("it is listed") = phi;
+                *self
+                    .phis
+                    .get_mut(data.phis[position as usize])
+                    .expect("it is listed") = phi;
             }
             for number in old.into_values() {
                 self.phis.remove(number);
@@ -292,7 +315,8 @@ impl<F: BlockParameters> WithPhis<F> {
             }
         }
         let phis = data.phis.iter().filter(|_| log.told.contains(&block));
-        log.after.extend(phis.map(|&it| Edit::InstChanged(Inst(it))));
+        log.after
+            .extend(phis.map(|&it| Edit::InstChanged(Inst(it))));
         let inputs = parameters.into_iter().filter(|_| !is_target);
         log.after.extend(inputs.map(Edit::InputAdded));
     }

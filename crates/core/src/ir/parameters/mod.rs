@@ -177,7 +177,10 @@ impl<F: Function> Graph for WithPhis<F> {
     }
 
     fn successors(&self, block: Block) -> impl Iterator<Item = Block> {
-        let successors = match (self.blocks.get(block.index()), self.edge_blocks.get(block.0)) {
+        let successors = match (
+            self.blocks.get(block.index()),
+            self.edge_blocks.get(block.0),
+        ) {
             (Some(own), _) => &own.successors[..],
             (_, Some(edge)) => std::slice::from_ref(&edge.to),
             _ => &[],
@@ -218,8 +221,7 @@ impl<F: Function> Function for WithPhis<F> {
     fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
         let phis = (self.blocks.get(block.index())).map_or(&[][..], |it| &it.phis);
         let own = (block.index() < self.function.num_blocks()).then(|| self.function.insts(block));
-        (phis.iter().copied().map(Inst))
-            .chain(own.into_iter().flatten())
+        (phis.iter().copied().map(Inst)).chain(own.into_iter().flatten())
     }
 
     fn kind(&self, inst: Inst) -> InstKind {
@@ -231,7 +233,10 @@ impl<F: Function> Function for WithPhis<F> {
 
     fn operands(&self, inst: Inst) -> impl Iterator<Item = Value> {
         let position = self.phi(inst).map_or(0, |it| it.position as usize);
-        let of_phi = self.entries(inst).iter().map(move |it| it.arguments[position]);
+        let of_phi = self
+            .entries(inst)
+            .iter()
+            .map(move |it| it.arguments[position]);
         let own = self.is_own(inst).then(|| self.function.operands(inst));
         of_phi.chain(own.into_iter().flatten())
     }

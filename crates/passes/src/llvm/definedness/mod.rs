@@ -11,7 +11,7 @@ use std::cell::LazyCell;
 
 use bstr::ByteSlice;
 use rustc_hash::FxHashSet;
-use wavelens_core::{Function as _, Inst, Uniformity, Value};
+use wavelens_core::{Function as _, GroupShape, Inst, Uniformity, Value};
 use wavelens_llvm::{Instruction, Opcode, Operand, Shape, Subject, Target};
 
 use self::bounds::Bounds;
@@ -50,6 +50,7 @@ enum Undefined {
 /// For each value of a function, whether it is uniform and defined in all lanes or in none.
 pub(super) struct EqualInAllLanes {
     values: Vec<bool>,
+    is_partial: Vec<bool>,
     /// Whether a `freeze` that the analysis calls uniform may not be. Then no value counts.
     pub has_doubtful_freeze: bool,
 }
@@ -75,6 +76,7 @@ impl EqualInAllLanes {
         };
         Self {
             values: is_partial.iter().enumerate().map(is_equal).collect(),
+            is_partial,
             has_doubtful_freeze,
         }
     }
@@ -91,6 +93,20 @@ impl EqualInAllLanes {
             None => !operand.has_undefined_part(),
         }
     }
+}
+
+/// For each value of `function`, whether it may be undefined in some lanes and not in others, or rest
+/// on a `freeze` of such a value. One lane can stand for all in any other value that is uniform.
+///
+/// Every launch that runs `function` has one of the `shapes`, unless there are none.
+pub fn unequal_values(
+    function: &Subject<'_>,
+    verdicts: &Uniformity<'_>,
+    target: &Target,
+    shapes: &[GroupShape],
+) -> Vec<bool> {
+    let equal = EqualInAllLanes::new(function, verdicts, target, IdBounds::new(function, shapes));
+    Vec::from_iter((equal.is_partial.iter()).map(|&it| it || equal.has_doubtful_freeze))
 }
 
 /// Where undefined values start, and where they go.
@@ -113,7 +129,9 @@ impl<'a> Flow<'a> {
         ids: IdBounds,
     ) -> Self {
         let body = function.body();
-        let is_kernel = body.function().calling_convention() == "amdgpu_kernel";
+        let is_kernel = ["amdgpu_kernel", "ptx_kernel"]
+            .iter()
+            .any(|it| body.function().calling_convention() == *it);
         Self {
             function,
             verdicts,
