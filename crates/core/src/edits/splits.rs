@@ -66,12 +66,14 @@ impl<F: Function> Update<'_, F> {
             let data = self.mirror.insts.get(inst.index());
             if data.is_some_and(|it| it.block == block && it.kind != InstKind::Phi) {
                 self.relocate(inst.0, new);
+                self.touch_if_slot_leaves_entry(inst, block);
             }
         }
     }
 
     /// Splits the mirror's edge, where that changes no verdict.
     pub fn split_edge(&mut self, from: u32, to: u32, new: u32) {
+        self.touch_split(from);
         self.touch_split(to);
         let mirror = &*self.mirror;
         let (inner, successors) = (mirror.blocks[from].cycle, &mirror.blocks[from].successors);

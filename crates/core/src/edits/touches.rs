@@ -7,7 +7,7 @@ use super::regions::Region;
 use super::support::{Global, Support};
 use super::update::{Result, Update};
 use crate::support::NONE;
-use crate::{Access, Block, Edit, Function, Inst, InstKind, Value};
+use crate::{Access, Block, Edit, Function, Inst, InstKind, Role, Value};
 
 impl Mirror {
     pub fn adopt(&mut self, support: Support) {
@@ -162,6 +162,14 @@ impl<F: Function> Update<'_, F> {
             nodes.extend(support.failures.get(&block).into_iter().flatten());
             nodes.extend(is_in_cycle.then(|| support.node(Global::Lemmas)));
         });
+    }
+
+    /// `inst` has left `block`. A slot outside the entry block may be reserved twice.
+    pub fn touch_if_slot_leaves_entry(&mut self, inst: Inst, block: u32) {
+        let meanings = (self.function.refining()).filter(|_| block == self.mirror.entry);
+        if meanings.is_some_and(|it| it.role(inst) == Role::Slot) {
+            self.touch_inst(inst.0);
+        }
     }
 
     /// Touches those instructions of `block` whose kind `is_wanted`.

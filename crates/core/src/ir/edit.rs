@@ -17,7 +17,8 @@ pub enum Edit {
     InstErased(Inst),
     /// The instruction has other operands, or it or an output has another kind or rule.
     InstChanged(Inst),
-    /// `inst` has gone to `block` from another.
+    /// `inst` has gone to `block` from another. With [meanings](crate::Meanings), a move within
+    /// `block` must be told too.
     InstMoved { inst: Inst, block: Block },
     /// An input, such as a constant, is new or has another rule.
     InputAdded(Value),
