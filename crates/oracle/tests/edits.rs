@@ -28,6 +28,19 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
     }
 }
 
+#[test]
+fn a_fresh_run_loses_no_proof_to_a_dead_edge_or_to_facts_that_contradict() {
+    for number in [1948, 240_684] {
+        let failures = survey(0, number..number + 1).failures;
+        assert!(failures.is_empty(), "{}", trace(0, number));
+    }
+}
+
+#[test]
+fn a_shuffle_does_not_keep_its_own_lanes_together() {
+    assert!(survey(1, 50_625..50_626).failures.is_empty());
+}
+
 /// `do { next = counter + step } while (next); use(next)`
 struct Loop {
     function: Editable,

@@ -261,7 +261,7 @@ const CHANGES: [(&str, Change); 10] = [
 
 /// An update goes over what follows such an edge, to which each of them adds. So they are made only in
 /// every so many stretches.
-const EXIT_STEP: usize = 24;
+const EXIT_STEP: usize = 8;
 
 /// Where all lies in one loop, these are new exits from it.
 const EXITS: [(&str, Change); 2] = [

@@ -35,6 +35,8 @@ pub(super) struct Conditions {
     at_end: Table<u32>,
     /// The nearest for each instruction that follows an assumption in its own block.
     after_assumptions: FxHashMap<Inst, u32>,
+    /// The places whose facts rule each other out, so that no thread gets there.
+    pub contradictions: FxHashSet<u32>,
     /// The values that are known to be a multiple of something.
     pub multiples: FxHashSet<Value>,
 }
@@ -53,6 +55,7 @@ impl Conditions {
             at_start: Table::filled(cfg.num_blocks(), NONE),
             at_end: Table::filled(cfg.num_blocks(), NONE),
             after_assumptions: FxHashMap::default(),
+            contradictions: FxHashSet::default(),
             multiples: FxHashSet::default(),
         };
         for &block in order {
@@ -77,6 +80,7 @@ impl Conditions {
             }
             this.at_end[block] = last;
         }
+        this.find_contradictions();
         let all = this
             .guarantees
             .iter()
@@ -86,6 +90,25 @@ impl Conditions {
             _ => None,
         }));
         this
+    }
+
+    /// A place comes after the next one outwards.
+    fn find_contradictions(&mut self) {
+        for (&(fact, outer), place) in self.facts.iter().zip(0..) {
+            let excludes = |other| match (fact, other) {
+                (Fact::Within(a, one, own), Fact::Within(b, another, range)) if a == b => {
+                    let both = own.meet(range);
+                    both.low > both.high && one.zip(another).is_none_or(|it| it.0 == it.1)
+                }
+                _ => false,
+            };
+            let mut others = self.at(Some(outer)).skip(self.guarantees.len());
+            let is_excluded = matches!(fact, Fact::Within(..)) && others.any(excludes);
+            drop(others);
+            if is_excluded || self.contradictions.contains(&outer) {
+                self.contradictions.insert(place);
+            }
+        }
     }
 
     /// The place of the nearest fact that holds at `node`.
@@ -263,7 +286,7 @@ fn bound(scalars: &Scalars, comparison: &Arithmetic, truth: bool) -> Option<Fact
     };
     let is_small = range.is_within(Interval::of_type(comparison.width - 1, false));
     let reading = Some(signed).filter(|_| comparison.width > 1 && !is_small);
-    (comparison.width > 1).then_some(Fact::Within(
+    (comparison.width > 1 && range.low <= range.high).then_some(Fact::Within(
         scalars.source(source.as_value()?),
         reading,
         range,

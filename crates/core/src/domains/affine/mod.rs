@@ -217,6 +217,10 @@ impl Affine<'_> {
         let Form::Operation(operation) = &node.form else {
             return Vec::new();
         };
+        // No thread gets here. A further fact must not undo what the others have proved.
+        if (site.facts).is_some_and(|it| self.conditions.contradictions.contains(&it)) {
+            return vec![Polynomial::default()];
+        }
         let mut found = Vec::new();
         match operation.operator {
             Operator::Add | Operator::Subtract | Operator::Equal { .. } => {
