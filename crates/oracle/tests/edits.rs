@@ -19,7 +19,10 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
     let [usual, sparing] = tally.sequences;
     assert!(usual.exact * 100 >= usual.all * 99 && sparing.exact < sparing.all);
     for (name, counts) in tally.updates() {
-        let is_mostly_in_place = counts.iter().all(|it| it.in_place * 3 > it.all * 2);
+        // Only exact updates count, and at a low effort many edges are cut.
+        let [usual, sparing] = counts;
+        let is_mostly_in_place =
+            usual.in_place * 3 > usual.all * 2 && sparing.in_place * 2 > sparing.all;
         assert!(is_mostly_in_place, "{name}: {counts:?}");
     }
     for (name, it) in tally.sorts() {

@@ -207,12 +207,13 @@ fn a_uniform_value_that_is_poison_in_some_lanes_is_marked() {
     let is_marked = |amount: &str| {
         let text = format!(
             r#"target triple = "amdgcn-amd-amdhsa"
-            define amdgpu_kernel void @kernel(i32 %n) {{
+            define amdgpu_kernel void @kernel(i32 %n) "uniform-work-group-size"="true" !reqd_work_group_size !0 {{
               %id = call i32 @llvm.amdgcn.workitem.id.x()
               %bit = shl i32 %id, {amount}
               %zero = and i32 %bit, 0
               ret void
-            }}"#
+            }}
+            !0 = !{{i32 256, i32 1, i32 1}}"#
         );
         let module = read(text.as_bytes(), &Default::default()).unwrap();
         let verdicts = verdicts(&module, 0).unwrap();
