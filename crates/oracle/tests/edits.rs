@@ -44,6 +44,14 @@ fn a_shuffle_does_not_keep_its_own_lanes_together() {
     assert!(survey(1, 50_625..50_626).failures.is_empty());
 }
 
+#[test]
+fn a_pin_goes_with_the_last_load_of_a_slot_and_with_a_new_irreducible_cycle() {
+    for number in [2141, 31_943] {
+        let failures = survey(2, number..number + 1).failures;
+        assert!(failures.is_empty(), "{}", trace(2, number));
+    }
+}
+
 /// `do { next = counter + step } while (next); use(next)`
 struct Loop {
     function: Editable,

@@ -176,6 +176,17 @@ impl<'a, F: Function> Builder<'a, F> {
         for &inst in &self.insts {
             let definitions = function.operands(inst).map(|it| self.definitions[it.0]);
             (self.edges).extend(definitions.filter(|&it| it != NONE).map(|it| (it, inst.0)));
+            // Addresses are compared by their places only in a function where something is worth taking apart.
+            if matches!(body.op(inst), Op::Arithmetic(_))
+                && function
+                    .operands(inst)
+                    .any(|it| points_to.address(it).is_some())
+                && function
+                    .outputs(inst)
+                    .all(|it| points_to.address(it).is_none())
+            {
+                self.edges.push((self.global(Global::Unedited), inst.0));
+            }
             let loaded = match *body.op(inst) {
                 Op::Access(access @ Access::Load { .. }) if !has_copies => ends(access).0,
                 Op::Access(Access::Store {

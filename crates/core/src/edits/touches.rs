@@ -197,6 +197,11 @@ impl<F: Function> Update<'_, F> {
                 _ => block != region.head && block != region.tail,
             })?;
         }
+        // In an irreducible cycle, threads are taken to have passed different loose barriers.
+        let may_hold_lock = (self.mirror.support.as_ref()).is_some_and(|it| it.may_hold_lock);
+        if may_hold_lock && region.flow.hierarchy().has_irreducible_cycle() {
+            self.touch_global(Global::Locks);
+        }
         if !region.ends.is_empty() || !region.leads_out() {
             self.touch_global(Global::Lemmas);
         }
