@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::support::Support;
 use crate::engine::Leaving;
 use crate::support::{NONE, Table};
 use crate::{InstKind, Rule};
@@ -38,6 +39,12 @@ pub(super) struct Mirror {
     /// A phi follows a result that comes from a dead block. That need not dominate anything, so
     /// values can depend on themselves outside any cycle.
     pub has_dead_entry: bool,
+    /// The depth of the innermost spanning cycle, if there is one. Then `outside` has all the blocks that
+    /// lie outside it, and perhaps others.
+    pub max_span_depth: u32,
+    pub outside: Vec<u32>,
+    /// Present if the function is refined.
+    pub support: Option<Box<Support>>,
 }
 
 #[derive(Clone, Default)]
@@ -49,6 +56,8 @@ pub(super) struct BlockData {
     pub num_old_edges: usize,
     pub is_known: bool,
     pub is_live: bool,
+    /// Whether it is in [`Mirror::outside`].
+    pub is_listed: bool,
     /// It is dead, but an edge that is being added leads to it.
     pub may_revive: bool,
     /// Grows along most edges. It steers the search for regions, which is right without it.
@@ -82,6 +91,8 @@ pub(super) struct CycleData {
     pub parent: u32,
     /// The header of the outermost cycle around it, or its own.
     pub outermost: u32,
+    /// The same for the innermost that held most of the function when it was analysed, or [`NONE`].
+    pub span: u32,
     pub depth: u32,
     pub is_irreducible: bool,
     /// These two hold if they do of a cycle around it.
@@ -97,6 +108,7 @@ pub(super) struct CycleData {
 const NO_CYCLE: CycleData = CycleData {
     parent: NONE,
     outermost: NONE,
+    span: NONE,
     depth: 0,
     is_irreducible: false,
     within_irreducible: false,
@@ -113,6 +125,8 @@ bitflags::bitflags! {
         const VARIED = 2;
         const DIRTY = 4;
         const SUSPECT = 8;
+        /// With `UNREAD`: an edit has named it, so it may mean something else.
+        const EDITED = 16;
     }
 }
 
@@ -129,6 +143,8 @@ pub(super) struct InstData {
     pub queued: Queued,
     pub uses: Range<u32>,
     pub first_output: u32,
+    /// Its node in the [`Support`] while that is untouched, and else [`NONE`].
+    pub node: u32,
     pub mark: u32,
 }
 
@@ -142,6 +158,7 @@ impl InstData {
         queued: Queued::empty(),
         uses: 0..0,
         first_output: NONE,
+        node: NONE,
         mark: 0,
     };
 }

@@ -29,6 +29,8 @@ pub(super) struct Queues {
     pub unread: Vec<u32>,
     pub unread_blocks: Vec<u32>,
     pub operands: Vec<Use>,
+    /// Nodes of the support.
+    pub touched: Vec<u32>,
     /// Phis that may hold other values than before.
     pub reshaped: Vec<u32>,
     /// Instructions whose outputs may change in other cycles than before.
@@ -63,6 +65,10 @@ pub(super) struct Update<'a, F> {
     pub mirror: &'a mut Mirror,
     pub queues: &'a mut Queues,
     pub effort: usize,
+    /// Whether a region has been cut in this update.
+    pub has_cut: bool,
+    /// The spanning loop whose exits have been taken for divergent in this update, or [`NONE`].
+    pub left_span: u32,
     steps_left: usize,
 }
 
@@ -74,14 +80,18 @@ impl<'a, F: Function> Update<'a, F> {
         effort: usize,
     ) -> Result<Self> {
         let client = function.client;
-        require(mirror.is_local && !function.is_refined() && client.keeps_numbers())?;
+        require(mirror.is_local && client.keeps_numbers())?;
+        require(mirror.support.is_some() || !function.is_refined())?;
         require(client.search_budget().is_none() && client.entry().0 == mirror.entry)?;
         // A fresh mirror has no outgrown runs of operands, and starts its stamps again.
         require(mirror.uses.len() <= 4 * (mirror.num_uses + mirror.size()) + BASE_STEPS)?;
         require(mirror.stamp < u32::MAX / 2)?;
         queues.clear();
         let num_blocks = function.num_blocks().max(mirror.blocks.len());
-        mirror.blocks.resize_with(num_blocks, BlockData::unknown);
+        for block in mirror.blocks.count()..num_blocks as u32 {
+            mirror.blocks.push(BlockData::unknown());
+            mirror.list_outside(block);
+        }
         let num_insts = function.num_insts().max(mirror.insts.len());
         mirror.insts.resize(num_insts, InstData::UNKNOWN);
         let num_values = function.num_values().max(mirror.values.len());
@@ -92,6 +102,8 @@ impl<'a, F: Function> Update<'a, F> {
             mirror,
             queues,
             effort,
+            has_cut: false,
+            left_span: NONE,
         })
     }
 
@@ -103,7 +115,9 @@ impl<'a, F: Function> Update<'a, F> {
         // A custom rule can find two operands divergent that never are so under one hierarchy.
         require(!(mirror.is_union && mirror.has_custom_rule))?;
         loop {
-            if !self.queues.reshaped.is_empty() {
+            if let Some(inst) = self.queues.unread.pop() {
+                self.dequeue(inst, Queued::UNREAD, Self::read_inst)?;
+            } else if !self.queues.reshaped.is_empty() {
                 self.reshape_phis()?;
             } else if let Some(inst) = self.queues.varied.pop_front() {
                 self.dequeue(inst, Queued::VARIED, Self::update_variance)?;

@@ -17,7 +17,8 @@ pub enum Edit {
     InstErased(Inst),
     /// The instruction has other operands, or it or an output has another kind or rule.
     InstChanged(Inst),
-    /// `inst` has gone to `block` from another.
+    /// `inst` has gone to `block` from another. With [meanings](crate::Meanings), a move within
+    /// `block` must be told too.
     InstMoved { inst: Inst, block: Block },
     /// An input, such as a constant, is new or has another rule.
     InputAdded(Value),
@@ -31,4 +32,11 @@ pub enum Edit {
     EdgeAdded { from: Block, to: Block },
     /// `from` has one edge less to `to`.
     EdgeRemoved { from: Block, to: Block },
+    /// The block has other [parameters](crate::BlockParameters), and its edges pass other arguments.
+    ParametersChanged(Block),
+    /// The instruction `old` now has the number `new`, which was not in use. Such edits come before
+    /// all others of an update.
+    InstRenumbered { old: Inst, new: Inst },
+    /// Likewise for a block. Unless it has no instructions, the function is analysed again.
+    BlockRenumbered { old: Block, new: Block },
 }
