@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use wavelens_core::{
     Arithmetic, Block, BuiltIn, Function, Geometry, Graph, Inst, InstKind, Listing, Meanings,
-    Origin, Role, Rule, Scope, Value,
+    Operator, Origin, Role, Rule, Scope, Source, Value,
 };
 
 pub(super) struct Flat {
@@ -148,7 +148,15 @@ impl Meanings for Flat {
     }
 
     fn may_make_poison(&self, inst: Inst) -> bool {
-        (self.arithmetic(inst)).is_some_and(|it| it.is_exact_signed || it.is_exact_unsigned)
+        self.arithmetic(inst).is_some_and(|it| {
+            let is_shift = matches!(
+                it.operator,
+                Operator::ShiftLeft | Operator::ShiftRight { .. }
+            );
+            let may_be_too_far =
+                matches!(it.operands[1], Source::Value(it) if self.integer(it).is_none());
+            it.is_exact_signed || it.is_exact_unsigned || is_shift && may_be_too_far
+        })
     }
 }
 

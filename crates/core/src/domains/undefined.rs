@@ -158,7 +158,7 @@ impl Flow {
         flow
     }
 
-    /// Of uniform operands a flag makes poison in all threads or in none. And only an operation on an
+    /// Of uniform operands an operation makes poison in all threads or in none. And only an operation on an
     /// id makes a uniform value of divergent operands, so poison matters once it has met an id.
     fn add_partly_poison(&mut self, body: BodyRef<'_>, scope: Scope) {
         let values = 0..self.num_values;

@@ -311,7 +311,7 @@ impl Meanings for Subject<'_> {
     }
 
     fn may_make_poison(&self, inst: Inst) -> bool {
-        undefined::has_poison_flag(self.body.instruction(inst))
+        undefined::may_make_poison(self.body.instruction(inst))
     }
 
     fn undefined_values(&self) -> Vec<Value> {

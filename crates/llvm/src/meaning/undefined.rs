@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 use wavelens_core::{Inst, Rule, Value};
 
 use crate::body::{Operand, OperandKind};
-use crate::opcode::POISON_FLAGS;
+use crate::opcode::{Opcode, POISON_FLAGS};
 use crate::rules::has_attribute;
 use crate::subject::Subject;
 
@@ -49,6 +49,23 @@ pub(super) fn sources(subject: &Subject<'_>) -> Vec<Value> {
 }
 
 /// See [`Meanings::may_make_poison`](wavelens_core::Meanings::may_make_poison).
-pub(super) fn has_poison_flag(inst: crate::Instruction<'_>) -> bool {
-    POISON_FLAGS.iter().any(|it| inst.has_keyword(it))
+pub(super) fn may_make_poison(inst: crate::Instruction<'_>) -> bool {
+    let last = inst.operands().last();
+    let is_partial = match inst.opcode() {
+        // A float may not fit, and an amount or an index may be too large.
+        Opcode::FPToSI | Opcode::FPToUI => true,
+        Opcode::Shl
+        | Opcode::LShr
+        | Opcode::AShr
+        | Opcode::ExtractElement
+        | Opcode::InsertElement => last.and_then(Operand::value).is_some(),
+        // Their last argument says whether 0, or the least number, gives poison.
+        Opcode::Call => inst.declared_callee().is_some_and(|name| {
+            let families = ["llvm.ctlz.", "llvm.cttz.", "llvm.abs."];
+            families.iter().any(|it| name.starts_with_str(it))
+                && last.and_then(Operand::integer) != Some(0)
+        }),
+        _ => false,
+    };
+    is_partial || POISON_FLAGS.iter().any(|it| inst.has_keyword(it))
 }
