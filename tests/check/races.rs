@@ -51,6 +51,33 @@ fn only_what_is_shown_is_proved() {
 }
 
 #[test]
+fn waits_and_launches_prove_no_more_than_they_show() {
+    if !common::has_clang() {
+        return;
+    }
+    let cases: [(_, &[_], _); 2] = [("waits.cu", &["--group-shape=128"], 12), ("launched.cu", &[], 6)];
+    for (case, flags, count) in cases {
+        let path = format!("tests/check/races/{case}");
+        let report = run_with("", &[&[&path, "--format=json"], flags].concat()).json();
+        let kernels = report["files"][0]["races"].as_array().unwrap();
+        assert_eq!(kernels.len(), count);
+        for kernel in kernels {
+            let is_right = kernel["entry_point"].as_str().unwrap().starts_with("right");
+            assert_eq!(kernel["answer"] == "proved", is_right, "{kernel}");
+        }
+    }
+}
+
+#[test]
+fn the_summary_counts_the_proofs_that_need_small_strides() {
+    if !common::has_clang() {
+        return;
+    }
+    let text = run_with("", &["tests/check/races/strides.cu", "--group-shape=128"]).stdout;
+    assert!(text.contains("2 kernels: 2 proved free of them.\nAssumed in the proof of 1 kernel:"), "{text}");
+}
+
+#[test]
 fn a_finding_has_its_witness_and_the_rest_is_listed() {
     if !common::has_clang() {
         return;

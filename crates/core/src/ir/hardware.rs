@@ -183,6 +183,13 @@ pub enum Synchronization {
     },
     /// It makes a barrier that follows cover this memory too.
     Fence(Regions),
+    /// It closes a group of the [asynchronous](Extent::is_asynchronous) copies that the thread has started.
+    CommitCopies,
+    /// The thread waits for the copies of all its groups.
+    AwaitCopies {
+        /// Whether it [closes](Self::CommitCopies) a group first.
+        commits: bool,
+    },
     /// It may order threads in a way that is not described, or access any memory.
     Unknown,
 }

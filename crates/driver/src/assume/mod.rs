@@ -68,7 +68,7 @@ impl Resolver<'_> {
         let launches = launches.filter(|it| !it.is_empty());
         if launches.is_some() || !settings.group_shapes.is_empty() {
             known.resize_with(program.num_functions(), Known::default);
-            self.resolve_shapes(&kernels(program, all())?, launches, &mut known);
+            self.resolve_launches(program, &kernels(program, all())?, launches, &mut known)?;
         }
         Ok(known)
     }
@@ -150,12 +150,13 @@ impl Resolver<'_> {
         named
     }
 
-    fn resolve_shapes(
+    fn resolve_launches(
         &self,
+        program: &AnyProgram<'_>,
         kernels: &[Kernel],
         launches: Option<&SourceLaunches>,
         known: &mut [Known],
-    ) {
+    ) -> Result<(), SyntaxError> {
         let mut places: HashMap<_, BTreeSet<_>> = HashMap::new();
         for it in kernels {
             places
@@ -164,13 +165,28 @@ impl Resolver<'_> {
                 .insert(&it.place);
         }
         for kernel in kernels {
-            let name = &kernel.source_name;
-            let mut shapes = self.stated_shapes(kernel);
-            if let Some(launches) = launches.filter(|_| shapes.is_empty()) {
-                shapes = launches.shapes(name, places[plain_name(name)].len() > 1);
+            let (name, known) = (&kernel.source_name, &mut known[kernel.id.index()]);
+            known.shapes = self.stated_shapes(kernel);
+            let Some(launches) = launches.filter(|_| known.shapes.is_empty()) else {
+                continue;
+            };
+            let is_overloaded = places[plain_name(name)].len() > 1;
+            known.shapes = launches.shapes(name, is_overloaded);
+            let bounds = launches.bounds(name);
+            if !is_overloaded && !bounds.is_empty() {
+                let function = program.load(kernel.id)?;
+                let arguments = BTreeSet::from_iter(function.arguments());
+                let parameters = function
+                    .variables()
+                    .into_iter()
+                    .filter(|it| arguments.contains(&it.0));
+                let bound = |(value, name): (Value, String)| {
+                    Some((value, Guarantee::AtLeast(*bounds.get(&name)?)))
+                };
+                known.guarantees.extend(parameters.filter_map(bound));
             }
-            known[kernel.id.index()].shapes = shapes;
         }
+        Ok(())
     }
 
     fn stated_shapes(&self, kernel: &Kernel) -> Vec<GroupShape> {

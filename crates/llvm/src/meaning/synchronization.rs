@@ -6,7 +6,7 @@ use wavelens_targets::asm::{Argument, Content};
 use wavelens_targets::{Arch, is_known};
 
 use super::{Reader, integer, source};
-use crate::body::Instruction;
+use crate::body::{Instruction, OperandKind};
 use crate::language::Language;
 use crate::opcode::Opcode;
 use crate::rules::asm::summarize;
@@ -48,7 +48,17 @@ impl Reader<'_> {
                 .operand(0)
                 .and_then(|it| it.asm_template())
                 .unwrap_or_default();
-            all.extend(subtarget.asm_synchronization(&code.to_str_lossy()));
+            let constraints = match inst.operand(0).map(|it| it.kind()) {
+                Some(OperandKind::InlineAsm(constraints)) => {
+                    constraints.to_str_lossy().into_owned()
+                }
+                _ => String::new(),
+            };
+            all.extend(subtarget.asm_synchronization(
+                &code.to_str_lossy(),
+                &constraints,
+                &argument,
+            ));
             // The accesses of a template may lie on either side of its barriers.
             let is_barrier = |it: &Synchronization| matches!(it, Synchronization::Barrier { .. });
             if all.iter().any(is_barrier) && !self.memory_operations(inst).is_empty() {

@@ -57,6 +57,7 @@ pub(super) fn document(report: &Report) -> Value {
             json!({ "entry_point": kernel, "memory": memory, "first": location(&pair.first), "second": pair.second.as_ref().map(location) })
         });
         document["races"] = Value::from_iter(counts);
+        document["races"]["assuming_small_strides"] = report.count_stride_proofs().into();
         document["races"]["pairs"] = undecided.collect();
     }
     document

@@ -55,8 +55,23 @@ pub(super) struct KernelRaces {
     pub name: String,
     pub uses_shared_memory: bool,
     pub answer: RaceAnswer,
+    /// See [`check::RaceCheck::assumes_small_strides`].
+    pub assumes_small_strides: Regions,
     /// Empty unless they were [asked for](Reader::with_undecided_races).
     pub undecided: Vec<UndecidedPair>,
+}
+
+impl KernelRaces {
+    /// Whether its answer rests on the assumption about unsigned strides.
+    pub fn rests_on_strides(&self) -> bool {
+        match self.answer {
+            RaceAnswer::Proved => self.assumes_small_strides != Regions::NONE,
+            RaceAnswer::ProvedInSharedMemory => {
+                self.assumes_small_strides.overlaps(Regions::SHARED)
+            }
+            RaceAnswer::Undecided | RaceAnswer::Faulty => false,
+        }
+    }
 }
 
 /// Without a second site, it is code that may access anything.
@@ -142,6 +157,7 @@ impl Reader<'_> {
                 symbol: bodies[&own.start].name().into_owned(),
                 name: name_of(&bodies[&own.start]),
                 uses_shared_memory: own.uses_shared_memory,
+                assumes_small_strides: own.assumes_small_strides,
                 answer: match own.undecided.is_empty() {
                     _ if !own.races.is_empty() => RaceAnswer::Faulty,
                     true => RaceAnswer::Proved,

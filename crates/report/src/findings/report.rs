@@ -113,6 +113,12 @@ impl Report {
             .count()
     }
 
+    /// How many kernels have a proof that assumes their unsigned strides to be small.
+    pub(super) fn count_stride_proofs(&self) -> usize {
+        let kernels = self.files.iter().flat_map(|it| it.races.values());
+        kernels.filter(|it| it.rests_on_strides()).count()
+    }
+
     /// The pairs of lines whose races are undecided, in order, each with the first kernel that has it.
     pub(super) fn undecided_races(&self) -> Vec<(&UndecidedPair, &str)> {
         let mut pairs = BTreeMap::new();
@@ -144,6 +150,9 @@ impl Report {
         for mut kernel in checked.races {
             if let Some(known) = file.races.remove(&kernel.symbol) {
                 kernel.answer = kernel.answer.max(known.answer);
+                kernel.assumes_small_strides = kernel
+                    .assumes_small_strides
+                    .union(known.assumes_small_strides);
                 kernel.undecided.extend(known.undecided);
             }
             file.races.insert(kernel.symbol.clone(), kernel);

@@ -131,6 +131,13 @@ impl Summary<'_> {
                 counts.join(", ")
             )?;
         }
+        if let count @ 1.. = self.report.count_stride_proofs() {
+            writeln!(
+                out,
+                "Assumed in the proof of {}: a product with an unsigned stride does not reach the top bit.",
+                counted(count, "kernel")
+            )?;
+        }
         Ok(())
     }
 

@@ -4,11 +4,23 @@ use wavelens_core::Scope::{Subgroup, Workgroup};
 use wavelens_core::text::unmangled;
 use wavelens_core::{Regions, Source, Synchronization};
 
-use crate::asm::Asm;
+use crate::asm::{Asm, Operand, Term, bindings};
 use crate::{Arch, Operation, Subtarget};
 
 /// OpenCL's `CLK_LOCAL_MEM_FENCE` and `CLK_GLOBAL_MEM_FENCE`.
 const FENCE_FLAGS: [(u64, Regions); 2] = [(1, Regions::SHARED), (2, Regions::GLOBAL)];
+
+/// That of PTX's `cp.async.` followed by `step`. A wait that leaves some groups `pending` promises nothing here.
+fn step_of_copies(step: &str, pending: impl FnOnce() -> Option<Source>) -> Option<Synchronization> {
+    match step {
+        "commit_group" => Some(Synchronization::CommitCopies),
+        "wait_all" => Some(Synchronization::AwaitCopies { commits: true }),
+        "wait_group" if pending() == Some(Source::Bits(0)) => {
+            Some(Synchronization::AwaitCopies { commits: false })
+        }
+        _ => None,
+    }
+}
 
 impl Subtarget {
     /// That of a call of the [known](crate::is_known) function `symbol`, which has an `argument` at each
@@ -30,6 +42,12 @@ impl Subtarget {
                 mask,
             })
         };
+        if let Some(step) = symbol.strip_prefix("llvm.nvvm.cp.async.") {
+            let step = step_of_copies(&step.replace('.', "_"), || argument(0));
+            if step.is_some() {
+                return step;
+            }
+        }
         let Some(operation) = Operation::of(symbol) else {
             let is_fence = name.contains("fence") || name.contains("membar");
             // OpenMP's runtime has locks, and runs code through pointers.
@@ -81,9 +99,29 @@ impl Subtarget {
     }
 
     /// What the template `code` does besides its [intrinsics](crate::asm::Summary::calls) and its
-    /// [accesses](Self::asm_accesses).
-    pub fn asm_synchronization(self, code: &str) -> Option<Synchronization> {
+    /// [accesses](Self::asm_accesses). It has an `argument` at each position.
+    pub fn asm_synchronization(
+        self,
+        code: &str,
+        constraints: &str,
+        argument: &dyn Fn(usize) -> Option<Source>,
+    ) -> Option<Synchronization> {
         let asm = Asm::parse(self.arch(), code);
+        if let [only] = &asm.statements[..]
+            && let Some(step) = only.opcode.strip_prefix("cp.async.")
+            && only.predicate.is_none()
+        {
+            let step = step_of_copies(step, || match *only.operands.first()? {
+                Operand::Plain(Term::Integer(bits)) => Some(Source::Bits(bits as u64)),
+                Operand::Plain(Term::Placeholder(number)) => {
+                    argument(bindings(constraints).get(number)?.argument?)
+                }
+                _ => None,
+            });
+            if step.is_some() {
+                return step;
+            }
+        }
         let has = |starts: &[&str]| {
             asm.statements
                 .iter()

@@ -25,6 +25,10 @@ pub(super) enum Event {
         mask: Option<Id>,
     },
     Fence(Regions),
+    CommitCopies,
+    AwaitCopies {
+        commits: bool,
+    },
     Unknown,
     /// No valid launch gets here.
     Trap,
@@ -150,6 +154,10 @@ impl<'a> Kernel<'a> {
                                     }
                                 }
                                 Synchronization::Fence(regions) => Event::Fence(regions),
+                                Synchronization::CommitCopies => Event::CommitCopies,
+                                Synchronization::AwaitCopies { commits } => {
+                                    Event::AwaitCopies { commits }
+                                }
                                 Synchronization::Unknown => Event::Unknown,
                             };
                             events.push((inst, event));

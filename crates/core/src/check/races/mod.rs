@@ -26,6 +26,8 @@ pub struct RaceCheck {
     pub races: Vec<Race>,
     /// What is neither proved right nor shown wrong.
     pub undecided: Vec<Undecided>,
+    /// Where a proof assumes that a product with an unsigned parameter does not reach the top bit.
+    pub assumes_small_strides: Regions,
 }
 
 impl RaceCheck {
@@ -140,7 +142,10 @@ pub(super) fn check_kernels<P: Program>(
 
 fn check<'a>(unit: UnitRef<'a>, verdicts: [&'a Uniformity<'a>; 2]) -> RaceCheck {
     let kernel = Kernel::new(unit, verdicts);
-    let mut open = proof::unproved_pairs(&kernel);
+    let proof::Attempt {
+        mut open,
+        assumes_small_strides,
+    } = proof::attempt(&kernel);
     let races = witness::search(&kernel, &mut open);
     let location = |site: usize| Location::new(&kernel.body, kernel.sites[site].inst);
     let pairs = open.into_iter().map(|(write, other)| Undecided {
@@ -157,6 +162,7 @@ fn check<'a>(unit: UnitRef<'a>, verdicts: [&'a Uniformity<'a>; 2]) -> RaceCheck 
         start: unit.id,
         uses_shared_memory: kernel.bases.iter().any(|it| it.regions == Regions::SHARED),
         races,
+        assumes_small_strides,
         undecided: pairs.chain(unseen).collect(),
     }
 }

@@ -1,11 +1,13 @@
-//! Finds the shapes with which a CUDA or HIP source launches its kernels.
+//! Finds the shapes with which a CUDA or HIP source launches its kernels, and bounds on their arguments.
 //!
 //! Clang compiles only the device's side, so they are read from the text. A wrong shape would hide
 //! bugs, so a size that is in any doubt is unknown.
 
+mod bounds;
 mod code;
 mod evaluate;
 mod names;
+mod pointers;
 mod preprocess;
 #[cfg(test)]
 mod tests;
@@ -17,6 +19,7 @@ use std::path::PathBuf;
 use bstr::ByteSlice;
 use wavelens_core::GroupShape;
 
+use self::bounds::Bounds;
 use self::code::{Code, is_name};
 use self::evaluate::{Evaluator, literal};
 use self::names::{Names, is_among};
@@ -47,6 +50,16 @@ struct Launch {
     /// The template arguments that are written out, where they are known numbers.
     arguments: Vec<Option<u32>>,
     shape: GroupShape,
+    bounds: Bounds,
+}
+
+/// A source with its names resolved.
+struct Reader<'a> {
+    code: &'a Code,
+    names: &'a Names<'a>,
+    evaluator: Evaluator<'a>,
+    /// The names that may have uses which are not in the code.
+    hidden: HashSet<&'a str>,
 }
 
 /// The launches in a source, by the kernel's name without its namespace.
@@ -66,29 +79,41 @@ impl SourceLaunches {
             return Self::default();
         };
         let (code, names) = (&unit.code, Names::new(&unit));
-        let evaluator = Evaluator::new(code, &names);
-        let mut launches = Self::default();
-        let mut escaped: HashSet<&str> = unit.hidden.iter().map(|it| &**it).collect();
+        let reader = Reader {
+            code,
+            names: &names,
+            evaluator: Evaluator::new(code, &names),
+            hidden: unit.hidden.iter().map(|it| &**it).collect(),
+        };
+        let (pointers, definitions) = (reader.pointers(), reader.definitions());
+        let (mut launches, mut escaped) = (Self::default(), reader.hidden.clone());
         for at in (0..code.words.len()).filter(|&it| is_name(code.text(it))) {
             if names.is_local(at) || is_among(". ->", code.before(at, 1)) {
                 continue;
             }
-            match use_of(code, at) {
-                Use::Harmless => {}
-                Use::Other => drop(escaped.insert(code.text(at))),
-                Use::Launch(block) => {
-                    let list = code.template_end(at + 1).map_or(0..0, |end| at + 2..end);
-                    // What follows a pack has no certain position.
-                    let items = code.items(list).into_iter();
-                    let items = items.take_while(|it| code.before(it.end, 1) != "...");
-                    let arguments: Vec<_> = items.map(|it| evaluator.number(it)).collect();
-                    let shapes = evaluator.shapes(block).into_iter();
-                    let known = launches.0.entry(code.text(at).to_owned()).or_default();
-                    known.extend(shapes.map(|shape| Launch {
-                        arguments: arguments.clone(),
-                        shape,
-                    }));
-                }
+            for &word in pointers.get(&at).map_or(&[at][..], Vec::as_slice) {
+                let launch = match use_of(code, word) {
+                    Use::Harmless => continue,
+                    Use::Other => {
+                        escaped.insert(code.text(at));
+                        continue;
+                    }
+                    Use::Launch(launch) => launch,
+                };
+                let list = code.template_end(at + 1).map_or(0..0, |end| at + 2..end);
+                // What follows a pack has no certain position.
+                let items = code.items(list).into_iter();
+                let items = items.take_while(|it| code.before(it.end, 1) != "...");
+                let arguments: Vec<_> = items.map(|it| reader.evaluator.number(it)).collect();
+                let parameters = definitions.get(code.text(at)).copied().flatten();
+                let bounds = parameters.and_then(|it| reader.bounds(&launch, it));
+                let shapes = reader.evaluator.shapes(launch.block).into_iter();
+                let known = launches.0.entry(code.text(at).to_owned()).or_default();
+                known.extend(shapes.map(|shape| Launch {
+                    arguments: arguments.clone(),
+                    shape,
+                    bounds: bounds.clone().unwrap_or_default(),
+                }));
             }
         }
         escaped.extend(exported(code));
@@ -105,18 +130,39 @@ impl SourceLaunches {
     /// The shapes of the kernel that debug information calls `name`, such as `sum<float, 256U>`. If
     /// other kernels share its name, none of the launches need be its own.
     pub fn shapes(&self, name: &str, is_overloaded: bool) -> Vec<GroupShape> {
-        let own = template_arguments(name);
-        let may_be_own = |it: &&Launch| {
-            let mut pairs = it.arguments.iter().zip(&own);
-            pairs.all(|(a, b)| a.is_none() || b.is_none() || a == b)
-        };
-        let launches = self.0.get(plain_name(name)).into_iter().flatten();
-        let mut shapes: BTreeSet<_> = launches.filter(may_be_own).map(|it| it.shape).collect();
+        let mut shapes: BTreeSet<_> = self.of(name).map(|it| it.shape).collect();
         shapes.extend(is_overloaded.then(GroupShape::default));
         match shapes.iter().all(|it| *it == GroupShape::default()) {
             true => Vec::new(),
             false => shapes.into_iter().collect(),
         }
+    }
+
+    /// The least that some parameters of that kernel are in all its launches, unless others share its name.
+    pub fn bounds(&self, name: &str) -> Bounds {
+        let common = |mut all: Bounds, own: Bounds| {
+            all.retain(|name, _| own.contains_key(name));
+            all.iter_mut()
+                .for_each(|(name, least)| *least = own[name].min(*least));
+            all
+        };
+        self.of(name)
+            .map(|it| it.bounds.clone())
+            .reduce(common)
+            .unwrap_or_default()
+    }
+
+    fn of(&self, name: &str) -> impl Iterator<Item = &Launch> {
+        let own = template_arguments(name);
+        let may_be_own = move |it: &&Launch| {
+            let mut pairs = it.arguments.iter().zip(&own);
+            pairs.all(|(a, b)| a.is_none() || b.is_none() || a == b)
+        };
+        self.0
+            .get(plain_name(name))
+            .into_iter()
+            .flatten()
+            .filter(may_be_own)
     }
 }
 
@@ -177,10 +223,17 @@ fn prelude(settings: &Settings) -> String {
     prelude
 }
 
+/// The expressions of a launch.
+struct Configuration {
+    grid: Range<usize>,
+    block: Range<usize>,
+    /// The bracket of the kernel's arguments, if they have one of their own.
+    arguments: Option<usize>,
+}
+
 /// What the code does with a name, if that is a kernel's.
 enum Use {
-    /// With the expression for the block.
-    Launch(Range<usize>),
+    Launch(Configuration),
     Harmless,
     Other,
 }
@@ -189,6 +242,12 @@ fn use_of(code: &Code, at: usize) -> Use {
     let mut next = code.template_end(at + 1).unwrap_or(at) + 1;
     // A kernel cannot be called, so this declares one or calls another function.
     if is_among("( ::", code.text(next)) {
+        return Use::Harmless;
+    }
+    let before = code.before(at, 1 + usize::from(code.before(at, 1) == "&"));
+    if is_among("== !=", code.text(next))
+        || is_among("== !=", before) && is_among(") ; && || ?", code.text(next))
+    {
         return Use::Harmless;
     }
     let is_transparent = |open: usize| {
@@ -202,7 +261,13 @@ fn use_of(code: &Code, at: usize) -> Use {
         let mut rest = code.outermost(next + 1..code.words.len()).take(1024);
         let end = rest.find(|&it| is_among(">>> ;", code.text(it)));
         let configuration = code.items(next + 1..end.unwrap_or(next));
-        return Use::Launch(configuration.get(1).cloned().unwrap_or_default());
+        let [grid, block] = [0, 1].map(|it| configuration.get(it).cloned().unwrap_or_default());
+        let arguments = end.map(|it| it + 1).filter(|&it| code.text(it) == "(");
+        return Use::Launch(Configuration {
+            grid,
+            block,
+            arguments,
+        });
     }
     let around = std::iter::successors(code.parent(at), |&it| code.parent(it));
     let call = around.take(MAX_PARENTHESES).find(|&it| !is_transparent(it));
@@ -217,7 +282,11 @@ fn use_of(code: &Code, at: usize) -> Use {
         .then(|| code.items(code.inside(open)))
         .as_deref()
     {
-        Some([kernel, _, block, ..]) if kernel.contains(&at) => Use::Launch(block.clone()),
+        Some([kernel, grid, block, ..]) if kernel.contains(&at) => Use::Launch(Configuration {
+            grid: grid.clone(),
+            block: block.clone(),
+            arguments: None,
+        }),
         _ => Use::Other,
     }
 }

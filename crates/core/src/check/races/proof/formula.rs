@@ -1,5 +1,7 @@
 //! Statements about polynomials over the integers.
 
+use std::fmt;
+
 use crate::domains::polynomial::{Atom, Bounded, Term};
 
 /// Room for the difference of two addresses.
@@ -110,6 +112,36 @@ impl Formula {
             Self::AtLeastZero(it) | Self::Zero(it) => it.terms.iter().copied().for_each(visit),
             Self::All(parts) | Self::Any(parts) => {
                 parts.iter().for_each(|it| it.for_each_term(visit))
+            }
+        }
+    }
+}
+
+impl fmt::Display for Formula {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AtLeastZero(it) | Self::Zero(it) => {
+                for term in it.with_constant() {
+                    write!(out, "{:+}", term.coefficient)?;
+                    term.atoms().try_for_each(|it| write!(out, "x{it}"))?;
+                }
+                out.write_str(if matches!(self, Self::Zero(_)) {
+                    " = 0"
+                } else {
+                    " >= 0"
+                })
+            }
+            Self::All(parts) | Self::Any(parts) => {
+                let word = if matches!(self, Self::All(_)) {
+                    " and "
+                } else {
+                    " or "
+                };
+                write!(
+                    out,
+                    "({})",
+                    Vec::from_iter(parts.iter().map(Self::to_string)).join(word)
+                )
             }
         }
     }

@@ -3,6 +3,7 @@
 mod atoms;
 mod bits;
 mod conditions;
+mod copies;
 mod forms;
 mod formula;
 mod ids;
@@ -21,7 +22,7 @@ use rustc_hash::FxHashMap;
 use self::forms::Forms;
 use self::formula::Formula;
 use self::intervals::{Bypasses, Intervals, Timing};
-use self::questions::{Questions, Threads};
+use self::questions::{Questions, Strides, Threads};
 use super::kernel::{Event, Kernel};
 use crate::graph::Schedule;
 use crate::{Regions, Scope};
@@ -38,14 +39,29 @@ const SEGMENTS_PER_ROW: usize = 16;
 /// A kernel with more pairs of a write and an access than this is undecided.
 const MAX_PAIRS: usize = 1 << 20;
 
-/// The pairs of sites that may race, as [keys](Kernel::pair).
-pub(super) fn unproved_pairs(kernel: &Kernel<'_>) -> BTreeSet<(usize, usize)> {
+pub(super) struct Attempt {
+    /// The pairs of sites that may race, as [keys](Kernel::pair).
+    pub open: BTreeSet<(usize, usize)>,
+    /// Where the proofs of the others [assume](Strides::Small) something of unsigned strides.
+    pub assumes_small_strides: Regions,
+}
+
+impl FromIterator<(usize, usize)> for Attempt {
+    fn from_iter<I: IntoIterator<Item = (usize, usize)>>(open: I) -> Self {
+        Self {
+            open: open.into_iter().collect(),
+            assumes_small_strides: Regions::NONE,
+        }
+    }
+}
+
+pub(super) fn attempt(kernel: &Kernel<'_>) -> Attempt {
     let sites = 0..kernel.sites.len();
     let writes = sites
         .clone()
         .filter(|&it| kernel.sites[it].operation.is_write);
     if kernel.body.layout.bound(None) == 1 {
-        return BTreeSet::new();
+        return Attempt::from_iter([]);
     }
     if writes.clone().count().saturating_mul(sites.len()) > MAX_PAIRS {
         return writes.map(|it| (it, it)).collect();
@@ -57,13 +73,14 @@ pub(super) fn unproved_pairs(kernel: &Kernel<'_>) -> BTreeSet<(usize, usize)> {
     if pairs.is_empty() || Schedule::new(&kernel.body.flow).is_none() {
         return pairs.into_iter().collect();
     }
-    let mut open = BTreeSet::new();
+    let (mut attempt, lingers) = (Attempt::from_iter([]), copies::lingering(kernel));
     let mut prover = Prover {
         kernel,
         questions: Questions::new(Forms::new(kernel)),
         closed: FxHashMap::default(),
         answers: FxHashMap::default(),
         budget: 0,
+        spare: None,
     };
     let syncs_lanes = |it: &(_, Event)| {
         matches!(
@@ -88,14 +105,14 @@ pub(super) fn unproved_pairs(kernel: &Kernel<'_>) -> BTreeSet<(usize, usize)> {
         }
         let mut in_workgroup = Intervals::new(kernel, Scope::Workgroup, region);
         let mut in_subgroup = splits.then(|| Intervals::new(kernel, Scope::Subgroup, region));
-        prover.budget = ROWS_PER_REGION;
-        open.extend(own.filter(|&&(a, b)| {
+        (prover.budget, prover.spare) = (ROWS_PER_REGION, Some(ROWS_PER_REGION));
+        attempt.open.extend(own.filter(|&&(a, b)| {
             let mut proves =
                 |intervals: &mut Intervals<'_>, threads| prover.proves([a, b], intervals, threads);
             // A write of unknown extent may be one that goes on after its instruction.
             let is_proved = kernel.bytes(a).is_some()
-                && !kernel.is_asynchronous(a)
-                && !kernel.is_asynchronous(b)
+                && !lingers[a]
+                && !lingers[b]
                 && (proves(&mut in_workgroup, Threads::Any)
                     || in_subgroup.as_mut().is_some_and(|it| {
                         proves(&mut in_workgroup, Threads::InDifferentSubgroups)
@@ -103,8 +120,11 @@ pub(super) fn unproved_pairs(kernel: &Kernel<'_>) -> BTreeSet<(usize, usize)> {
                     }));
             !is_proved
         }));
+        if prover.spare.is_none() {
+            attempt.assumes_small_strides = attempt.assumes_small_strides.union(region);
+        }
     }
-    open
+    attempt
 }
 
 struct Prover<'a> {
@@ -114,6 +134,8 @@ struct Prover<'a> {
     closed: FxHashMap<(u32, (u32, u32)), bool>,
     answers: FxHashMap<Formula, bool>,
     budget: usize,
+    /// The work that is left to show that the proofs hold for [any strides](Strides::Any). `None` once one may not.
+    spare: Option<usize>,
 }
 
 impl Prover<'_> {
@@ -170,10 +192,25 @@ impl Prover<'_> {
             && (timing, threads) == (Timing::Together, Threads::InOneSubgroup)
             && self.kernel.group(sites[0]) == Some(Scope::Subgroup)
             && !intervals.is_partial(intervals.block_of(sites[0]));
-        is_one_operation
-            || self.spend(ROWS_TO_ASK)
-                && (self.questions.meeting(sites, timing, intervals, threads))
-                    .is_some_and(|it| self.refutes(it, ROWS_PER_QUESTION))
+        if is_one_operation {
+            return true;
+        }
+        let ask = |this: &mut Self, strides| {
+            this.questions
+                .meeting(sites, timing, intervals, (threads, strides))
+        };
+        let is_refuted = self.spend(ROWS_TO_ASK)
+            && ask(self, Strides::Small).is_some_and(|it| self.refutes(it, ROWS_PER_QUESTION));
+        if let Some(spare) = self
+            .spare
+            .filter(|_| is_refuted && self.questions.has_strides(sites))
+        {
+            let budget = std::mem::replace(&mut self.budget, spare.saturating_sub(ROWS_TO_ASK));
+            let holds_anyway =
+                ask(self, Strides::Any).is_some_and(|it| self.refutes(it, ROWS_PER_QUESTION));
+            self.spare = Some(std::mem::replace(&mut self.budget, budget)).filter(|_| holds_anyway);
+        }
+        is_refuted
     }
 
     fn closed_bypasses(&mut self, sites: [usize; 2], intervals: &Intervals<'_>) -> Bypasses {
@@ -201,6 +238,9 @@ impl Prover<'_> {
             let mut left = granted;
             let is_refuted = solver::refutes(question, &mut left);
             self.budget -= granted - left;
+            if !is_refuted && most == ROWS_PER_QUESTION {
+                log::trace!("races: with {left} rows left, this is not refuted: {question}");
+            }
             is_refuted
         })
     }

@@ -150,6 +150,36 @@ fn split(factor: &Polynomial, cofactor: &Polynomial) -> Option<Formula> {
     ))
 }
 
+/// `formula`, with the sign of some of its products. If one factor may be negative and the others together are
+/// at least `k`, which is not, then the product lies at least as far from 0 as `k` times that factor, on the same side.
+pub(super) fn with_signs(formula: Formula, atoms: &Atoms) -> Formula {
+    let (mut signs, mut seen) = (Vec::new(), FxHashSet::default());
+    let low = |atom: Atom| atoms.list[atom as usize / 2].range.low;
+    let sign = |term: Term| {
+        let [factor] = Vec::from_iter(term.atoms().filter(|&it| low(it) < 0))[..] else {
+            return None;
+        };
+        let mut others = term.atoms().filter(|&it| it != factor).map(low);
+        let least = others.try_fold(1, i128::checked_mul)?.try_into().ok()?;
+        let (factor, product) = (Polynomial::atom(factor), Polynomial::sum([Some(term)])?);
+        let gain = product.plus(least, &Polynomial::default().plus(-1, &factor)?)?;
+        Some(Formula::any([
+            Formula::all([&factor, &gain].map(|it| Formula::is_at_least(it, 0))),
+            Formula::all([
+                Formula::is_at_most(&factor, -1),
+                Formula::is_at_most(&gain, 0),
+            ]),
+        ]))
+    };
+    formula.for_each_term(&mut |mut term| {
+        term.coefficient = 1;
+        if term.only_atom().is_none() && signs.len() < MAX_SPLITS && seen.insert(term) {
+            signs.extend(sign(term));
+        }
+    });
+    Formula::all([formula].into_iter().chain(signs))
+}
+
 /// `formula`, with the bounds of each of its atoms and products.
 pub(super) fn with_ranges(formula: Formula, atoms: &Atoms) -> Formula {
     let (mut bounds, mut seen) = (Vec::new(), FxHashSet::default());

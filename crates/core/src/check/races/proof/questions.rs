@@ -26,6 +26,14 @@ pub(super) enum Threads {
     InOneSubgroup,
 }
 
+/// What a question takes for granted of the parameters that are declared unsigned.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Strides {
+    Any,
+    /// See [`Questions::unsigned_strides`].
+    Small,
+}
+
 pub(super) struct Questions<'a> {
     pub forms: Forms<'a>,
     /// What holds in each block.
@@ -156,6 +164,15 @@ impl<'a> Questions<'a> {
         Formula::all(facts)
     }
 
+    /// Whether [`Strides::Small`] says anything of these `sites`.
+    pub fn has_strides(&mut self, sites: [usize; 2]) -> bool {
+        !self.forms.unsigned.is_empty()
+            && sites.into_iter().any(|site| {
+                let address = self.address(site);
+                address.is_some_and(|it| self.unsigned_strides(&it) != Formula::TRUE)
+            })
+    }
+
     /// That the accesses in the block of `site` stay in their arrays. Of the others, only subscripts count that
     /// are the same throughout a thread's life.
     fn subscripts(&mut self, site: usize, block: u32) -> Formula {
@@ -182,7 +199,7 @@ impl<'a> Questions<'a> {
         site: usize,
         both_store: bool,
         timing: Timing,
-        threads: Threads,
+        (threads, strides): (Threads, Strides),
     ) -> Option<Side> {
         let kernel = self.forms.kernel;
         let (block, layout) = (
@@ -191,7 +208,8 @@ impl<'a> Questions<'a> {
         );
         let address = self.address(site)?;
         let mut terms = self.terms_behind(&address, |_| true);
-        let mut path = vec![self.path(block), self.unsigned_strides(&address)];
+        let mut path = vec![self.path(block)];
+        path.extend((strides == Strides::Small).then(|| self.unsigned_strides(&address)));
         path[0].for_each_term(&mut |it| terms.push(it));
         // Of a workgroup whose shape is not known, all that can be said is that it fits its arrays.
         if (0..3).any(|it| layout.size(it).is_none()) {
@@ -241,15 +259,15 @@ impl<'a> Questions<'a> {
         sites: [usize; 2],
         timing: Timing,
         intervals: &Intervals<'_>,
-        threads: Threads,
+        (threads, strides): (Threads, Strides),
     ) -> Option<Formula> {
         let kernel = self.forms.kernel;
         let bytes = sites.map(|it| kernel.bytes(it).map(i64::from));
         let both_store =
             bytes[0] == bytes[1] && sites.iter().all(|&it| kernel.stored[it].is_some());
         let sides = [
-            self.side(sites[0], both_store, timing, threads)?,
-            self.side(sites[1], both_store, timing, threads)?,
+            self.side(sites[0], both_store, timing, (threads, strides))?,
+            self.side(sites[1], both_store, timing, (threads, strides))?,
         ];
         let (atoms, scope) = (
             &self.forms.atoms,
@@ -334,6 +352,7 @@ impl<'a> Questions<'a> {
                 fact => parts.push(fact),
             }
         }
-        Some(products::with_ranges(Formula::all(parts), atoms))
+        let question = products::with_signs(Formula::all(parts), atoms);
+        Some(products::with_ranges(question, atoms))
     }
 }

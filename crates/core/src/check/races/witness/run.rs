@@ -180,7 +180,7 @@ impl<'a> Run<'a> {
             {
                 return Err(Stop::Invalid);
             }
-            Event::Assume(_) => {}
+            Event::Assume(_) | Event::CommitCopies | Event::AwaitCopies { .. } => {}
             Event::Fence(regions) => self.fenced = self.fenced.union(regions),
             // The threads that are elsewhere may come to another barrier, which pairs up with this one.
             Event::Unknown

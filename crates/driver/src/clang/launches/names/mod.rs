@@ -6,7 +6,7 @@
 mod changes;
 mod types;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use self::types::INTEGERS;
@@ -36,10 +36,14 @@ pub enum Initialiser {
 
 pub struct Variable<'c> {
     name: &'c str,
+    /// The word that declares it.
+    pub at: usize,
     pub ty: Type,
     pub initialiser: Initialiser,
     /// For each axis, whether it may change. Those of an integer all do or none does.
     pub changes: [bool; 3],
+    /// No word after this one changes it. `None` if it is static, or if something may keep a reference to it.
+    pub last_change: Option<usize>,
     is_constant: bool,
     /// The class, enumeration or namespace that it is a member of.
     owner: &'c str,
@@ -52,6 +56,8 @@ pub struct Variable<'c> {
 pub struct Signature {
     takes_values: bool,
     pub returns_integer: bool,
+    /// The bracket of its parameters, if there is just one such function, with a body and no result.
+    procedure: Option<usize>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -97,6 +103,8 @@ pub struct Names<'c> {
     /// The other variables. `None` if several have the name.
     members: HashMap<&'c str, Option<usize>>,
     pub functions: HashMap<&'c str, Signature>,
+    /// The braces that hold statements.
+    pub blocks: HashSet<usize>,
 }
 
 struct Resolver<'c> {
@@ -105,6 +113,8 @@ struct Resolver<'c> {
     visible: HashMap<&'c str, usize>,
     frame: Frame<'c>,
     outer: Vec<Frame<'c>>,
+    /// The latest bracket that may be a lambda's capture by reference.
+    last_capture: usize,
 }
 
 impl<'c> Names<'c> {
@@ -115,14 +125,17 @@ impl<'c> Names<'c> {
             visible: HashMap::new(),
             frame: Frame::default(),
             outer: Vec::new(),
+            last_capture: 0,
         };
         (0..unit.code.words.len()).for_each(|at| resolver.read(at));
         let mut names = resolver.names;
         for variable in &mut names.variables {
             if unit.unexpanded.contains(variable.name) {
                 (variable.ty, variable.initialiser) = (Type::Other, Initialiser::Unknown);
+                variable.last_change = None;
             } else if variable.is_constant || unit.hidden.contains(variable.name) {
                 variable.changes = [!variable.is_constant; 3];
+                variable.last_change = variable.last_change.filter(|_| variable.is_constant);
             }
         }
         names
@@ -151,9 +164,15 @@ impl<'c> Resolver<'c> {
             "template" if at == self.frame.start => {
                 self.frame.start = code.template_end(at + 1).unwrap_or(at) + 1;
             }
-            "(" | "[" => self.open(Kind::List, "", at),
+            "(" | "[" => {
+                self.note_capture(at);
+                self.open(Kind::List, "", at);
+            }
             "{" => {
                 let (kind, name) = self.kind_of_braces(at);
+                self.names
+                    .blocks
+                    .extend((kind == Kind::Block).then_some(at));
                 self.open(kind, name, at);
             }
             close @ (")" | "]" | "}") => {
@@ -255,6 +274,9 @@ impl<'c> Resolver<'c> {
         {
             self.names.bindings.insert(at, variable);
             let (changes, mut next) = (self.changes(at), Some(variable));
+            if changes.contains(&true) {
+                self.note_change(variable, at);
+            }
             while let Some(variable) = next.map(|it| &mut self.names.variables[it]) {
                 let old = variable.changes;
                 variable.changes = std::array::from_fn(|it| old[it] || changes[it]);
@@ -264,29 +286,6 @@ impl<'c> Resolver<'c> {
         if let Some(specifiers) = specifiers {
             self.declare(at, specifiers);
         }
-    }
-
-    fn note_function(&mut self, at: usize) {
-        let code = self.code;
-        let is_reference = |it: Range<usize>| {
-            let has = |words| it.clone().any(|at| is_among(words, code.text(at)));
-            has("& &&") && (!has("const") || has("*"))
-        };
-        let takes_values = !code
-            .items(code.inside(at + 1))
-            .into_iter()
-            .any(is_reference);
-        let returns_integer = is_among(INTEGERS, code.before(at, 1));
-        let known = self
-            .names
-            .functions
-            .entry(code.text(at))
-            .or_insert(Signature {
-                takes_values,
-                returns_integer,
-            });
-        known.takes_values &= takes_values;
-        known.returns_integer &= returns_integer;
     }
 
     /// What is said of the name `at`, if this may be its declaration.
@@ -381,7 +380,9 @@ impl<'c> Resolver<'c> {
         };
         let is_local = is_parameter || self.frame.kind == Kind::Block;
         let id = self.add(at, ty, initialiser, is_local);
-        self.names.variables[id].is_constant = specifiers.is_constant;
+        let variable = &mut self.names.variables[id];
+        variable.is_constant = specifiers.is_constant;
+        variable.last_change = (is_local && !specifiers.is_static).then_some(at);
         let is_binding = (code.parent(at))
             .is_some_and(|it| is_among("auto & &&", code.before(it, 1)) && code.text(it) == "[");
         match is_parameter {
@@ -437,8 +438,14 @@ impl<'c> Resolver<'c> {
                 );
             }
         }
+        if let Some(hidden) = hides {
+            // What looks like a declaration may be a use.
+            self.names.variables[hidden].last_change = None;
+        }
         self.names.variables.push(Variable {
             name,
+            at,
+            last_change: None,
             ty,
             initialiser,
             changes: [false; 3],

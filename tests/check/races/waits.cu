@@ -1,0 +1,58 @@
+// The kernels whose names start with `right` are proved, and no other is.
+// flags: --group-shape 128
+#define ID threadIdx.x
+#define COPY(to, from)                                                                             \
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(                                   \
+                   (unsigned)(size_t)(__attribute__((address_space(3))) void *)&to),               \
+               "l"(&from))
+#define COMMIT asm volatile("cp.async.commit_group;")
+#define WAIT(pending) asm volatile("cp.async.wait_group %0;" ::"n"(pending))
+#define KERNEL(name, steps)                                                                        \
+  __global__ void name(const float *in, float *out, int n) {                                       \
+    __shared__ float tile[128];                                                                    \
+    COPY(tile[ID], in[ID]);                                                                        \
+    steps;                                                                                         \
+    __syncthreads();                                                                               \
+    out[ID] = tile[127 - ID];                                                                      \
+  }
+
+KERNEL(right_after_a_group, COMMIT; WAIT(0))
+KERNEL(right_after_all, asm volatile("cp.async.wait_all;"))
+KERNEL(no_wait, COMMIT)
+KERNEL(no_group, WAIT(0))
+KERNEL(group_after_the_wait, WAIT(0); COMMIT)
+KERNEL(one_group_left, COMMIT; WAIT(1))
+KERNEL(wait_on_one_path, COMMIT; if (n) WAIT(0))
+KERNEL(ends_without_a_wait, COMMIT; if (ID == n) return; WAIT(0))
+KERNEL(own_cell_too_early, COMMIT; out[ID] = tile[ID]; WAIT(0))
+
+__global__ void right_if_the_writers_end(float *out) {
+  __shared__ float sums[128];
+  if (ID >= 32) {
+    sums[ID] = ID;
+    return;
+  }
+  __syncthreads(); // wavelens: allow(all)
+  for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i];
+}
+
+__global__ void read_before_the_writers_end(float *out) {
+  __shared__ float sums[128];
+  if (ID >= 32) {
+    sums[ID] = ID;
+    return;
+  }
+  for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i]; // wavelens: allow(all)
+  __syncthreads(); // wavelens: allow(all)
+}
+
+__global__ void writers_wait_elsewhere(float *out) {
+  __shared__ float sums[128];
+  if (ID >= 32) {
+    __syncthreads(); // wavelens: allow(all)
+    sums[ID] = ID;
+    return;
+  }
+  __syncthreads(); // wavelens: allow(all)
+  for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i];
+}
