@@ -25,7 +25,7 @@ fn only_what_is_shown_is_proved() {
     assert_eq!(answers("fences.wgsl", &[]), ["proved", "with_finding"]);
     assert!(answers("fences.wgsl", &["--allow=data-race"]).is_empty());
     if common::has_clang() {
-        assert_eq!(answers("proved.cu", &[]), ["proved"; 20]);
+        assert_eq!(answers("proved.cu", &[]), ["proved"; 21]);
         let near = answers("boundaries.cu", &["--group-shape=128"]);
         assert!(
             near.len() == 14 && near.iter().all(|it| !it.starts_with("proved")),
@@ -41,7 +41,7 @@ fn only_what_is_shown_is_proved() {
         );
         assert_eq!(
             answers("undecided.cu", &["--group-shape=128"]),
-            ["undecided"; 12]
+            ["undecided"; 13]
         );
         assert_eq!(
             answers("waves.hip", &["--group-shape=128", "--cpu=gfx90a"]),
@@ -55,7 +55,10 @@ fn waits_and_launches_prove_no_more_than_they_show() {
     if !common::has_clang() {
         return;
     }
-    let cases: [(_, &[_], _); 2] = [("waits.cu", &["--group-shape=128"], 12), ("launched.cu", &[], 6)];
+    let cases: [(_, &[_], _); 2] = [
+        ("waits.cu", &["--group-shape=128"], 12),
+        ("launched.cu", &[], 6),
+    ];
     for (case, flags, count) in cases {
         let path = format!("tests/check/races/{case}");
         let report = run_with("", &[&[&path, "--format=json"], flags].concat()).json();
@@ -74,7 +77,10 @@ fn the_summary_counts_the_proofs_that_need_small_strides() {
         return;
     }
     let text = run_with("", &["tests/check/races/strides.cu", "--group-shape=128"]).stdout;
-    assert!(text.contains("2 kernels: 2 proved free of them.\nAssumed in the proof of 1 kernel:"), "{text}");
+    assert!(
+        text.contains("2 kernels: 2 proved free of them.\nAssumed in the proof of 1 kernel:"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -23,5 +23,5 @@ __global__ void right_in_two_planes(float *out, int n) {
 
 __global__ void planes_that_may_be_one(float *out, int n) {
   float *second = out + n * blockIdx.y + 1;
-  for (int i = ID; i < n - 1; i += blockDim.x) out[i] = second[i]; // wavelens: allow(all)
+  for (int i = ID; i < n - 1; i += blockDim.x) out[i] = second[i]; // bug
 }

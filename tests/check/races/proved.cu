@@ -150,3 +150,9 @@ __global__ void a_neighbour_bounds_the_id(int *out) {
   __syncthreads();
   out[ID] = cells[ID + 1];
 }
+
+__global__ void __launch_bounds__(64) a_column_for_each_thread(const unsigned *in) {
+  __shared__ unsigned char counts[64 * 64];
+  unsigned column = (ID & 15) << 2 | (ID & 48) >> 4;
+  counts[column + 64 * (in[ID] >> 2 & 63)]++;
+}

@@ -55,3 +55,5 @@ __global__ void lock(int *held, int *sum) {
 }
 
 __global__ void memory_operand(int *out) { asm("st.global.u32 %0, %1;" : "=m"(*out) : "r"(ID)); }
+
+__global__ void columns_that_overlap(const unsigned *in, int *out) { out[ID + 127 * (in[ID] & 63)] = ID; }

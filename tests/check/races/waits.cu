@@ -1,5 +1,5 @@
 // The kernels whose names start with `right` are proved, and no other is.
-// flags: --group-shape 128
+// flags: --group-shape 128 --allow barrier-after-return --allow divergent-barrier
 #define ID threadIdx.x
 #define COPY(to, from)                                                                             \
   asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(                                   \
@@ -32,7 +32,7 @@ __global__ void right_if_the_writers_end(float *out) {
     sums[ID] = ID;
     return;
   }
-  __syncthreads(); // wavelens: allow(all)
+  __syncthreads();
   for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i];
 }
 
@@ -42,17 +42,17 @@ __global__ void read_before_the_writers_end(float *out) {
     sums[ID] = ID;
     return;
   }
-  for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i]; // wavelens: allow(all)
-  __syncthreads(); // wavelens: allow(all)
+  for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i]; // bug
+  __syncthreads();
 }
 
 __global__ void writers_wait_elsewhere(float *out) {
   __shared__ float sums[128];
   if (ID >= 32) {
-    __syncthreads(); // wavelens: allow(all)
+    __syncthreads();
     sums[ID] = ID;
     return;
   }
-  __syncthreads(); // wavelens: allow(all)
+  __syncthreads();
   for (int i = ID + 32; i < 128; i += 32) out[ID] += sums[i];
 }

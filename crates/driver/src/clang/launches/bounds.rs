@@ -92,7 +92,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Adds each size of the grid `range` that is a place divided by a constant.
+    /// Adds each size of the grid `range` that is a place, or one divided by a constant.
     fn quotients(
         &self,
         range: Range<usize>,
@@ -104,6 +104,7 @@ impl<'a> Reader<'a> {
             self.code,
             Vec::from_iter(self.code.outermost(range.clone())),
         );
+        found.extend(self.place(range.clone()).map(|it| (it, 1)));
         let list = match parts[..] {
             [only] if code.text(only) == "(" => {
                 return self.quotients(code.inside(only), depth + 1, found);

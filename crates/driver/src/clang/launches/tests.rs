@@ -232,14 +232,24 @@ fn a_kernel_that_a_header_declares_may_be_launched_elsewhere() {
 
 #[test]
 fn a_local_pointer_hands_on_its_launches() {
-    let escapes = ["g(p);", "q = p;", "q = p = j;", "auto l = [r = p] {};", "p<<<1, 16>>>(n);"];
+    let escapes = [
+        "g(p);",
+        "q = p;",
+        "q = p = j;",
+        "auto l = [r = p] {};",
+        "p<<<1, 16>>>(n);",
+    ];
     for escape in escapes {
         let body = format!("auto p = k; p<<<1, 8>>>(n); {escape}");
         assert_shapes(&[("", &body, "")]);
     }
     assert_shapes(&[
         ("", "auto p = n ? &k : j<1>; p<<<1, 8>>>(n);", "8,1,1"),
-        ("", "void (*p)(int); if (n) p = &k; if (p == &k) p<<<1, 8>>>(n);", "8,1,1"),
+        (
+            "",
+            "void (*p)(int); if (n) p = &k; if (p == &k) p<<<1, 8>>>(n);",
+            "8,1,1",
+        ),
         ("void (*p)(int);", "p = k; p<<<1, 8>>>(n);", ""),
         ("", "auto &p = q; p = k; p<<<1, 8>>>(n);", ""),
         ("", "auto p = q = k; p<<<1, 8>>>(n);", ""),
@@ -264,18 +274,30 @@ fn a_grid_bounds_the_arguments_that_it_is_made_of() {
         ("k<<<1 + n / 8, 8>>>(n, 0);", None),
         ("k<<<n / 8, 8>>>(n - 1, 0);", None),
         ("dim3 g(n / 8); n -= 1; k<<<g, 8>>>(n, 0);", None),
-        ("dim3 g(n / 8); for (;;) { k<<<g, 8>>>(n, 0); set(n); }", None),
+        (
+            "dim3 g(n / 8); for (;;) { k<<<g, 8>>>(n, 0); set(n); }",
+            None,
+        ),
         ("dim3 g(n / 8); g.x += 1; k<<<g, 8>>>(n, 0);", None),
         ("dim3 g(n / 8); { int n = 0; k<<<g, 8>>>(n, 0); }", None),
         ("static dim3 g(n / 8); k<<<g, 8>>>(n, 0);", None),
         ("keep(n); dim3 g(n / 8); *p = 0; k<<<g, 8>>>(n, 0);", None),
         ("int &r = n; dim3 g(n / 8); r = 0; k<<<g, 8>>>(n, 0);", None),
-        ("auto l = [&] { n = 0; }; dim3 g(n / 8); l(); k<<<g, 8>>>(n, 0);", None),
-        ("const dim3 &r = e; dim3 g(r.x / 8); e.x = 0; k<<<g, 8>>>(r.x, 0);", None),
+        (
+            "auto l = [&] { n = 0; }; dim3 g(n / 8); l(); k<<<g, 8>>>(n, 0);",
+            None,
+        ),
+        (
+            "const dim3 &r = e; dim3 g(r.x / 8); e.x = 0; k<<<g, 8>>>(r.x, 0);",
+            None,
+        ),
     ];
     let wrong = cases.iter().filter(|(body, least)| {
-        let text = format!("__global__ void k(int a, char b) {{}} {head} void f(int n, const dim3 &d) {{ {body} }}");
-        read(&[("a.cu", &text)], &[]).bounds("k") != Bounds::from_iter(least.map(|it| ("a".to_owned(), it)))
+        let text = format!(
+            "__global__ void k(int a, char b) {{}} {head} void f(int n, const dim3 &d) {{ {body} }}"
+        );
+        read(&[("a.cu", &text)], &[]).bounds("k")
+            != Bounds::from_iter(least.map(|it| ("a".to_owned(), it)))
     });
     assert_eq!(Vec::from_iter(wrong.map(|it| it.0)), [""; 0]);
 }

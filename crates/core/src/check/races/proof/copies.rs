@@ -11,8 +11,8 @@ use crate::slice::Step;
 /// How many steps and blocks are searched for the waits of all the copies of a kernel.
 const MAX_STEPS: usize = 1 << 20;
 
-/// For each site, whether it is a copy that may still go on when its thread comes to a barrier, ends, or
-/// accesses that memory in another way.
+/// For each site, whether it is a copy that may still go on when its thread comes to a barrier, ends, reads
+/// what it copies to, or writes what it copies from.
 pub(super) fn lingering(kernel: &Kernel<'_>) -> Vec<bool> {
     let mut budget = MAX_STEPS;
     let lingers =
@@ -22,6 +22,8 @@ pub(super) fn lingering(kernel: &Kernel<'_>) -> Vec<bool> {
 
 fn is_awaited(kernel: &Kernel<'_>, copy: usize, budget: &mut usize) -> Option<()> {
     (kernel.group(copy).is_none() && !kernel.is_in_step).then_some(())?;
+    let is_write = |site: usize| kernel.sites[site].operation.is_write;
+    let is_too_early = |site| is_write(site) != is_write(copy) && kernel.may_conflict(copy, site);
     let home = kernel.body.block_of(kernel.sites[copy].inst);
     let steps = |block: u32| &kernel.blocks[block as usize].steps;
     let start = steps(home)
@@ -32,9 +34,7 @@ fn is_awaited(kernel: &Kernel<'_>, copy: usize, budget: &mut usize) -> Option<()
         *budget = budget.checked_sub(1 + steps(block).len())?;
         for &step in &steps(block)[start..] {
             match step {
-                Step::Access(other)
-                    if !kernel.is_asynchronous(other) && kernel.may_conflict(copy, other) =>
-                {
+                Step::Access(other) if is_too_early(other) => {
                     return None;
                 }
                 Step::Marked(event) => match kernel.events[event].1 {

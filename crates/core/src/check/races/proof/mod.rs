@@ -6,6 +6,7 @@ mod conditions;
 mod copies;
 mod forms;
 mod formula;
+mod gates;
 mod ids;
 mod induction;
 mod intervals;
@@ -15,12 +16,14 @@ mod questions;
 mod signs;
 mod solver;
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use self::forms::Forms;
 use self::formula::Formula;
+use self::gates::Gates;
 use self::intervals::{Bypasses, Intervals, Timing};
 use self::questions::{Questions, Strides, Threads};
 use super::kernel::{Event, Kernel};
@@ -105,6 +108,7 @@ pub(super) fn attempt(kernel: &Kernel<'_>) -> Attempt {
         }
         let mut in_workgroup = Intervals::new(kernel, Scope::Workgroup, region);
         let mut in_subgroup = splits.then(|| Intervals::new(kernel, Scope::Subgroup, region));
+        let gates = LazyCell::new(|| Gates::new(kernel, region));
         (prover.budget, prover.spare) = (ROWS_PER_REGION, Some(ROWS_PER_REGION));
         attempt.open.extend(own.filter(|&&(a, b)| {
             let mut proves =
@@ -114,6 +118,7 @@ pub(super) fn attempt(kernel: &Kernel<'_>) -> Attempt {
                 && !lingers[a]
                 && !lingers[b]
                 && (proves(&mut in_workgroup, Threads::Any)
+                    || gates.part([a, b])
                     || in_subgroup.as_mut().is_some_and(|it| {
                         proves(&mut in_workgroup, Threads::InDifferentSubgroups)
                             && proves(it, Threads::InOneSubgroup)

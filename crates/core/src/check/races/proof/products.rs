@@ -4,7 +4,7 @@
 //! difference of the rows is split into three cases, as in delinearisation: the product with `n` is then 0,
 //! at least `n`, or at most `-n`. Here an atom of the first thread, or of both, has twice its number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
@@ -13,6 +13,7 @@ use super::formula::{Formula, Polynomial, renamed};
 use crate::domains::polynomial::{Atom, Term};
 
 const MAX_SPLITS: usize = 6;
+const MAX_DIGITS: usize = 2;
 /// How many atoms of a distance are replaced by what they are equal to.
 const MAX_EXPANSIONS: usize = 12;
 
@@ -148,6 +149,32 @@ fn split(factor: &Polynomial, cofactor: &Polynomial) -> Option<Formula> {
     Some(Formula::any(
         [is_zero].into_iter().chain(beyond(1)?).chain(beyond(-1)?),
     ))
+}
+
+/// Disjunctions that always hold, and that compare two addresses digit by digit. The terms of their `distance` with
+/// the greatest coefficients add up to 0, or to a whole step either way.
+pub(super) fn digits(distance: &Polynomial) -> Vec<Formula> {
+    let steps = BTreeSet::from_iter(
+        distance
+            .terms
+            .iter()
+            .map(|it| it.coefficient.unsigned_abs()),
+    );
+    let zero = Polynomial::default();
+    let split = |&step: &u64| {
+        let upper = distance.part(|it| it.coefficient.unsigned_abs() >= step);
+        Formula::any([
+            Formula::equal(&upper, &zero),
+            Formula::unequal(&upper, &zero),
+        ])
+    };
+    steps
+        .iter()
+        .skip(1)
+        .rev()
+        .take(MAX_DIGITS)
+        .map(split)
+        .collect()
 }
 
 /// `formula`, with the sign of some of its products. If one factor may be negative and the others together are
