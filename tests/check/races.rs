@@ -56,7 +56,7 @@ fn waits_and_launches_prove_no_more_than_they_show() {
         return;
     }
     let cases: [(_, &[_], _); 2] = [
-        ("waits.cu", &["--group-shape=128"], 12),
+        ("waits.cu", &["--group-shape=128"], 14),
         ("launched.cu", &[], 6),
     ];
     for (case, flags, count) in cases {

@@ -16,8 +16,20 @@
     out[ID] = tile[127 - ID];                                                                      \
   }
 
+__device__ void never(bool it) {
+  if (it) __builtin_unreachable();
+}
+
+__device__ void leave(bool it) {
+  if (!it) return;
+  asm volatile("exit;");
+  __builtin_unreachable();
+}
+
 KERNEL(right_after_a_group, COMMIT; WAIT(0))
 KERNEL(right_after_all, asm volatile("cp.async.wait_all;"))
+KERNEL(right_past_a_dead_end, never(n == 7); COMMIT; WAIT(0))
+KERNEL(exits_in_a_callee, COMMIT; leave(ID == n); WAIT(0))
 KERNEL(no_wait, COMMIT)
 KERNEL(no_group, WAIT(0))
 KERNEL(group_after_the_wait, WAIT(0); COMMIT)

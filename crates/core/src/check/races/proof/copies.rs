@@ -47,7 +47,10 @@ fn is_awaited(kernel: &Kernel<'_>, copy: usize, budget: &mut usize) -> Option<()
                 Step::Access(_) | Step::Define(_) => {}
             }
         }
-        kernel.edges[block].first()?;
+        // A callee's return has an edge, and an exit is unseen code. So a dead end there is never reached.
+        let is_inlined = |end| kernel.body.frames.of_inst(end).call.is_some();
+        (!kernel.edges[block].is_empty() || kernel.body.terminator(block).is_some_and(is_inlined))
+            .then_some(())?;
         let next = kernel.edges[block].iter().map(|&it| (it, 0, is_committed));
         pending.extend(next.filter(|&it| seen.insert(it)));
     }

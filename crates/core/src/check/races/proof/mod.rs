@@ -31,6 +31,7 @@ use crate::graph::Schedule;
 use crate::{Regions, Scope};
 
 /// The solver's work, in rows that it looks at: for one question, and for all those about one region.
+/// A region gets that a second time if all its pairs so far are proved.
 const ROWS_PER_QUESTION: usize = 400_000;
 const ROWS_PER_REGION: usize = 3_000_000;
 /// The same for whether a branch can lead round a barrier.
@@ -110,7 +111,11 @@ pub(super) fn attempt(kernel: &Kernel<'_>) -> Attempt {
         let mut in_subgroup = splits.then(|| Intervals::new(kernel, Scope::Subgroup, region));
         let gates = LazyCell::new(|| Gates::new(kernel, region));
         (prover.budget, prover.spare) = (ROWS_PER_REGION, Some(ROWS_PER_REGION));
+        let mut extra = ROWS_PER_REGION;
         attempt.open.extend(own.filter(|&&(a, b)| {
+            if prover.budget < ROWS_PER_QUESTION {
+                prover.budget += std::mem::take(&mut extra);
+            }
             let mut proves =
                 |intervals: &mut Intervals<'_>, threads| prover.proves([a, b], intervals, threads);
             // A write of unknown extent may be one that goes on after its instruction.
@@ -123,6 +128,7 @@ pub(super) fn attempt(kernel: &Kernel<'_>) -> Attempt {
                         proves(&mut in_workgroup, Threads::InDifferentSubgroups)
                             && proves(it, Threads::InOneSubgroup)
                     }));
+            extra = if is_proved { extra } else { 0 };
             !is_proved
         }));
         if prover.spare.is_none() {

@@ -343,22 +343,15 @@ impl<'a> Questions<'a> {
             parts.extend(both(&|it| it.index.as_ref()).map(|[a, b]| Formula::unequal(&a, &b)));
             parts.push(Formula::any((0..3).flat_map(differ_first_at)));
         }
-        // The search is of limited depth, so what both addresses rest on comes before the rest of either side.
-        let mut facts = Vec::new();
+        let mut known = FxHashSet::default();
         for (thread, side) in sides.iter().enumerate() {
             match side.facts.renamed(&rename(thread)) {
-                Formula::All(own) => facts.extend(own.into_iter().enumerate()),
-                fact => facts.push((0, fact)),
+                Formula::All(facts) => {
+                    parts.extend(facts.into_iter().filter(|it| known.insert(it.clone())))
+                }
+                fact => parts.push(fact),
             }
         }
-        facts.sort_by_key(|it| it.0);
-        let mut known = FxHashSet::default();
-        parts.extend(
-            facts
-                .into_iter()
-                .map(|it| it.1)
-                .filter(|it| known.insert(it.clone())),
-        );
         parts.extend(a.plus(-1, &b).iter().flat_map(products::digits));
         let question = products::with_signs(Formula::all(parts), atoms);
         Some(products::with_ranges(question, atoms))

@@ -25,10 +25,8 @@ use crate::{Block, Regions, Scope};
 /// In operations of one thread: for one run, and for all those of a kernel until one shows a conflict.
 const WORK_PER_RUN: usize = 3_000_000;
 const WORK_PER_KERNEL: usize = 8_000_000;
-/// The pairs in global memory get the part of those that a workgroup has of so many threads.
-const THREADS_FOR_ALL_WORK: u32 = 3072;
-/// One that is smaller, or of unknown shape, counts as having so many.
-const USUAL_THREADS: u32 = 256;
+/// The pairs in global memory get this part of those.
+const PART_FOR_GLOBAL_MEMORY: usize = 12;
 const MAX_RACES: usize = 32;
 
 type Pair = (usize, usize);
@@ -83,11 +81,8 @@ pub(super) fn search(kernel: &Kernel<'_>, open: &mut BTreeSet<Pair>) -> Vec<Race
     let (mut shared, mut global): (BTreeSet<_>, BTreeSet<_>) = open
         .iter()
         .partition(|it| kernel.common_regions(it.0, it.1).overlaps(Regions::SHARED));
-    let (mut races, layout) = (Vec::new(), &kernel.body.layout);
-    let is_known = (0..3).all(|it| layout.size(it).is_some());
-    let threads = if is_known { layout.bound(None) } else { 0 };
-    let part = (THREADS_FOR_ALL_WORK / threads.clamp(USUAL_THREADS, THREADS_FOR_ALL_WORK)) as usize;
-    for (pairs, part) in [(&mut shared, 1), (&mut global, part)] {
+    let mut races = Vec::new();
+    for (pairs, part) in [(&mut shared, 1), (&mut global, PART_FOR_GLOBAL_MEMORY)] {
         if !pairs.is_empty() {
             search_among((kernel, &schedule), pairs, part, &mut races);
         }
