@@ -4,7 +4,7 @@
 //! difference of the rows is split into three cases, as in delinearisation: the product with `n` is then 0,
 //! at least `n`, or at most `-n`. Here an atom of the first thread, or of both, has twice its number.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
 
@@ -13,6 +13,7 @@ use super::formula::{Formula, Polynomial, renamed};
 use crate::domains::polynomial::{Atom, Term};
 
 const MAX_SPLITS: usize = 6;
+const MAX_DIGITS: usize = 2;
 /// How many atoms of a distance are replaced by what they are equal to.
 const MAX_EXPANSIONS: usize = 12;
 
@@ -148,6 +149,62 @@ fn split(factor: &Polynomial, cofactor: &Polynomial) -> Option<Formula> {
     Some(Formula::any(
         [is_zero].into_iter().chain(beyond(1)?).chain(beyond(-1)?),
     ))
+}
+
+/// Disjunctions that always hold, and that compare two addresses digit by digit. The terms of their `distance` with
+/// the greatest coefficients add up to 0, or to a whole step either way.
+pub(super) fn digits(distance: &Polynomial) -> Vec<Formula> {
+    let steps = BTreeSet::from_iter(
+        distance
+            .terms
+            .iter()
+            .map(|it| it.coefficient.unsigned_abs()),
+    );
+    let zero = Polynomial::default();
+    let split = |&step: &u64| {
+        let upper = distance.part(|it| it.coefficient.unsigned_abs() >= step);
+        Formula::any([
+            Formula::equal(&upper, &zero),
+            Formula::unequal(&upper, &zero),
+        ])
+    };
+    steps
+        .iter()
+        .skip(1)
+        .rev()
+        .take(MAX_DIGITS)
+        .map(split)
+        .collect()
+}
+
+/// `formula`, with the sign of some of its products. If one factor may be negative and the others together are
+/// at least `k`, which is not, then the product lies at least as far from 0 as `k` times that factor, on the same side.
+pub(super) fn with_signs(formula: Formula, atoms: &Atoms) -> Formula {
+    let (mut signs, mut seen) = (Vec::new(), FxHashSet::default());
+    let low = |atom: Atom| atoms.list[atom as usize / 2].range.low;
+    let sign = |term: Term| {
+        let [factor] = Vec::from_iter(term.atoms().filter(|&it| low(it) < 0))[..] else {
+            return None;
+        };
+        let mut others = term.atoms().filter(|&it| it != factor).map(low);
+        let least = others.try_fold(1, i128::checked_mul)?.try_into().ok()?;
+        let (factor, product) = (Polynomial::atom(factor), Polynomial::sum([Some(term)])?);
+        let gain = product.plus(least, &Polynomial::default().plus(-1, &factor)?)?;
+        Some(Formula::any([
+            Formula::all([&factor, &gain].map(|it| Formula::is_at_least(it, 0))),
+            Formula::all([
+                Formula::is_at_most(&factor, -1),
+                Formula::is_at_most(&gain, 0),
+            ]),
+        ]))
+    };
+    formula.for_each_term(&mut |mut term| {
+        term.coefficient = 1;
+        if term.only_atom().is_none() && signs.len() < MAX_SPLITS && seen.insert(term) {
+            signs.extend(sign(term));
+        }
+    });
+    Formula::all([formula].into_iter().chain(signs))
 }
 
 /// `formula`, with the bounds of each of its atoms and products.
