@@ -34,6 +34,8 @@ const MAX_DEPTH: usize = 256;
 const MAX_NEIGHBOURS: usize = 16;
 /// A longer symbol is not demangled: the result can be exponentially longer still.
 const MAX_SYMBOL_BYTES: usize = 1024;
+/// A longer instruction is searched for its location only once.
+const MAX_SHORT_BYTES: usize = 512;
 
 /// What has been read of one function's debug information.
 #[derive(Default)]
@@ -41,6 +43,8 @@ pub(crate) struct DebugInfo {
     is_present: OnceLock<bool>,
     /// Where each scope starts, by the position of its node in the text.
     scopes: Mutex<FxHashMap<usize, Option<Place>>>,
+    /// Where `!dbg` stands in each long instruction. One `switch` can guard many findings.
+    attachments: Mutex<FxHashMap<Inst, Option<usize>>>,
 }
 
 impl DebugInfo {
@@ -68,10 +72,8 @@ impl DebugInfo {
         };
         let later = (index..block.end as usize).take(neighbours + 1);
         let earlier = (block.start as usize..index).rev().take(neighbours);
-        let insts = later
-            .chain(earlier)
-            .map(|it| body.instruction(Inst::new(it)));
-        let mut locations = insts.filter_map(|it| location(module, it.text()));
+        let insts = later.chain(earlier).map(Inst::new);
+        let mut locations = insts.filter_map(|it| self.location(body, it));
         let has_line = |it: &Node<'_>| it.number("line") > 0;
         let location = match locations.next() {
             // Line 0 stands for merged instructions. Its scope holds them all, but a phi is better
@@ -89,6 +91,19 @@ impl DebugInfo {
         frames.filter_map(|frame| self.place(frame)).collect()
     }
 
+    fn location<'m>(&self, body: &'m Body<'m>, inst: Inst) -> Option<Node<'m>> {
+        let (module, text) = (body.function.module, body.instruction(inst).text());
+        if text.len() <= MAX_SHORT_BYTES {
+            return location(module, text);
+        }
+        let mut known = self
+            .attachments
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let start = (*known.entry(inst).or_insert_with(|| attachment(text)))?;
+        location(module, &text[start..])
+    }
+
     fn place(&self, location: Node<'_>) -> Option<Place> {
         let scope = location.child("scope")?;
         let mut scopes = self.scopes.lock().unwrap_or_else(PoisonError::into_inner);
@@ -103,11 +118,17 @@ impl DebugInfo {
 
 /// The node that an instruction has attached as `!dbg`.
 fn location<'m>(module: &'m Module<'m>, inst: &'m [u8]) -> Option<Node<'m>> {
+    let mut cursor = Cursor::new(inst, attachment(inst)? + "!dbg".len());
+    Node::new(module, cursor.metadata().ok()?.of(inst)).filter(|it| it.is("DILocation"))
+}
+
+/// Where its `!dbg` starts.
+fn attachment(inst: &[u8]) -> Option<usize> {
     let mut cursor = Cursor::new(inst, 0);
     while !cursor.at_end() {
+        let start = cursor.pos;
         if cursor.peek() == b'!' && cursor.eat_keyword("!dbg") {
-            let node = Node::new(module, cursor.metadata().ok()?.of(inst))?;
-            return node.is("DILocation").then_some(node);
+            return Some(start);
         }
         cursor.token().ok()?;
     }
