@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use super::op::map_source;
-use crate::support::Table;
+use crate::support::{Ancestry, Table};
 use crate::{Block, Cause, Func, Inst, Source, Topic, Value};
 
 /// The body's own function, or one inlined call of another. The client's blocks, instructions and
@@ -50,7 +50,9 @@ impl Frame {
 pub(crate) struct Frames {
     pub list: Vec<Frame>,
     /// The place in that list for each inlined call.
-    pub(super) by_call: FxHashMap<Inst, usize>,
+    by_call: FxHashMap<Inst, usize>,
+    /// The tree of the calls. Empty if nothing is inlined.
+    callers: Ancestry,
     /// Inlining cuts a block after each call. For each block, the client's that it is a piece of.
     /// Empty if nothing is inlined.
     pub(super) heads: Table<u32>,
@@ -63,9 +65,20 @@ impl Frames {
         Self {
             list: vec![own],
             by_call: FxHashMap::default(),
+            callers: Ancestry::default(),
             heads: Table(Vec::new()),
             tails: Table(Vec::new()),
         }
+    }
+
+    /// Adds the frame that `call` enters.
+    pub(super) fn add(&mut self, call: Inst, frame: Frame) {
+        if self.callers.is_empty() {
+            self.callers.add(None);
+        }
+        self.callers.add(Some(self.number_of(call)));
+        self.by_call.insert(call, self.list.len());
+        self.list.push(frame);
     }
 
     pub fn own(&self) -> &Frame {
@@ -116,19 +129,46 @@ impl Frames {
         std::iter::successors(Some(inst), |&it| Some(self.of_inst(it).call?.0))
     }
 
+    /// How many inlined calls lead to a client's instruction.
+    pub fn depth(&self, inst: Inst) -> usize {
+        match self.number_of(inst) {
+            0 => 0,
+            number => self.callers.depth(number),
+        }
+    }
+
+    /// The part of the [stack](Self::stack) of `inst` that has at most this [depth](Self::depth).
+    pub fn stack_from(&self, inst: Inst, depth: usize) -> impl Iterator<Item = Inst> {
+        self.stack(
+            self.call_at(self.number_of(inst), depth)
+                .map_or(inst, |it| it.0),
+        )
+    }
+
+    /// The call at `depth` that leads to the frame of this `number`, if that lies deeper.
+    fn call_at(&self, number: usize, depth: usize) -> Option<(Inst, Block)> {
+        let is_deeper = number > 0 && self.callers.depth(number) > depth;
+        self.list[is_deeper.then(|| self.callers.ancestor(number, depth + 1))?].call
+    }
+
     /// The client's number for `inst` if that lies in `frame`, or else for the call there that
     /// leads to it.
     pub fn lift_inst(&self, frame: &Frame, inst: Inst) -> Option<Inst> {
-        let own = self.stack(inst).find(|it| frame.insts.contains(&it.0))?;
-        Some(frame.client_inst(own))
+        let mut own = inst;
+        if !frame.insts.contains(&own.0) {
+            (own, _) = self.call_at(self.number_of(inst), self.depth(Inst(frame.insts.start)))?;
+        }
+        frame.insts.contains(&own.0).then(|| frame.client_inst(own))
     }
 
     /// The same for a block.
     pub fn lift_block(&self, frame: &Frame, block: Block) -> Option<Block> {
-        let outwards = |&it: &Block| Some(self.of_block(it).call?.1);
-        let mut blocks = std::iter::successors(Some(self.head(block)), outwards);
-        let own = blocks.find(|it| frame.blocks.contains(&it.0))?;
-        Some(Block(own.0 - frame.blocks.start))
+        let mut own = self.head(block);
+        if !frame.blocks.contains(&own.0) {
+            let number = self.list.partition_point(|it| it.blocks.start <= own.0) - 1;
+            (_, own) = self.call_at(number, self.depth(Inst(frame.insts.start)))?;
+        }
+        (frame.blocks.contains(&own.0)).then(|| Block(own.0 - frame.blocks.start))
     }
 
     /// `topic` in the client's numbers, if it lies in `frame`.

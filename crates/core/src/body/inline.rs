@@ -280,8 +280,7 @@ impl<'a> Inliner<'a> {
             values: body.num_values()..body.num_values() + own.values.end,
         };
         let (value, block) = (|it| frame.value(it), |it: u32| first_block + it);
-        body.frames.by_call.insert(call.0, body.frames.list.len());
-        body.frames.list.push(frame.clone());
+        body.frames.add(call.0, frame.clone());
         body.stated.resize(body.rules.len(), None);
         body.stated.extend(&callee.stated);
         body.rules.extend(callee.rules.iter());
