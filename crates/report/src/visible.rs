@@ -1,6 +1,6 @@
 //! The user's bytes as text that shows all of them.
 
-pub(crate) use wavelens_core::text::visible;
+pub(crate) use wavelens_core::text::{is_printable, visible};
 
 /// Like [`visible`], but for an instruction, whose line breaks are only layout.
 pub(crate) fn joined(bytes: &[u8]) -> String {
@@ -14,18 +14,6 @@ pub(crate) fn joined(bytes: &[u8]) -> String {
     }
     text.pop();
     text
-}
-
-/// Whether all of `bytes` are printable ASCII.
-#[inline]
-pub(crate) fn is_printable(bytes: &[u8]) -> bool {
-    let is_printable = |byte: &u8| (b' '..=b'~').contains(byte);
-    // A chunk of a fixed size is tested in a few vector instructions. The last one overlaps the others.
-    let all_in = |chunk: &[u8; 16]| chunk.iter().fold(true, |all, it| all & is_printable(it));
-    match bytes.last_chunk() {
-        Some(last) => all_in(last) && bytes.as_chunks().0.iter().all(all_in),
-        None => bytes.iter().all(is_printable),
-    }
 }
 
 /// What annotate-snippets has rendered, without the C1 control characters that it lets through.

@@ -77,6 +77,18 @@ fn only_a_whole_name_outside_namespaces_is_unmangled() {
     assert_eq!(symbols.map(unmangled), names);
 }
 
+/// Whether all of `bytes` are printable ASCII.
+#[inline]
+pub fn is_printable(bytes: &[u8]) -> bool {
+    let is_printable = |byte: &u8| (b' '..=b'~').contains(byte);
+    // A chunk of a fixed size is tested in a few vector instructions. The last one overlaps the others.
+    let all_in = |chunk: &[u8; 16]| chunk.iter().fold(true, |all, it| all & is_printable(it));
+    match bytes.last_chunk() {
+        Some(last) => all_in(last) && bytes.as_chunks().0.iter().all(all_in),
+        None => bytes.iter().all(is_printable),
+    }
+}
+
 /// `bytes` on one line. Control characters, those that reorder text and bytes that are not UTF-8
 /// appear as `\XX`. A tab stays.
 pub fn visible(bytes: &[u8]) -> String {
@@ -88,8 +100,7 @@ pub fn visible(bytes: &[u8]) -> String {
         }
     };
     for chunk in bytes.utf8_chunks() {
-        if chunk.invalid().is_empty() && chunk.valid().bytes().all(|it| (b' '..=b'~').contains(&it))
-        {
+        if chunk.invalid().is_empty() && is_printable(chunk.valid().as_bytes()) {
             text.push_str(chunk.valid());
             continue;
         }
