@@ -42,7 +42,11 @@ pub(super) fn check_classes<P: Program>(
 ) -> Result<(), P::Error> {
     let scope = classes[0].scope();
     let mut solver = solver(&analysis.expansion, program, classes[0]);
-    let in_groups = group_branches(analysis, program.instances, scope, workers)?;
+    // An operand has to be uniform only among the threads that come, whether or not they have met.
+    let in_groups = match classes.iter().all(|it| it.is_about_operands()) {
+        true => GroupBranches::default(),
+        false => group_branches(analysis, program.instances, scope, workers)?,
+    };
     let solved = solver.solve(analysis, workers, |_, unit, verdicts| {
         let verdicts = verdicts.last();
         verdicts.map(|it| sites_of_unit(program, unit, (it, &in_groups), classes))
