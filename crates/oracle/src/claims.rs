@@ -181,9 +181,8 @@ impl Program {
     /// Makes its runs compare the threads with the strides and the lane sets of `claims`.
     pub fn expect<'c>(&mut self, claims: impl IntoIterator<Item = &'c Claim>) {
         for claim in claims {
-            let mut routines = self.routines.iter_mut();
-            if let Some(routine) = routines.find(|it| it.function == claim.function) {
-                routine.expected.merge(claim.expected.clone());
+            if let Some(number) = self.routine_of(claim.function) {
+                self.routines[number].expected.merge(claim.expected.clone());
             }
         }
     }

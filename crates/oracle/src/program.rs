@@ -19,6 +19,7 @@ pub(crate) type Register = usize;
 pub struct Program {
     /// The function under study comes first.
     pub(crate) routines: Vec<Routine>,
+    pub(crate) routine_numbers: rustc_hash::FxHashMap<usize, usize>,
     pub(crate) device: Device,
     /// In the order of their addresses.
     pub(crate) globals: Vec<Global>,
@@ -395,6 +396,11 @@ impl Op {
 impl Program {
     pub(crate) fn main(&self) -> &Routine {
         &self.routines[0]
+    }
+
+    /// The number of the routine for the function that has this place in the module.
+    pub(crate) fn routine_of(&self, function: usize) -> Option<usize> {
+        self.routine_numbers.get(&function).copied()
     }
 
     fn ops(&self) -> impl Iterator<Item = &Op> {

@@ -249,7 +249,7 @@ impl<'b> Truth<'b> {
         subject: Subject,
         hierarchies: Hierarchies,
     ) -> Observation {
-        let routine = self.functions().position(|f| f == function);
+        let routine = self.program.routine_of(function);
         let evidence = self.under(hierarchies).iter();
         let each = evidence.filter_map(|e| Some(e.seen.observation(routine?, scope, subject)));
         each.min().unwrap_or(Observation::NotExecuted)
@@ -257,7 +257,7 @@ impl<'b> Truth<'b> {
 
     /// Whether any thread got to the end of this `block` of `function`.
     pub(crate) fn has_left(&self, function: usize, block: usize) -> bool {
-        let routine = self.functions().position(|f| f == function);
+        let routine = self.program.routine_of(function);
         routine.is_some_and(|routine| {
             self.evidence
                 .iter()
@@ -268,9 +268,7 @@ impl<'b> Truth<'b> {
     /// How far the runs came in `body`, among the threads of one `scope`. `None` if the entry cannot
     /// call it.
     pub fn coverage(&self, body: &Body, scope: Scope) -> Option<Coverage> {
-        let routine = self
-            .functions()
-            .position(|f| f == body.function().index())?;
+        let routine = self.program.routine_of(body.function().index())?;
         let seen: Vec<_> = self.evidence.iter().map(|e| &e.seen).collect();
         Some(Coverage::new(body, &self.program, routine, &seen, scope))
     }
@@ -313,7 +311,7 @@ impl<'b> Truth<'b> {
         hierarchies: Hierarchies,
     ) -> Vec<Finding> {
         let mut findings: Vec<Finding> = Vec::new();
-        let Some(routine) = self.functions().position(|f| f == body.function().index()) else {
+        let Some(routine) = self.program.routine_of(body.function().index()) else {
             return findings;
         };
         for (number, evidence) in self.under(hierarchies).iter().enumerate() {

@@ -9,7 +9,7 @@ use crate::program::{Edge, Exit, Op, Passing, Register};
 use crate::{Subject, bits, mix};
 
 /// Calls nest no deeper.
-const MAX_CALL_DEPTH: usize = 24;
+pub(crate) const MAX_CALL_DEPTH: usize = 24;
 
 /// One call of a routine by some threads.
 pub(super) struct Activation<'p> {

@@ -19,6 +19,7 @@ mod races;
 mod roster;
 pub(crate) mod runtime;
 
+pub(crate) use self::control::MAX_CALL_DEPTH;
 use self::frame::Frame;
 pub(crate) use self::launch::Crew;
 pub use self::launch::Launch;

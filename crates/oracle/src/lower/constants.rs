@@ -161,11 +161,13 @@ impl Links {
         if !function.is_definition() {
             return self.opaque_address(&[b"@", &*function.name()].concat());
         }
-        let known = self.functions.iter().position(|&f| f == function.index());
-        let number = known.unwrap_or_else(|| {
-            self.functions.push(function.index());
-            self.functions.len() - 1
-        });
+        let number = *self
+            .routine_numbers
+            .entry(function.index())
+            .or_insert_with(|| {
+                self.functions.push(function.index());
+                self.functions.len() - 1
+            });
         ROUTINES + number as u64
     }
 

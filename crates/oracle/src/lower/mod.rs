@@ -27,6 +27,7 @@ use self::constants::Literal;
 use self::layout::Layouts;
 use crate::claims::Expected;
 use crate::device::{Device, is_kernel};
+use crate::execute::MAX_CALL_DEPTH;
 use crate::execute::memory::{LOCAL, PRIVATE};
 use crate::hierarchy::Hierarchy;
 use crate::program::{
@@ -48,20 +49,28 @@ impl Program {
             device: Device::of(body.function(), triple, processor),
             layouts: Layouts::new(module, triple),
             functions: vec![body.function().index()],
+            routine_numbers: FxHashMap::from_iter([(body.function().index(), 0)]),
             globals: Vec::new(),
             numbers: FxHashMap::default(),
             asks_runtime: false,
         };
         let mut routines = vec![lower(body, &mut links)];
-        while let Some(&index) = links.functions.get(routines.len()) {
-            routines.push(match module.functions().nth(index).map(Function::body) {
-                Some(Ok(callee)) => lower(&callee, &mut links),
-                _ => unreadable(index),
-            });
+        // Each round takes the functions that are one call farther away. A run gives up at a call of one of
+        // the last round. It can come to those beyond only through a pointer, and takes them for unknown.
+        for _ in 0..=MAX_CALL_DEPTH {
+            for number in routines.len()..links.functions.len() {
+                let index = links.functions[number];
+                routines.push(match module.functions().nth(index).map(Function::body) {
+                    Some(Ok(callee)) => lower(&callee, &mut links),
+                    _ => unreadable(index),
+                });
+            }
         }
+        links.routine_numbers.retain(|_, it| *it < routines.len());
         hints::add_hints(&mut routines[0]);
         Self {
             routines,
+            routine_numbers: links.routine_numbers,
             device: links.device,
             globals: links.globals,
             asks_runtime: links.asks_runtime,
@@ -75,6 +84,8 @@ struct Links {
     layouts: Layouts,
     /// The module's index for the function behind each routine.
     functions: Vec<usize>,
+    /// The reverse.
+    routine_numbers: FxHashMap<usize, usize>,
     globals: Vec<Global>,
     /// The place of each among `globals`, by its name.
     numbers: FxHashMap<Vec<u8>, usize>,
