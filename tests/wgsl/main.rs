@@ -253,8 +253,8 @@ fn a_long_chain_keeps_its_ends() {
     let finding = &findings(&code, &[])[0];
     let steps = places(&finding["chain"]);
     assert_eq!(
-        (steps.len(), steps[0], steps[99]),
-        (100, ("source", 2), ("operand", 302))
+        (steps.len(), steps[0], steps[49].0, steps[98]),
+        (99, ("source", 2), "omitted", ("operand", 302))
     );
 }
 

@@ -1,40 +1,81 @@
 //! Puts a failed requirement into words.
 
+use std::iter::successors;
 use std::ops::Range;
 
-use super::graph::{Cause, Label};
+use super::graph::{Cause, Label, Node};
+use super::lists::{Ends, Lists};
 use super::{Analysis, Requirement};
 use crate::built_ins::{Collective, uniform_argument};
 use crate::code::{Callee, Space};
 use crate::{Remark, Violation};
 
-/// How many steps or calls are kept at each end of a long list. Each finding has its own lists, so
-/// together they could otherwise grow with the square of the text.
-const KEPT_AT_EACH_END: usize = 50;
+/// The paths that failed requirements share.
+pub(super) struct Paths<'a, 'm> {
+    /// By the indices of requirements.
+    calls: Lists<usize, &'a Requirement<'m>>,
+    to_sources: Lists<Node, &'a Label<'m>>,
+    /// By a node, and the requirement that it leads to.
+    to_operations: Lists<(Node, usize), &'a Label<'m>>,
+}
 
-fn ends<T>(list: &[T]) -> impl DoubleEndedIterator<Item = &T> {
-    let (first, rest) = list.split_at(list.len().min(KEPT_AT_EACH_END));
-    first
-        .iter()
-        .chain(&rest[rest.len().saturating_sub(KEPT_AT_EACH_END)..])
+impl Paths<'_, '_> {
+    pub fn new() -> Self {
+        Self {
+            calls: Lists::new(),
+            to_sources: Lists::new(),
+            to_operations: Lists::new(),
+        }
+    }
+}
+
+/// A remark on each of the items, and one where some are left out.
+fn remarks<T>(items: &[(usize, T)], noun: &str, remark: impl Fn(&T) -> Remark) -> Vec<Remark> {
+    let (mut remarks, mut previous) = (Vec::<Remark>::new(), 0);
+    for (position, item) in items {
+        let gap = position.abs_diff(std::mem::replace(&mut previous, *position));
+        let omitted = remarks.last().filter(|_| gap > 1).map(|last| Remark {
+            kind: "omitted",
+            message: format!("{} {noun} are left out here", gap - 1),
+            ..last.clone()
+        });
+        remarks.extend(omitted.into_iter().chain([remark(item)]));
+    }
+    remarks
 }
 
 impl<'m> Analysis<'m> {
-    pub(super) fn explain(&self, failed: &Requirement<'m>) -> Violation {
+    /// The steps from the source to the operation. Those that are more than control flow are marked.
+    fn labels<'a>(
+        &'a self,
+        failed: &Requirement<'m>,
+        paths: &mut Paths<'a, 'm>,
+    ) -> Ends<&'a Label<'m>> {
+        let is_control = |it: &Label<'_>| matches!(it.cause, Cause::Exit | Cause::NextIteration);
+        let label = |node| self.graph.label(node).map(|it| (it, !is_control(it)));
+        let inner = |it: &Requirement<'m>| it.inner.map(|it| (it.input, it.requirement));
+        let next = |&(node, goal): &(Node, usize)| match self.graph.toward_requirement(node) {
+            Some(next) => Some((next, goal)),
+            None => inner(&self.requirements[goal]),
+        };
+        let onward = (paths.to_operations).ends(successors(inner(failed), next), |it| label(it.0));
+        let back = (paths.to_sources).ends(self.graph.path_to_source(failed.node), label);
+        back.reversed_before(onward)
+    }
+
+    pub(super) fn explain<'a>(&'a self, index: usize, paths: &mut Paths<'a, 'm>) -> Violation {
+        let (all, failed) = (&self.requirements, &self.requirements[index]);
         // From the call that fails down to the built-in function.
-        let inner = |it: &&Requirement<'m>| Some(&self.requirements[it.inner?.requirement]);
-        let calls = Vec::from_iter(std::iter::successors(Some(failed), inner));
-        let last = calls[calls.len() - 1];
+        let calls = successors(Some(index), |&it| Some(all[it].inner?.requirement));
+        let mut calls = paths.calls.ends(calls, |it| Some((&all[it], false))).items;
+        calls.reverse();
+        let last = calls[0].1;
         let name = self.callee(last);
         let kind = Collective::of(name).unwrap_or(Collective::Barrier);
 
-        let mut nodes = Vec::from_iter(self.graph.path_to_source(failed.node));
-        nodes.reverse();
-        let needs = calls.iter().filter_map(|it| it.inner);
-        nodes.extend(needs.flat_map(|it| self.graph.path_to_requirement(it.input)));
-        let labels = Vec::from_iter(nodes.into_iter().filter_map(|it| self.graph.label(it)));
-        let mut chain = Vec::from_iter(ends(&labels).map(|it| self.step(it)));
-        chain.dedup_by(|second, first| second.bytes == first.bytes);
+        let labels = self.labels(failed, paths);
+        let mut chain = remarks(&labels.items, "steps", |it| self.step(it));
+        chain.dedup_by(|second, first| second.bytes == first.bytes && second.kind != "omitted");
 
         let argument = uniform_argument(name).filter(|_| last.argument.is_some());
         let need = match argument {
@@ -46,20 +87,18 @@ impl<'m> Analysis<'m> {
             (Some(_), None) => "this call may be in non-uniform control flow".to_owned(),
             (Some(_), Some(position)) => format!("argument {} may not be uniform", position + 1),
         };
-        let mut notes = Vec::new();
-        for call in ends(&calls[1..]).rev() {
-            notes.push(match call.inner {
+        let mut notes = remarks(&calls[..calls.len() - 1], "calls", |call| {
+            match call.inner {
                 None => self.at_call("operation", format!("`{name}` {need}"), call),
                 Some(_) => self.at_call(
                     "call",
                     format!("`{}` is called here", self.callee(call)),
                     call,
                 ),
-            });
-        }
+            }
+        });
         // The condition nearest to the operation, unless only a value depends on it.
-        let is_control = |it: &Cause<'_>| matches!(it, Cause::Exit | Cause::NextIteration);
-        let guard = labels.iter().rev().find(|it| !is_control(&it.cause));
+        let guard = labels.marked.map(|[_, last]| last);
         let guard = guard.filter(|it| matches!(it.cause, Cause::Condition) && argument.is_none());
         notes.extend(guard.map(|it| {
             let message = "WGSL does not take this condition for uniform".to_owned();
@@ -70,8 +109,13 @@ impl<'m> Analysis<'m> {
             message: format!("it starts here: {}", first.message),
             ..first.clone()
         }));
-        let mut help = Vec::from_iter(labels.first().and_then(|it| mend_source(it.cause, kind)));
-        let partial = labels.iter().find_map(|it| match it.cause {
+        let mut help = Vec::from_iter(
+            labels
+                .items
+                .first()
+                .and_then(|it| mend_source(it.1.cause, kind)),
+        );
+        let partial = labels.items.iter().find_map(|it| match it.1.cause {
             Cause::Assigned { name, is_partial } if is_partial => Some(name),
             _ => None,
         });

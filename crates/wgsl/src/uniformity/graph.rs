@@ -147,7 +147,7 @@ impl<'m> Graph<'m> {
         std::iter::successors(Some(start), |it| self.0[it.0].toward_source)
     }
 
-    pub fn path_to_requirement(&self, start: Node) -> impl Iterator<Item = Node> {
-        std::iter::successors(Some(start), |it| self.0[it.0].toward_requirement)
+    pub fn toward_requirement(&self, node: Node) -> Option<Node> {
+        self.0[node.0].toward_requirement
     }
 }

@@ -11,6 +11,7 @@
 mod calls;
 mod explain;
 mod graph;
+mod lists;
 mod statements;
 mod values;
 
@@ -102,10 +103,11 @@ impl<'m> Analysis<'m> {
 
     /// One for each call that fails.
     pub fn violations(&self) -> Vec<Violation> {
-        let requirements = self.requirements.iter();
-        let mut failed =
-            Vec::from_iter(requirements.filter(|it| self.graph.is_non_uniform(it.node)));
-        failed.dedup_by(|second, first| std::ptr::eq(first.call, second.call));
-        failed.into_iter().map(|it| self.explain(it)).collect()
+        let all = &self.requirements;
+        let failed = (0..all.len()).filter(|&it| self.graph.is_non_uniform(all[it].node));
+        let mut failed = Vec::from_iter(failed);
+        failed.dedup_by(|second, first| std::ptr::eq(all[*first].call, all[*second].call));
+        let mut paths = explain::Paths::new();
+        (failed.into_iter().map(|it| self.explain(it, &mut paths))).collect()
     }
 }
