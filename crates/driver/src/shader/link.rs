@@ -25,16 +25,28 @@ fn section(op: Op) -> u8 {
 }
 const ANNOTATIONS: u8 = 8;
 
+/// The result of each global instruction, by its [`identity`].
+type Known = HashMap<Vec<u32>, Option<u32>>;
+
+fn remember(globals: &[Instruction], marked: &HashSet<u32>, known: &mut Known) {
+    known.extend((globals.iter()).filter_map(|it| Some((identity(it, marked)?, it.result_id))));
+}
+
 impl Module {
-    /// Adds the entry points of `other`, each with its own variables and functions.
-    pub fn link(&mut self, mut other: Self) {
-        let offset = self.header.bound;
-        self.header.bound += other.header.bound;
-        let mut known = HashMap::new();
-        let own_marked = self.marked_ids();
-        for it in &self.globals {
-            known.extend(identity(it, &own_marked).map(|key| (key, it.result_id)));
+    /// Adds the entry points of the `others`, each with its own variables and functions.
+    pub fn link(&mut self, others: Vec<Self>) {
+        if others.is_empty() {
+            return;
         }
+        let mut known = Known::new();
+        remember(&self.globals, &self.marked_ids(), &mut known);
+        (others.into_iter()).for_each(|other| self.add(other, &mut known));
+        self.globals.sort_by_key(|it| section(it.class.opcode));
+    }
+
+    fn add(&mut self, mut other: Self, known: &mut Known) {
+        let (offset, first) = (self.header.bound, self.globals.len());
+        self.header.bound += other.header.bound;
         let marked = HashSet::from_iter(other.marked_ids().into_iter().map(|id| id + offset));
         let mut merged = HashMap::new();
         for mut instruction in std::mem::take(&mut other.globals) {
@@ -45,8 +57,8 @@ impl Module {
             }
         }
         // An execution mode can name a constant that comes after it.
-        (self.globals.iter_mut()).for_each(|it| renumber(it, 0, &merged));
-        self.globals.sort_by_key(|it| section(it.class.opcode));
+        (self.globals[first..].iter_mut()).for_each(|it| renumber(it, 0, &merged));
+        remember(&self.globals[first..], &marked, known);
         for function in &mut other.functions {
             function.blocks.iter_mut().for_each(|it| it.label += offset);
             let body = (function.blocks.iter_mut()).flat_map(|it| &mut it.instructions);

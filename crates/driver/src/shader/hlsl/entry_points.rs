@@ -1,5 +1,7 @@
 //! The entry points of a file in HLSL or Slang: which there are, and which of them are compiled.
 
+use std::collections::{HashMap, HashSet};
+
 use anyhow::{Result, bail};
 
 use super::signatures::{Signature, signatures};
@@ -68,7 +70,9 @@ impl<'a> Compilation<'a> {
         let mut wanted = Vec::from_iter(functions.iter().filter(is_wanted));
         // Of several overloads, a compiler takes the last.
         wanted.reverse();
-        wanted.sort_by_key(|it| functions.iter().position(|first| first.name == it.name));
+        let positions = functions.iter().enumerate().rev();
+        let first = HashMap::<_, _>::from_iter(positions.map(|(at, it)| (&it.name, at)));
+        wanted.sort_by_key(|it| first[&it.name]);
         wanted.dedup_by_key(|it| &it.name);
         let chosen = wanted.iter().filter_map(|it| {
             Some(EntryPoint {
@@ -83,12 +87,12 @@ impl<'a> Compilation<'a> {
         }
         let names = Vec::from_iter(functions.iter().map(|it| it.name.clone()));
         let mut definitions = self.doubtful_entry_points(&names);
+        let kept = functions.iter().filter(|it| it.is_entry_point);
+        let kept: HashSet<_> = kept.map(|it| &it.name).collect();
+        let compiled: HashSet<_> = chosen.iter().map(|it| &it.name).collect();
         for it in signatures(self.source.text()) {
-            if functions
-                .iter()
-                .any(|kept| kept.is_entry_point && kept.name == it.name)
-            {
-                let is_compiled = chosen.iter().any(|chosen| chosen.name == it.name);
+            if kept.contains(&it.name) {
+                let is_compiled = compiled.contains(&it.name);
                 definitions.push(self.definition(Kind::EntryPoint, it, is_compiled));
             }
         }
@@ -102,6 +106,7 @@ impl<'a> Compilation<'a> {
     /// preprocessor has `kept` the functions of these names.
     pub fn doubtful_entry_points(&self, kept: &[String]) -> Vec<Definition> {
         let own = signatures(self.source.text()).into_iter();
+        let kept: HashSet<_> = kept.iter().collect();
         let definition = |it: Signature| {
             let is_kept = kept.contains(&it.name);
             match it.is_generic_entry_point {

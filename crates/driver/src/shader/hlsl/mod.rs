@@ -88,9 +88,8 @@ impl Compilation<'_> {
             anyhow::Ok((compiled, Module::parse(&words.into_bytes())?))
         };
         let (compiled, mut module) = compile(&chosen[0])?;
-        for entry_point in &chosen[1..] {
-            module.link(compile(entry_point)?.1);
-        }
+        let others = chosen[1..].iter().map(|it| Ok(compile(it)?.1));
+        module.link(others.collect::<Result<_>>()?);
         counters::complete_calls(&mut module);
         coherent::decorate(&mut module, &preprocessed);
         short_circuit::insert_branches(&mut module);
