@@ -11,6 +11,7 @@ mod database;
 mod docs;
 mod folders;
 mod formats;
+mod long;
 mod project_file;
 mod races;
 mod sdk;

@@ -103,6 +103,7 @@ pub fn advise<P: Program>(program: &P, workers: &impl Workers) -> Result<Outcome
         outcome.estimates.extend(own.estimates);
         needed.extend(points);
     }
+    let needed = rustc_hash::FxHashSet::from_iter(needed);
     let is_needed = |it: &Advice| it.detail == Detail::Mark && needed.contains(&it.location.at);
     outcome.advice.retain(|it| !is_needed(it));
     outcome.advice.sort_by(|a, b| b.rank().total_cmp(&a.rank()));

@@ -138,23 +138,43 @@ pub struct Point {
 pub struct Location {
     /// The instruction.
     pub at: Point,
-    /// The calls that lead there, outermost first.
+    /// The calls that lead there, outermost first. A long path lacks its middle.
     pub calls: Vec<Point>,
+    /// Where it does.
+    pub gap: Option<Gap>,
 }
 
 impl Location {
+    /// How many calls are kept at each end.
+    const KEPT_CALLS: usize = 32;
+
     /// That of `inst`, which lies in a unit with this `body`.
     pub(crate) fn new(body: &Body, inst: Inst) -> Self {
+        Self::below(body, inst, 0)
+    }
+
+    /// The same without the outermost `skipped` calls.
+    pub(super) fn below(body: &Body, inst: Inst, skipped: usize) -> Self {
         let point = |inst| Point {
             function: body.frames.of_inst(inst).function,
             inst: body.frames.of_inst(inst).client_inst(inst),
         };
         let inst = body.original(inst);
-        let mut calls: Vec<_> = body.frames.stack(inst).skip(1).map(point).collect();
+        let length = body.frames.depth(inst) - skipped;
+        let early = length.min(Self::KEPT_CALLS);
+        let late = (length - early).min(Self::KEPT_CALLS);
+        let inner = body.frames.stack(inst).skip(1).take(late);
+        let outer = body.frames.stack_from(inst, skipped + early);
+        let mut calls = Vec::from_iter(inner.chain(outer.skip(1).take(early)).map(point));
         calls.reverse();
+        let count = length - calls.len();
         Self {
             at: point(inst),
             calls,
+            gap: (count > 0).then_some(Gap {
+                position: Self::KEPT_CALLS - 1,
+                count,
+            }),
         }
     }
 }
@@ -222,6 +242,8 @@ pub enum Reason {
         guard: Guard,
         /// The calls that lead to the branch and have returned, outermost first.
         calls: Vec<Point>,
+        /// Where some of those are left out.
+        gap: Option<Gap>,
         /// Whether it is reached by only a part of the [group](crate::Reconvergence::groups). Otherwise
         /// some threads jump past its merge block.
         is_nested: bool,
@@ -327,6 +349,16 @@ impl Reason {
     }
 }
 
+/// Calls that are left out of a long list.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Gap {
+    /// They follow the one that has this position in the list.
+    pub position: usize,
+    /// How many they are.
+    pub count: usize,
+}
+
 /// A demand that the threads may not meet.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -343,8 +375,12 @@ pub struct Finding {
     pub at: Point,
     /// The function that the threads started in.
     pub start: Func,
-    /// The calls that lead from there to the instruction, outermost first.
+    /// The calls that lead from there to the instruction, outermost first. A long path has only the
+    /// [annotated](super::Context::is_annotated) ones, and those near its ends, near the faulty call
+    /// and near the user's call of a built-in function.
     pub calls: Vec<Point>,
+    /// Where calls are left out, in order.
+    pub gaps: Vec<Gap>,
     /// How many of those calls come before the threads part. If there are more, the next one is
     /// the faulty call: only some threads make it.
     pub depth: usize,

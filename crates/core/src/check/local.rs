@@ -1,8 +1,8 @@
 //! Which threads are missing at each demand and call, among those that entered its function.
 
-use std::cell::LazyCell;
+use std::cell::{LazyCell, RefCell};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Questions;
 use super::exits::{Exit, Exits, Finder, spread};
@@ -147,8 +147,8 @@ impl SiteChecker<'_> {
             let cycles = body.flow.cycles();
             let is_reducible = cycles.iter().all(|it| cycles.is_reducible(it));
             let dead = dead.take_while(|_| is_reducible);
-            let is_ender = |block| enders.iter().any(|it| it.0 == block);
-            let dead = dead.filter(|it| !is_ender(it.0));
+            let ending = FxHashSet::from_iter(enders.iter().map(|it| it.0));
+            let dead = dead.filter(|it| !ending.contains(&it.0));
             exits.extend(dead.map(|edge| (edge, Exit::Trap)));
             self.blame(sites, &exits, &is_divergent);
         }
@@ -227,11 +227,15 @@ impl SiteChecker<'_> {
         };
         let next_exit = nearest(|_| true);
         let next_return = LazyCell::new(|| nearest(|it| matches!(it, Exit::Return { .. })));
+        // One switch can guard many sites, and has as many edges to look at.
+        let guards = RefCell::new(FxHashMap::default());
+        let guard =
+            |branch| *(guards.borrow_mut().entry(branch)).or_insert_with(|| self.guard(branch));
         let exit_after = |branch: u32, shares_work: bool| {
             // Discarded threads are excused, but those that return may go on to wait in a caller.
             let first = self.class.excuses_exits.then(|| next_return[branch]);
             let position = first.filter(|&it| it != NONE).unwrap_or(next_exit[branch]);
-            let guard = self.guard(branch);
+            let guard = guard(branch);
             match taken.get(position as usize)?.1.clone() {
                 Exit::Return { statement, .. } => Some(Reason::Return {
                     guard,
@@ -253,9 +257,9 @@ impl SiteChecker<'_> {
                 let shares_work = self.class.excuses_exits && unexcused[block] != NONE;
                 let blamed = unexcused[block];
                 let branch = if shares_work { blamed } else { branch };
-                exit_after(branch, shares_work).or(Some(Reason::Branch(self.guard(branch))))
+                exit_after(branch, shares_work).or(Some(Reason::Branch(guard(branch))))
             }
-            (_, lasting) => Some(Reason::Branch(self.guard(lasting))),
+            (_, lasting) => Some(Reason::Branch(guard(lasting))),
         };
 
         // Lanes that take a barrier and a warp operation in opposite orders wait for each other.

@@ -1,6 +1,7 @@
 //! Finds the bugs that divergence causes: the [demands](crate::Demand) that a program's threads may
 //! not meet. `docs/kernels/checks.md` gives the rules.
 
+mod call_tree;
 mod chains;
 mod class;
 mod context;
@@ -24,8 +25,8 @@ mod waterfall;
 
 pub use context::Context;
 pub use finding::{
-    Answer, Finding, Guard, LaneFault, Lint, Location, Operation, Outcome, Point, Reason, Remedy,
-    ShapeCondition,
+    Answer, Finding, Gap, Guard, LaneFault, Lint, Location, Operation, Outcome, Point, Reason,
+    Remedy, ShapeCondition,
 };
 pub use lanes::{LaneSet, lane_sets};
 pub use races::{Assignment, Cell, Race, RaceCheck, RacingAccess, Undecided};

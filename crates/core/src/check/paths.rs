@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::call_tree::CallTree;
 use super::class::lint;
 use super::context::Questions;
 use super::finding::Divergent;
@@ -77,17 +78,15 @@ struct State {
 struct Fault {
     missing: Missing,
     reason: Reason,
-    /// See [`Finding::depth`].
+    /// How many calls come before the threads part.
     depth: usize,
     route: Route,
 }
 
-struct Visit<'a> {
+struct Visit {
     state: State,
-    /// The visit that made the call, and the call.
-    caller: Option<(usize, &'a CheckSite)>,
-    depth: usize,
-    user_call: Option<&'a CheckSite>,
+    /// How many calls come before the [user's](State::user_call).
+    user_depth: Option<usize>,
     fault: Option<Fault>,
 }
 
@@ -97,7 +96,9 @@ struct Search<'a> {
     /// The branches and operands of instances that their callers make divergent.
     from_callers: &'a FxHashSet<(usize, Topic)>,
     is_annotated: FxHashMap<Point, bool>,
-    visits: Vec<Visit<'a>>,
+    visits: Vec<Visit>,
+    /// The path of each visit, under the same number.
+    tree: CallTree,
     seen: FxHashSet<State>,
     /// The number of each list of annotated calls, by the list without its last call and that call.
     annotations: FxHashMap<(usize, Point), usize>,
@@ -127,6 +128,7 @@ pub(super) fn search(
         is_annotated: FxHashMap::default(),
         budget: BUDGET + 2 * sites.iter().map(Vec::len).sum::<usize>(),
         visits: Vec::new(),
+        tree: CallTree::default(),
         seen: FxHashSet::default(),
         annotations: FxHashMap::default(),
         spent: 0,
@@ -189,25 +191,20 @@ impl<'a> Search<'a> {
             user_call: None,
             route: Route::default(),
         };
-        self.enter(Visit {
-            state,
-            caller: None,
-            depth: 0,
-            user_call: None,
-            fault,
-        });
-    }
-
-    fn enter(&mut self, visit: Visit<'a>) {
-        if self.seen.insert(visit.state) {
-            self.visits.push(visit);
+        if self.seen.insert(state) {
+            self.tree.add_start();
+            self.visits.push(Visit {
+                state,
+                user_depth: None,
+                fault,
+            });
         }
     }
 
     /// The reasons why threads are missing at `site` in this visit: its own, then the callers'.
-    fn faults_at(&self, visit: &Visit<'_>, site: &CheckSite) -> Vec<Fault> {
-        let reasons = site.reasons();
-        let own = reasons.filter_map(|reason| self.own_fault(visit, site, reason));
+    fn faults_at(&self, number: usize, site: &CheckSite) -> Vec<Fault> {
+        let (visit, reasons) = (&self.visits[number], site.reasons());
+        let own = reasons.filter_map(|reason| self.own_fault(number, site, reason));
         // An operand has to be uniform only among the threads that come.
         let inherited = visit.fault.clone();
         let inherited = inherited.filter(|_| !self.class.is_about_operands());
@@ -218,8 +215,8 @@ impl<'a> Search<'a> {
         faults
     }
 
-    fn own_fault(&self, visit: &Visit<'_>, site: &CheckSite, mut reason: Reason) -> Option<Fault> {
-        let divergent = reason.divergent(site.at);
+    fn own_fault(&self, number: usize, site: &CheckSite, mut reason: Reason) -> Option<Fault> {
+        let (visit, divergent) = (&self.visits[number], reason.divergent(site.at));
         let mut route = Route {
             fault: Some((site.at, divergent)),
             argument: None,
@@ -228,7 +225,7 @@ impl<'a> Search<'a> {
         let instance = reason.instance_or(visit.state.instance);
         let is_passed = divergent.is_some_and(|it| self.from_callers.contains(&(instance, it.1)));
         if is_passed && instance == visit.state.instance && !route.is_merged {
-            route.argument = visit.caller.map(|it| it.1.at);
+            route.argument = self.tree.last_call(number);
         }
         let missing = match &mut reason {
             Reason::Return { ends_thread, .. } if visit.state.after == After::Anything => {
@@ -249,14 +246,14 @@ impl<'a> Search<'a> {
         Some(Fault {
             missing,
             reason,
-            depth: visit.depth,
+            depth: self.tree.depth(number),
             route,
         })
     }
 
-    fn pass(&mut self, number: usize, site: &'a CheckSite) {
+    fn pass(&mut self, number: usize, site: &CheckSite) {
         self.spent += 1;
-        let faults = self.faults_at(&self.visits[number], site);
+        let faults = self.faults_at(number, site);
         match site.kind {
             SiteKind::Demand(asked) => self.judge(number, site, asked, faults),
             SiteKind::Call { .. } if faults.is_empty() => self.call(number, site, None),
@@ -278,10 +275,13 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn judge(&mut self, number: usize, site: &'a CheckSite, asked: Asked, mut faults: Vec<Fault>) {
+    fn judge(&mut self, number: usize, site: &CheckSite, asked: Asked, mut faults: Vec<Fault>) {
         let demand = asked.demand;
         let is_full = !matches!(demand, Demand::Members(_) | Demand::PartialMask);
-        let (state, user_call) = (self.visits[number].state, self.visits[number].user_call);
+        let Visit {
+            state, user_depth, ..
+        } = self.visits[number];
+        let operation = state.user_call.unwrap_or(site.at);
         let is_unknown = self.class.family == Family::Unknown;
         if !(state.is_selected || site.is_selected) || is_unknown && faults.is_empty() {
             return;
@@ -300,16 +300,16 @@ impl<'a> Search<'a> {
             false if is_unknown || faults.is_empty() => Answer::NotChecked,
             false => Answer::Faulty,
         };
-        self.operations
-            .insert((user_call.unwrap_or(site).at, answer));
+        self.operations.insert((operation, answer));
         for fault in faults {
             let route = self.within_budget(fault.route);
             let key = (site.at, state.user_call, route);
             if (self.findings.get(&key)).is_some_and(|it| it.0 >= fault.missing) {
                 continue;
             }
-            let (start, calls) = self.path(number);
-            self.spent += calls.len();
+            let start = self.function(self.visits[self.tree.start(number)].state.instance);
+            let path = (self.tree).excerpt(number, (fault.depth, user_depth), !route.is_merged);
+            self.spent += path.calls.len();
             let finding = Finding {
                 lint: match fault.missing {
                     Missing::Unmet => Lint::UnpromisedReconvergence,
@@ -320,8 +320,9 @@ impl<'a> Search<'a> {
                 scope: self.class.scope(),
                 at: site.at,
                 start,
-                calls,
-                depth: fault.depth,
+                calls: path.calls,
+                gaps: path.gaps,
+                depth: path.parting,
                 is_due_to_argument: route.argument.is_some(),
                 is_merged: route.is_merged,
                 instance: fault.reason.instance_or(state.instance),
@@ -330,59 +331,54 @@ impl<'a> Search<'a> {
                 shape: GroupShape::default(),
                 condition: None,
                 remedy: None,
-                operation: user_call.unwrap_or(site).at,
+                operation,
             };
             self.findings.insert(key, (fault.missing, finding));
         }
     }
 
-    fn call(&mut self, number: usize, site: &'a CheckSite, fault: Option<Fault>) {
+    fn call(&mut self, number: usize, site: &CheckSite, fault: Option<Fault>) {
         let SiteKind::Call { callee, after } = site.kind else {
             return;
         };
-        let visit = &self.visits[number];
-        let (state, depth, user_call) = (visit.state, visit.depth, visit.user_call);
+        let Visit {
+            state, user_depth, ..
+        } = self.visits[number];
         let mut route = fault.as_ref().map_or(state.route, |it| it.route);
         let ask = || self.program.questions.is_annotated(site.at);
-        if *self.is_annotated.entry(site.at).or_insert_with(ask)
-            && !self.is_on_path(number, site.at)
-        {
+        let is_annotated = *self.is_annotated.entry(site.at).or_insert_with(ask);
+        if is_annotated && !self.is_on_path(number, site.at) {
             let new = self.annotations.len() + 1;
             let list = self.annotations.entry((route.annotations, site.at));
             route.annotations = *list.or_insert(new);
         }
         let route = self.within_budget(route);
         let sketch = self.sketch(callee);
-        let user_call = sketch.is_built_in.then(|| user_call.unwrap_or(site));
-        self.enter(Visit {
-            state: State {
-                instance: callee,
-                missing: fault.as_ref().map_or(Missing::Nobody, |it| it.missing),
-                after: state.after.max(after),
-                is_selected: state.is_selected || site.is_selected || sketch.is_selected,
-                user_call: user_call.map(|it| it.at),
-                route,
-            },
-            caller: Some((number, site)),
-            depth: depth + 1,
-            user_call,
-            fault: fault.map(|fault| Fault { route, ..fault }),
-        });
-    }
-
-    /// Whether `call` is on the way to this visit already, which is so in a recursion.
-    fn is_on_path(&mut self, number: usize, call: Point) -> bool {
-        self.spent += self.visits[number].depth;
-        self.spent <= self.budget && self.path(number).1.contains(&call)
-    }
-
-    fn path(&self, mut number: usize) -> (Func, Vec<Point>) {
-        let mut calls = Vec::new();
-        while let Some((caller, call)) = self.visits[number].caller {
-            calls.push(call.at);
-            number = caller;
+        let state = State {
+            instance: callee,
+            missing: fault.as_ref().map_or(Missing::Nobody, |it| it.missing),
+            after: state.after.max(after),
+            is_selected: state.is_selected || site.is_selected || sketch.is_selected,
+            user_call: (sketch.is_built_in).then(|| state.user_call.unwrap_or(site.at)),
+            route,
+        };
+        if self.seen.insert(state) {
+            self.tree.add_call(number, site.at, is_annotated);
+            self.visits.push(Visit {
+                state,
+                user_depth: (sketch.is_built_in)
+                    .then(|| user_depth.unwrap_or(self.tree.depth(number))),
+                fault: fault.map(|fault| Fault { route, ..fault }),
+            });
         }
-        calls.reverse();
-        (self.function(self.visits[number].state.instance), calls)
+    }
+
+    /// Whether the annotated `call` is on the way to this visit already, which is so in a recursion.
+    fn is_on_path(&mut self, number: usize, call: Point) -> bool {
+        let mut calls = self.tree.annotated_calls(number).take_while(|_| {
+            self.spent += 1;
+            self.spent <= self.budget
+        });
+        calls.any(|it| it.1 == call)
     }
 }

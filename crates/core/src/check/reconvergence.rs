@@ -110,15 +110,17 @@ impl<'a> Apart<'a> {
         let block = body.block_of(instance.frame.inst(site.at.inst));
         let branch = Some(self.branches[inside(block)]).filter(|&it| it != NONE)?;
         let terminator = body.original(body.terminator(branch)?);
-        let mut stack = frames.stack(terminator);
-        let depth = stack.position(|it| instance.frame.insts.contains(&it.0))?;
-        let calls = Location::new(body, terminator).calls;
+        let own = instance
+            .frame
+            .inst(frames.lift_inst(instance.frame, terminator)?);
+        let Location { calls, gap, .. } = Location::below(body, terminator, frames.depth(own));
         let number = frames.number_of(terminator);
         let home = &self.instances[number];
         let own_block = frames.lift_block(home.frame, Block(branch))?;
         Some(Reason::Apart {
             guard: guard(home, self.first + number, own_block.0),
-            calls: calls[calls.len() - depth..].to_vec(),
+            calls,
+            gap,
             is_nested: (self.of_group.as_ref()).is_some_and(|it| it[inside(branch)] != NONE),
         })
     }

@@ -178,8 +178,8 @@ impl Answer {
         }
     }
 
-    /// The answer in rustc's manner. With `every_step` none is [folded](ShownStep::fold), and each
-    /// shows its instruction.
+    /// The answer in rustc's manner. With `every_step` none is [folded](ShownStep::fold) or left out of a
+    /// long chain, and each shows its instruction.
     pub fn to_text(&self, options: Options, every_step: bool, color: bool) -> String {
         text::render(self, options.scope, every_step, color)
     }

@@ -5,6 +5,9 @@ use wavelens_core::Scope;
 
 use super::{Answer, ShownStep, cause_name};
 
+/// How many folded lines are shown at each end of a long chain.
+const KEPT_LINES: usize = 50;
+
 pub(super) fn render(answer: &Answer, scope: Scope, every_step: bool, color: bool) -> String {
     let Answer {
         function,
@@ -29,10 +32,23 @@ pub(super) fn render(answer: &Answer, scope: Scope, every_step: bool, color: boo
         true => steps.iter().map(|step| vec![step]).collect(),
         false => ShownStep::fold(steps),
     };
+    let middle = match every_step || lines.len() <= 2 * KEPT_LINES + 1 {
+        true => 0..0,
+        false => KEPT_LINES..lines.len() - KEPT_LINES,
+    };
+    let omitted = (!middle.is_empty()).then(|| {
+        let title = format!(
+            "{} notes are left out here, which `--ir` shows",
+            middle.len()
+        );
+        Group::with_title(Level::NOTE.with_name("omitted").primary_title(title))
+    });
+    let group = |line: &Vec<_>| group(line, every_step);
+    let early = lines[..middle.start].iter().map(group).chain(omitted);
     // One report for all would take time that is quadratic in a long chain.
-    for line in lines {
+    for group in early.chain(lines[middle.end..].iter().map(group)) {
         text += "\n";
-        text += &renderer.render(&[group(&line, every_step)]);
+        text += &renderer.render(&[group]);
         text += "\n";
     }
     crate::visible::without_c1_controls(&text)

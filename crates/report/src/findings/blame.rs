@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use wavelens_core::check::{Finding, Point, Reason};
+use wavelens_core::check::{Finding, Gap, Point, Reason};
 use wavelens_core::{Func, Listing};
 
 use super::reader::Frame;
@@ -16,6 +16,8 @@ use super::{Location, Reader};
 pub(super) struct Entry {
     pub frame: Rc<Frame>,
     pub point: Point,
+    /// How many calls between this one and the next inner frame are left out.
+    pub omitted: usize,
 }
 
 impl Entry {
@@ -60,26 +62,36 @@ impl<'a, F: Listing> Stacks<'a, F> {
                 .reader
                 .frames(&self.bodies[&point.function], Some(point.inst));
             let frames = frames.into_iter().map(Rc::new);
-            frames.map(|frame| Entry { frame, point }).collect()
+            frames
+                .map(|frame| Entry {
+                    frame,
+                    point,
+                    omitted: 0,
+                })
+                .collect()
         })
     }
 
     /// The frames of `point`, and then of the `calls` that lead there, which come outermost first.
-    fn stack(&mut self, point: Point, calls: &[Point]) -> Vec<Entry> {
-        let mut stack = self.frames(point).to_vec();
-        (calls.iter().rev()).for_each(|&call| stack.extend_from_slice(self.frames(call)));
+    fn stack(&mut self, point: Point, calls: &[Point], gaps: &[Gap]) -> Vec<Entry> {
+        let (mut stack, mut gaps) = (self.frames(point).to_vec(), gaps.iter().rev().peekable());
+        for (position, &call) in calls.iter().enumerate().rev() {
+            let (first, gap) = (stack.len(), gaps.next_if(|it| it.position == position));
+            stack.extend_from_slice(self.frames(call));
+            stack[first].omitted = gap.map_or(0, |it| it.count);
+        }
         stack
     }
 
     /// The same, from the innermost frame in the user's code on.
-    pub fn users_stack(&mut self, point: Point, calls: &[Point]) -> Vec<Entry> {
-        let mut stack = self.stack(point, calls);
+    pub fn users_stack(&mut self, point: Point, calls: &[Point], gap: Option<Gap>) -> Vec<Entry> {
+        let mut stack = self.stack(point, calls, gap.as_slice());
         stack.drain(..users_frame(&stack, 0).unwrap_or(0));
         stack
     }
 
     pub fn blame(&mut self, finding: &Finding) -> Blame {
-        let stack = self.stack(finding.at, &finding.calls);
+        let stack = self.stack(finding.at, &finding.calls, &finding.gaps);
         let operation = users_frame(&stack, 0).unwrap_or(0);
         let mut blame = Blame {
             stack,
@@ -96,7 +108,7 @@ impl<'a, F: Listing> Stacks<'a, F> {
                 Reason::Discard { calls, .. } | Reason::Apart { calls, .. } => &calls[..],
                 _ => &[],
             };
-            blame.guard = self.users_stack(guard.at, &[outer_calls, inner_calls].concat());
+            blame.guard = self.users_stack(guard.at, &[outer_calls, inner_calls].concat(), None);
             parting = inner_calls.first().copied().unwrap_or(guard.at);
         }
         if finding.is_merged || finding.reason == Reason::AddressTaken {
@@ -152,5 +164,8 @@ pub(super) fn is_wrapper(callee: &Entry, caller: &Entry) -> bool {
     let (inner, outer) = (&callee.frame.site, &caller.frame.site);
     let is_recursive =
         callee.point.function == caller.point.function && callee.point != caller.point;
-    inner.function.is_some() && inner.function == outer.function && !is_recursive
+    inner.function.is_some()
+        && inner.function == outer.function
+        && !is_recursive
+        && caller.omitted == 0
 }

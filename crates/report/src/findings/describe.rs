@@ -245,6 +245,13 @@ pub(super) fn call_notes(stack: &[Entry], kind: &'static str, remark: &str) -> V
     let calls = calls
         .filter(|it| it[1].frame.is_users || !has_users)
         .map(|pair| {
+            if pair[1].omitted > 0 {
+                let message = format!(
+                    "this call leads there through {} more, which are left out",
+                    pair[1].omitted
+                );
+                return note("omitted", message, &pair[1]);
+            }
             let message = match &pair[0].frame.site.function {
                 Some(name) => format!(
                     "`{}` is called here{remark}",
@@ -279,7 +286,10 @@ impl<F: Listing> Describer<'_, F> {
             true => users_name(name, stack, blame.operation),
             false => Some(name),
         });
-        let callee = shown.checked_sub(1).map(|it| &stack[it].frame.site);
+        let callee = shown
+            .checked_sub(1)
+            .filter(|_| stack[shown].omitted == 0)
+            .map(|it| &stack[it].frame.site);
         let kernel = name_of(&self.bodies[&finding.start]);
         let words = Words {
             finding,
@@ -383,9 +393,9 @@ impl<F: Listing> Describer<'_, F> {
                         .copied()
                         .filter(|_| guard.at.function == discard.function),
                 );
-                let discard = self.stacks.users_stack(*discard, &outer);
+                let discard = self.stacks.users_stack(*discard, &outer, None);
                 let mut notes = vec![note("discard", "some of them end here", &discard[0])];
-                let branch = self.stacks.users_stack(guard.at, calls);
+                let branch = self.stacks.users_stack(guard.at, calls, None);
                 notes.retain(|it| it.site.is_in_source || !branch[0].frame.site.is_in_source);
                 if !calls.is_empty() {
                     notes.extend(call_notes(
@@ -396,8 +406,10 @@ impl<F: Listing> Describer<'_, F> {
                 }
                 notes
             }
-            Reason::Apart { guard, calls, .. } => {
-                let branch = self.stacks.users_stack(guard.at, calls);
+            Reason::Apart {
+                guard, calls, gap, ..
+            } => {
+                let branch = self.stacks.users_stack(guard.at, calls, *gap);
                 call_notes(&branch, "parting-call", ", and they may return apart")
             }
             Reason::AddressTaken => {
@@ -412,7 +424,7 @@ impl<F: Listing> Describer<'_, F> {
             _ => {
                 let other = other_point(finding);
                 Vec::from_iter(other.map(|(kind, words, at)| {
-                    note(kind, words, &self.stacks.users_stack(at, &[])[0])
+                    note(kind, words, &self.stacks.users_stack(at, &[], None)[0])
                 }))
             }
         }

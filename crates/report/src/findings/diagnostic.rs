@@ -1,6 +1,6 @@
 //! A finding in words.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use wavelens_core::check::{Lint, Point};
@@ -118,9 +118,16 @@ impl Diagnostic {
                 .map(|(site, at)| Location::new(site, at))
                 .collect();
         }
+        let place = |it| Location::new(it, None);
+        let mut operations = HashMap::<_, Vec<_>>::new();
+        for site in &other.operations {
+            operations.entry(place(site)).or_default().push(site);
+        }
         for (site, point) in other.subjects() {
             if self.mentioned.insert(Location::new(site, point)) {
-                let is_operation = other.operations.contains(site);
+                let is_operation = operations
+                    .get(&place(site))
+                    .is_some_and(|it| it.contains(&site));
                 self.operations.extend(is_operation.then(|| site.clone()));
                 self.others.push(Note {
                     kind: "also",

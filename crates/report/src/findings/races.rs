@@ -195,7 +195,8 @@ struct Words<'a, F> {
 
 impl<F: Listing> Words<'_, F> {
     fn stack(&mut self, location: &check::Location) -> Vec<Entry> {
-        self.stacks.users_stack(location.at, &location.calls)
+        self.stacks
+            .users_stack(location.at, &location.calls, location.gap)
     }
 
     /// Such as "`i` is 2 and `n` is 64". Those without a name are left out.

@@ -47,7 +47,9 @@ impl<F: Listing> Describer<'_, F> {
                 .saturating_sub(std::mem::replace(&mut length, step.length) + 1);
             let omitted = notes.last().filter(|_| gap > 0).map(|last| Note {
                 kind: "omitted",
-                message: format!("{gap} steps are left out here, which `wavelens explain` shows"),
+                message: format!(
+                    "{gap} steps are left out here, which `wavelens explain --ir` shows"
+                ),
                 ..last.clone()
             });
             notes.extend(omitted);

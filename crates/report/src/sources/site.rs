@@ -43,7 +43,8 @@ pub struct Site {
     pub function: Option<Arc<str>>,
     /// The inlined calls that lead here, innermost first. Their own lists are empty.
     pub inlined_at: Vec<Site>,
-    excerpt: Option<Excerpt>,
+    /// Shared, since many findings can have notes on one line.
+    excerpt: Option<Arc<Excerpt>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -176,12 +177,12 @@ impl Site {
     /// Shows a text that stands in no file.
     pub(super) fn show_description(&mut self, text: &[u8]) {
         let line = decode(text).replace(['\n', '\r'], " ");
-        self.excerpt = Some(Excerpt {
+        self.excerpt = Some(Arc::new(Excerpt {
             mark: 0..line.len(),
             line,
             above: None,
             is_cut: false,
-        });
+        }));
     }
 
     fn show(
@@ -202,12 +203,12 @@ impl Site {
         let marked = mark.start..mark.end.min(mark.start + CONTEXT);
         let [before, marked, after] =
             [&before[kept..], &line[marked.clone()], &line[marked.end..]].map(decode);
-        self.excerpt = Some(Excerpt {
+        self.excerpt = Some(Arc::new(Excerpt {
             mark: before.len()..before.len() + marked.len(),
             line: before + &marked + &after,
             above: above.map(decode),
             is_cut: kept > 0,
-        });
+        }));
     }
 }
 

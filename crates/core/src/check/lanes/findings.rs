@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{check, has_questions};
 use crate::check::instances::Instance;
 use crate::check::paths::CheckedProgram;
-use crate::check::{Answer, Finding, LaneFault, Lint, Operation, Outcome, Point, Reason};
+use crate::check::{Answer, Finding, LaneFault, Lint, Location, Operation, Outcome, Point, Reason};
 use crate::ipa::{Analysis, Solver};
 use crate::{Demand, Exited, Func, GroupShape, Inst, Program, Scope, Workers};
 
@@ -80,20 +80,17 @@ pub(in crate::check) fn report(
 ) {
     let mut reported: FxHashSet<_> = outcome.findings.iter().map(|it| it.operation).collect();
     for (start, inst, fault) in faults {
-        let frames = &instances_of(program, start)[0].unit.body.frames;
+        let body = &instances_of(program, start)[0].unit.body;
+        let frames = &body.frames;
         let point = |inst| Point {
             function: frames.of_inst(inst).function,
             inst: frames.of_inst(inst).client_inst(inst),
         };
-        let (at, stack) = (point(inst), Vec::from_iter(frames.stack(inst).map(point)));
+        let (at, stack) = (point(inst), || frames.stack(inst).map(point));
         let sketch = |it: &Point| &program.outline.functions[it.function.index()];
-        let operation = *stack
-            .iter()
-            .find(|it| !sketch(it).is_built_in)
-            .unwrap_or(&at);
-        let is_selected = stack
-            .iter()
-            .any(|it| sketch(it).is_selected || program.questions.is_in_selected(*it));
+        let operation = stack().find(|it| !sketch(it).is_built_in).unwrap_or(at);
+        let is_selected =
+            stack().any(|it| sketch(&it).is_selected || program.questions.is_in_selected(it));
         let mut answer = |answer| {
             let place = program.questions.users_place(operation);
             outcome.operations.push(Operation {
@@ -111,7 +108,7 @@ pub(in crate::check) fn report(
             _ => continue,
         };
         answer(Answer::Faulty);
-        let calls: Vec<_> = stack[1..].iter().rev().copied().collect();
+        let Location { calls, gap, .. } = Location::new(body, inst);
         outcome.findings.push(Finding {
             lint: match fault {
                 LaneFault::OutsideMask { .. } | LaneFault::Absent { .. } => Lint::WrongMask,
@@ -125,6 +122,7 @@ pub(in crate::check) fn report(
             start,
             depth: calls.len(),
             calls,
+            gaps: Vec::from_iter(gap),
             is_due_to_argument: false,
             is_merged: false,
             reason: Reason::Lanes(fault),

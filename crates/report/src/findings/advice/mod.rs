@@ -69,7 +69,9 @@ impl Reader<'_> {
         let selected: HashSet<_> = selected.map(|it| *it.0).collect();
         let is_selected = |location: &check::Location| {
             let mut points = location.calls.iter().chain([&location.at]);
+            // A call that is left out may be the selected one.
             !context.has_selection()
+                || location.gap.is_some()
                 || points.any(|it| {
                     let places = || bodies[&it.function].places(it.inst);
                     selected.contains(&it.function)
@@ -86,7 +88,7 @@ impl Reader<'_> {
         let mut stacks = Stacks::new(self, &bodies);
         // A vendor's kernel is nothing that the user can change.
         let mut users_stack = |location: &check::Location| {
-            let stack = stacks.users_stack(location.at, &location.calls);
+            let stack = stacks.users_stack(location.at, &location.calls, location.gap);
             let start = location.calls.first().unwrap_or(&location.at).function;
             (stack[0].frame.is_users || !vendors_kernels.contains(&start)).then_some(stack)
         };
