@@ -39,9 +39,9 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.verdict.options()?;
         self.process.start()?;
-        let (driver, source, settings) = self.input.open_for(&self.output, &self.file)?;
+        let (driver, source, unit) = self.input.open_for(&self.output, &self.file)?;
         let selection = &driver.selection;
-        let graphs = driver.run(&source, &settings, options, |program| {
+        let graphs = driver.run(&source, &unit.settings, options, |program| {
             let graphs = analyze_program(program, options, &RayonPool, |_, function, verdicts| {
                 (selection.includes(function)).then(|| render_dot(function, verdicts))
             });

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use wavelens_driver::{
     Assumption, Discard, Driver, Language, ProjectFile, Request, RequiredAssumptions, STAGES,
-    Selection, Settings, Source, StatedGuarantee, StatedShape,
+    Selection, Settings, Source, StatedGuarantee, StatedShape, Unit,
 };
 
 use crate::{failure, output};
@@ -158,13 +158,13 @@ impl InputArgs {
     }
 
     /// Opens the one file that a command shows, under the first of its configurations.
-    pub fn open(&self, path: &Path) -> Result<(Driver, Source, Settings)> {
+    pub fn open(&self, path: &Path) -> Result<(Driver, Source, Unit)> {
         self.open_with(self.driver(), path)
     }
 
     /// Like [`Self::open`], for a command that writes to `output`. That must be no file that it reads.
     /// The output shows all the functions that `check` looks at.
-    pub fn open_for(&self, output: &Path, path: &Path) -> Result<(Driver, Source, Settings)> {
+    pub fn open_for(&self, output: &Path, path: &Path) -> Result<(Driver, Source, Unit)> {
         output::spare_input(output, path)?;
         let mut driver = self.driver();
         driver.keeps_unused = true;
@@ -176,10 +176,10 @@ impl InputArgs {
         Ok(opened)
     }
 
-    fn open_with(&self, driver: Driver, path: &Path) -> Result<(Driver, Source, Settings)> {
+    fn open_with(&self, driver: Driver, path: &Path) -> Result<(Driver, Source, Unit)> {
         let unit = self.request(&[]).unit(path)?;
         let source = driver.open_unit(&unit)?;
-        Ok((driver, source, unit.settings))
+        Ok((driver, source, unit))
     }
 
     pub fn request(&self, paths: &[PathBuf]) -> Request {

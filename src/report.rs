@@ -42,17 +42,20 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.scope.options(PrecisionArg::Full)?;
         self.process.start()?;
-        let (driver, source, settings) = self.input.open_for(&self.output, &self.file)?;
+        let (driver, source, unit) = self.input.open_for(&self.output, &self.file)?;
         let mut findings = None;
         if !source.is_machine_ir() {
             // The findings and the advice get the assumptions that `check` makes, and the verdicts do not.
-            let settings = settings.for_checks();
+            let settings = unit.settings.for_checks();
             findings = Some(
                 driver.run(&source, &settings, Options::default(), |program| {
                     let sources = source.sources(program);
                     let reader = Reader::new(&sources).with_system_folders(source.system_folders());
-                    let findings = Annotations::with_reader(program, &reader, &RayonPool)
-                        .and_then(|it| it.with_advice(program, &reader, &RayonPool));
+                    let findings =
+                        Annotations::with_reader(program, &reader, &unit.levels, &RayonPool)
+                            .and_then(|it| {
+                                it.with_advice(program, &reader, &unit.levels, &RayonPool)
+                            });
                     findings.map_err(|error| source.locate(error))
                 })?,
             );
@@ -64,7 +67,7 @@ impl Args {
         if source.is_machine_ir() {
             page.scopes = &[Scope::Subgroup];
         }
-        let (page, quoted) = driver.run(&source, &settings, options, |program| {
+        let (page, quoted) = driver.run(&source, &unit.settings, options, |program| {
             let is_wanted = |function: &_| driver.selection.includes(function);
             let sources = source.sources(program);
             let page = page.render(program, &sources, is_wanted, &RayonPool);

@@ -59,8 +59,8 @@ impl Args {
     pub fn run(self) -> Result<ExitCode> {
         let options = self.verdict.options()?;
         let color = self.process.start()?;
-        let (driver, source, settings) = self.input.open(&self.file)?;
-        let answers = driver.run(&source, &settings, options, |program| {
+        let (driver, source, unit) = self.input.open(&self.file)?;
+        let answers = driver.run(&source, &unit.settings, options, |program| {
             self.answers(&source, program, &driver.selection, options)
         })?;
         let text = match self.format {

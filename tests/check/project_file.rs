@@ -164,3 +164,16 @@ fn version_1_is_still_read() {
     let found = ["src/a.wgsl:3 error", "src/old/b.wgsl:3 warning"];
     assert_eq!(project.found("--format=json"), found);
 }
+
+#[test]
+fn the_page_has_the_levels_of_the_project() {
+    let project = Project::with(&[("a.wgsl", FAULTY_WGSL)]);
+    let has_error = || {
+        let ran = crate::run_command("report", &project.path("."), "", &["a.wgsl", "-o", "-"]);
+        assert!(ran.stdout.contains("\"rule\":\"divergent-barrier\""));
+        ran.stdout.contains("\"level\":\"error\"")
+    };
+    assert!(has_error());
+    project.write("wavelens.toml", "warn = [\"divergent-barrier\"]");
+    assert!(!has_error());
+}

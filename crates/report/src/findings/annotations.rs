@@ -7,7 +7,7 @@ use wavelens_core::{Func, Listing, Program, Scope, Workers};
 use super::{Diagnostic, Levels, Reader, Report};
 use crate::{Site, Sources};
 
-/// What the checks find with their default levels, and any [advice](Self::with_advice), for a [`Page`](crate::Page).
+/// What the checks find, and any [advice](Self::with_advice), for a [`Page`](crate::Page).
 #[derive(Clone, Debug, Default)]
 pub struct Annotations(pub(crate) Vec<Annotation>);
 
@@ -37,24 +37,26 @@ pub(crate) struct Remark {
 }
 
 impl Annotations {
-    /// Checks `program`. Fails with the error of the first body that cannot be loaded.
+    /// Checks `program`, with the default levels. Fails with the error of the first body that cannot be loaded.
     pub fn new<P: Program<Function: Listing>>(
         program: &P,
         sources: &Sources<'_>,
         workers: &impl Workers,
     ) -> Result<Self, P::Error> {
-        Self::with_reader(program, &Reader::new(sources), workers)
+        Self::with_reader(program, &Reader::new(sources), &Levels::default(), workers)
     }
 
-    /// Like [`Self::new`], with a reader that knows the [system folders](Reader::with_system_folders).
+    /// Like [`Self::new`], with a reader that knows the [system folders](Reader::with_system_folders),
+    /// and with the user's `levels`.
     pub fn with_reader<P: Program<Function: Listing>>(
         program: &P,
         reader: &Reader<'_>,
+        levels: &Levels,
         workers: &impl Workers,
     ) -> Result<Self, P::Error> {
         let outcome = check(program, reader, workers)?;
         let mut report = Report::default();
-        report.add("", reader.diagnose(program, &outcome, &Levels::default())?);
+        report.add("", reader.diagnose(program, &outcome, levels)?);
         Ok(Self(annotations(&report)))
     }
 
@@ -63,10 +65,11 @@ impl Annotations {
         mut self,
         program: &P,
         reader: &Reader<'_>,
+        levels: &Levels,
         workers: &impl Workers,
     ) -> Result<Self, P::Error> {
         let outcome = advise(program, workers)?;
-        let advice = reader.diagnose_advice(program, reader, &outcome, &Levels::default())?;
+        let advice = reader.diagnose_advice(program, reader, &outcome, levels)?;
         let mut report = Report::of_advice();
         report.add("", advice);
         self.0.extend(annotations(&report));
