@@ -135,6 +135,11 @@ impl Args {
         }
         errors.iter().for_each(failure::report);
         self.output.write(&mut report, color)?;
+        if request.paths.is_empty() && request.build.is_some() && self.output.is_for_people() {
+            failure::note(
+                "only the files that the build compiles were read. For all others too, name their folder",
+            );
+        }
         Ok(match (errors.is_empty(), report.count(Level::Deny)) {
             (false, _) => failure::BAD_INPUT.into(),
             (true, 0) => ExitCode::SUCCESS,

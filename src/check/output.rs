@@ -41,6 +41,10 @@ enum FormatArg {
 }
 
 impl OutputArgs {
+    pub fn is_for_people(&self) -> bool {
+        self.format == FormatArg::Text
+    }
+
     pub fn writes_baseline(&self) -> bool {
         self.write_baseline.is_some()
     }

@@ -40,7 +40,9 @@ fn nvcc_is_read_with_its_options_file() {
     let project = built_with("k.cu", "command", command.into());
     project.write("build/CMakeFiles/includes.rsp", "-I\"../my inc\"\r\n");
     assert_eq!(project.found("-p build --format=json"), ["k.cu:6 error"]);
-    assert_eq!(project.check("-p build k.cu --cpu sm_70").status, 0);
+    assert!(project.check("-p build").stderr.contains("only the files"));
+    let named = project.check("-p build k.cu --cpu sm_70");
+    assert_eq!((named.status, &*named.stderr), (0, ""));
 
     // A file that the build lacks gets the flags of its neighbour.
     project.write("new.cu", KERNEL);
