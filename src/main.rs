@@ -16,6 +16,7 @@ mod opt;
 mod output;
 mod progress;
 mod report;
+mod usage;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -113,7 +114,9 @@ fn main() -> ExitCode {
         Command::Completions(args) => args.run(Cli::command()),
         Command::Manual(args) => args.run(Cli::command()),
     };
-    failure::exit_status(result, on_error)
+    let status = failure::exit_status(result, on_error);
+    usage::log();
+    status
 }
 
 /// The subcommand that a link such as `opt` or `opt-22` stands for.

@@ -4,14 +4,16 @@ mod alone;
 mod commands;
 mod edits;
 mod growth;
+mod inputs;
 mod measure;
 mod plot;
 mod programs;
 mod shaders;
 mod shapes;
+mod usage;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -47,6 +49,9 @@ pub struct Options {
     /// Run only this part. May be repeated.
     #[arg(long, value_enum, value_name = "PART")]
     only: Vec<Part>,
+    /// Leave the generated programs in this folder.
+    #[arg(long, value_name = "DIR")]
+    keep: Option<PathBuf>,
     #[command(flatten)]
     growth: growth::Options,
     #[command(flatten)]
@@ -80,11 +85,16 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     let wavelens = Wavelens::obtain(&options.product)?;
-    println!(
-        "Wall time of {} interleaved runs, with output discarded. Speed is the peer's median time \
+    if [Part::Modules, Part::MachineIr, Part::Shaders]
+        .into_iter()
+        .any(is_wanted)
+    {
+        println!(
+            "Wall time of {} interleaved runs, with output discarded. Speed is the peer's median time \
          over the row's; memory is the row's peak over the peer's.",
-        options.runs
-    );
+            options.runs
+        );
+    }
     if is_wanted(Part::Modules) {
         for (corpus, name) in MODULES {
             race_on_module(&wavelens, corpus, name, options.runs)?;
@@ -96,11 +106,13 @@ pub fn run(options: &Options) -> Result<()> {
     if is_wanted(Part::Shaders) {
         shaders::run(&wavelens, options.runs)?;
     }
+    let scratch = tempfile::tempdir()?;
+    let folder = &std::path::absolute(options.keep.as_deref().unwrap_or(scratch.path()))?;
     if is_wanted(Part::Growth) {
-        growth::run(&options.growth, &wavelens, options.runs)?;
+        growth::run(&options.growth, &wavelens, options.runs, folder)?;
     }
     if is_wanted(Part::Commands) {
-        commands::run(&options.commands, &wavelens, options.runs)?;
+        commands::run(&options.commands, &wavelens, options.runs, folder)?;
     }
     Ok(())
 }

@@ -1,12 +1,13 @@
-//! How time and memory grow with the size of one function.
+//! How CPU time and memory grow with the size of one function.
 
 use std::path::Path;
+use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 
-use super::measure::{self, Measurement};
 use super::plot::{self, Panel};
 use super::shapes::{SHAPES, Shape};
+use super::usage::{self, Usage};
 use crate::files;
 use crate::product::Wavelens;
 
@@ -24,14 +25,9 @@ pub struct Options {
     /// Also time opt-22 on the shapes, and draw both into this SVG file.
     #[arg(long, value_name = "FILE")]
     plot: Option<std::path::PathBuf>,
-    /// Leave the generated modules in this folder.
-    #[arg(long, value_name = "DIR")]
-    keep: Option<std::path::PathBuf>,
 }
 
-pub fn run(options: &Options, wavelens: &Wavelens, runs: u32) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let folder = options.keep.as_deref().unwrap_or(scratch.path());
+pub fn run(options: &Options, wavelens: &Wavelens, runs: u32, folder: &Path) -> Result<()> {
     println!("\n### Growth from {} to {} branches\n", SIZES[1], SIZES[2]);
     println!(
         "| Shape | `llvm`: time | growth | memory growth | `full`: time | growth | memory growth |"
@@ -53,20 +49,18 @@ pub fn run(options: &Options, wavelens: &Wavelens, runs: u32) -> Result<()> {
         print!("| {} |", shape.name);
         for precision in ["llvm", "full"] {
             let flags = format!("--summary --precision {precision}");
-            let contenders = modules
-                .iter()
-                .map(|module| super::analyze(wavelens, &flags, module));
-            let measured = measure::race(contenders.collect(), runs)?;
+            let measure = |module: &std::path::PathBuf| {
+                least(&super::analyze(wavelens, &flags, module).command, runs)
+            };
+            let measured = modules.iter().map(measure).collect::<Result<Vec<_>>>()?;
             let (small, large) = (&measured[1], &measured[2]);
             print!(
                 " {:.0} ms | {:.1}× | {:.1}× |",
-                large.median_seconds() * 1e3,
-                large.median_seconds() / small.median_seconds(),
-                large.peak_bytes as f64 / small.peak_bytes as f64
+                large.seconds * 1e3,
+                large.seconds / small.seconds,
+                large.peak_bytes / small.peak_bytes
             );
-            let points = SIZES
-                .into_iter()
-                .zip(measured.iter().map(Measurement::median_seconds));
+            let points = SIZES.into_iter().zip(measured.iter().map(|it| it.seconds));
             panel
                 .curves
                 .push((format!("wavelens, {precision}"), points.collect()));
@@ -85,6 +79,11 @@ pub fn run(options: &Options, wavelens: &Wavelens, runs: u32) -> Result<()> {
     }
 }
 
+fn least(command: &Command, runs: u32) -> Result<Usage> {
+    let run = || usage::measure(command)?.map_err(|why| anyhow!("{command:?} failed with {why}"));
+    (1..runs).try_fold(run()?, |least, _| Ok(least.least(run()?)))
+}
+
 fn write(shape: &Shape, size: usize, folder: &Path) -> Result<std::path::PathBuf> {
     let path = folder.join(format!("{}-{size}.ll", shape.name));
     files::write_atomically(&path, (shape.generate)(size)).map(|()| path)
@@ -96,7 +95,9 @@ fn peer_curve(shape: &Shape, folder: &Path) -> Result<Vec<(usize, f64)>> {
         .map(|doublings| 125 << doublings)
         .take_while(|&size| size <= SIZES[2])
     {
-        let seconds = measure::seconds(&mut super::opt(&write(shape, size, folder)?)?.command)?;
+        let seconds = least(&super::opt(&write(shape, size, folder)?)?.command, 1)?
+            .other_seconds
+            .max(0.01);
         points.push((size, seconds));
         if seconds > PEER_PATIENCE_SECONDS {
             break;

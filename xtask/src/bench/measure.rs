@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use crate::files;
 use crate::tools::{self, Tool};
 
-const GNU_TIME: Tool = Tool::new("time", "time");
+pub const GNU_TIME: Tool = Tool::new("time", "time");
 
 pub struct Contender {
     pub label: String,
@@ -19,7 +19,7 @@ pub struct Measurement {
     label: String,
     /// Ascending, and never empty.
     times: Vec<Duration>,
-    pub peak_bytes: u64,
+    peak_bytes: u64,
 }
 
 impl Measurement {
@@ -54,7 +54,7 @@ pub fn race(mut contenders: Vec<Contender>, runs: u32) -> Result<Vec<Measurement
 }
 
 /// The wall time of one run.
-pub fn seconds(command: &mut Command) -> Result<f64> {
+fn seconds(command: &mut Command) -> Result<f64> {
     let start = Instant::now();
     tools::run(command.stdout(Stdio::null()))?;
     Ok(start.elapsed().as_secs_f64())

@@ -7,29 +7,38 @@ pub struct Language {
     head: &'static str,
     /// Declares the variable `NAME`.
     global: &'static str,
-    /// These start a helper and a kernel called `NAME`, in which `x` is an integer variable. A kernel
-    /// also has its thread's id `t`, the shared array `s` and the buffer `o`.
+    /// These start a helper and a kernel called `NAME`, which have the integer variable `x` and the
+    /// buffer `o`. A kernel also has its thread's id `t` and the shared array `s`.
     helper: &'static str,
     kernel: &'static str,
     barrier: &'static str,
+    /// What a call passes after `x`, so that a helper has `o` too.
+    buffer: &'static str,
 }
 
 pub const CUDA: Language = Language {
     extension: "cu",
     head: "",
     global: "__device__ int NAME;",
-    helper: "__device__ int NAME(int x) {",
+    helper: "__device__ int NAME(int x, int *o) {",
     kernel: "__global__ void NAME(int *o) { __shared__ int s[64]; int t = threadIdx.x, x = t;",
     barrier: "__syncthreads();",
+    buffer: ", o",
+};
+
+pub const HIP: Language = Language {
+    extension: "hip",
+    ..CUDA
 };
 
 pub const OPENCL: Language = Language {
     extension: "cl",
     head: "",
     global: "constant int NAME = 1;",
-    helper: "int NAME(int x) {",
+    helper: "int NAME(int x, global int *o) {",
     kernel: "kernel void NAME(global int *o) { local int s[64]; int t = get_local_id(0), x = t;",
     barrier: "barrier(CLK_LOCAL_MEM_FENCE);",
+    buffer: ", o",
 };
 
 pub const GLSL: Language = Language {
@@ -39,6 +48,22 @@ pub const GLSL: Language = Language {
     helper: "int NAME(int x) {",
     kernel: "void NAME() { int t = int(gl_LocalInvocationID.x), x = t;",
     barrier: "barrier();",
+    buffer: "",
+};
+
+pub const HLSL: Language = Language {
+    extension: "hlsl",
+    head: "RWStructuredBuffer<int> o;\ngroupshared int s[64];",
+    global: "static int NAME = 1;",
+    helper: "int NAME(int x) {",
+    kernel: "[shader(\"compute\")] [numthreads(64, 1, 1)] void NAME(uint i : SV_GroupIndex) { int t = i, x = t;",
+    barrier: "GroupMemoryBarrierWithGroupSync();",
+    buffer: "",
+};
+
+pub const SLANG: Language = Language {
+    extension: "slang",
+    ..HLSL
 };
 
 pub const WGSL: Language = Language {
@@ -48,6 +73,7 @@ pub const WGSL: Language = Language {
     helper: "fn NAME(p: i32) -> i32 { var x = p;",
     kernel: "@compute @workgroup_size(64) fn NAME(@builtin(local_invocation_index) i: u32) { let t = i32(i); var x = t;",
     barrier: "workgroupBarrier();",
+    buffer: "",
 };
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -62,12 +88,18 @@ pub enum Axis {
     Accesses,
     /// They all call one helper of 100 statements.
     Kernels,
+    /// Kernels, and as many statements in the helper that they all call.
+    SharedHelper,
     /// One kernel calls them all.
     Helpers,
     /// Of calls under a divergent branch, with a barrier in each.
     Depth,
+    /// Of calls that all threads make, with a guarded, uncoalesced store and a barrier in each.
+    DeepAccesses,
     /// One kernel reads them all.
     Globals,
+    /// In one folder, each with a finding.
+    Files,
 }
 
 fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
@@ -85,9 +117,14 @@ impl Language {
         format!("{start}\n{body}\no[t] = x;\n}}\n")
     }
 
-    /// A file with `size` of what `axis` counts. Nothing if the language cannot have more than one.
-    pub fn program(&self, axis: Axis, size: usize) -> Option<String> {
-        let barrier = self.barrier;
+    /// A file of GLSL has only one kernel.
+    pub fn has(&self, axis: Axis) -> bool {
+        self.extension != GLSL.extension || !matches!(axis, Axis::Kernels | Axis::SharedHelper)
+    }
+
+    /// A file with `size` of what `axis` counts, or one of as many files.
+    pub fn program(&self, axis: Axis, size: usize) -> String {
+        let (barrier, buffer) = (self.barrier, self.buffer);
         let statement = |it| format!("x = x * 3 + {it};");
         let (before, body) = match axis {
             Axis::Statements => (String::new(), lines(size, statement) + barrier),
@@ -106,20 +143,31 @@ impl Language {
                 let round = |it| format!("s[t] = x; {barrier}\nx += s[(t + {it}) % 64]; {barrier}");
                 (String::new(), lines(size, round))
             }
-            Axis::Kernels if self.extension == GLSL.extension => return None,
-            Axis::Kernels => {
-                let helper = self.helper(0, &(lines(100, statement) + barrier));
-                let kernels = lines(size, |it| self.kernel(&format!("k{it}"), "x = h0(x);"));
+            Axis::Files => return self.program(Axis::Findings, 1),
+            Axis::Kernels | Axis::SharedHelper => {
+                let length = if axis == Axis::Kernels { 100 } else { size };
+                let helper = self.helper(0, &(lines(length, statement) + barrier));
+                let kernels = lines(size, |it| {
+                    self.kernel(&format!("k{it}"), &format!("x = h0(x{buffer});"))
+                });
                 (helper + &kernels, String::new())
             }
             Axis::Helpers => (
                 lines(size, |it| self.helper(it, &format!("x += {it}; {barrier}"))),
-                lines(size, |it| format!("x = h{it}(x);")),
+                lines(size, |it| format!("x = h{it}(x{buffer});")),
             ),
             Axis::Depth => {
-                let caller = |it| self.helper(it + 1, &format!("{barrier}\nx = h{it}(x + 1);"));
+                let caller =
+                    |it| self.helper(it + 1, &format!("{barrier}\nx = h{it}(x + 1{buffer});"));
                 let helpers = self.helper(0, "") + &lines(size, caller);
-                (helpers, format!("if (t > 3) {{ x = h{size}(x); }}"))
+                (helpers, format!("if (t > 3) {{ x = h{size}(x{buffer}); }}"))
+            }
+            Axis::DeepAccesses => {
+                let store = |it| format!("if (x > {it}) {{ o[x * 64] = {it}; }}\n{barrier}");
+                let body = |it| format!("{}\nx = h{it}(x + 1{buffer});", store(it));
+                let helpers =
+                    self.helper(0, "") + &lines(size, |it| self.helper(it + 1, &body(it)));
+                (helpers, format!("x = h{size}(x{buffer});"))
             }
             Axis::Globals => (
                 lines(size, |it| self.global.replace("NAME", &format!("g{it}"))),
@@ -132,10 +180,6 @@ impl Language {
         } else {
             "k"
         };
-        Some(format!(
-            "{}\n{before}\n{}",
-            self.head,
-            self.kernel(name, &body)
-        ))
+        format!("{}\n{before}\n{}", self.head, self.kernel(name, &body))
     }
 }
