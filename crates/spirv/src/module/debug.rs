@@ -150,6 +150,16 @@ impl Debug {
                 this.texts.entry(file.clone()).or_default().extend(text);
             }
         }
+        for function in &module.functions {
+            let id = module.defs[function.defs.start as usize].id;
+            let mut infos =
+                (module.raws(function.words.clone())).filter_map(|it| Info::new(module, it));
+            let is_own =
+                |it: &Info<'_>| it.op == DebugOp::DebugFunctionDefinition && it.id(1) == id;
+            if let Some(found) = infos.find(is_own) {
+                this.descriptions.entry(id).or_insert(found.id(0));
+            }
+        }
         this.texts.values_mut().for_each(drop_preamble);
         this
     }
@@ -244,15 +254,8 @@ impl Module {
 
     fn description(&self, function: &Function) -> Option<Info<'_>> {
         let id = self.defs[function.defs.start as usize].id;
-        let from_outside = self.debug().descriptions.get(&id).copied();
-        let in_body = || {
-            let mut infos =
-                (self.raws(function.words.clone())).filter_map(|it| Info::new(self, it));
-            let found =
-                infos.find(|it| it.op == DebugOp::DebugFunctionDefinition && it.id(1) == id);
-            found.map(|it| it.id(0))
-        };
-        (self.info(from_outside.or_else(in_body)?)).filter(|it| it.op == DebugOp::DebugFunction)
+        (self.info(*self.debug().descriptions.get(&id)?))
+            .filter(|it| it.op == DebugOp::DebugFunction)
     }
 
     pub(crate) fn place_of_function(&self, function: &Function) -> Option<Place> {
