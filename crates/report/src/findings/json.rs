@@ -1,22 +1,31 @@
 //! Findings as JSON. `docs/reference/findings.md` describes the fields.
 
+use std::io::{self, Write};
+
 use serde_json::{Value, json};
 
 use super::advice::doubt_words;
 use super::races::RaceAnswer;
 use super::summary::Summary;
-use super::{Diagnostic, File, Note, Report};
+use super::{Diagnostic, File, Note, Report, stream};
 use crate::{Position, Site};
 
 /// Goes up when a field changes its meaning or goes away.
 const VERSION: u32 = 1;
 
-pub(super) fn document(report: &Report) -> Value {
-    let summary = Summary::new(report);
-    let mut findings = vec![Vec::new(); report.files.len()];
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let (document, mut shown) = (document(report), vec![Vec::new(); report.files.len()]);
     for (number, diagnostic) in report.shown() {
-        findings[number].push(finding(&report.files[number], &diagnostic));
+        shown[number].push(diagnostic);
     }
+    stream::write(out, &document, "findings", &mut |number, position| {
+        Some(finding(&report.files[number], shown[number].get(position)?))
+    })
+}
+
+/// Each file has its number in place of its findings.
+fn document(report: &Report) -> Value {
+    let summary = Summary::new(report);
     let skipped = report.skipped.iter();
     let skipped = skipped.map(|(path, reason)| json!({ "path": path, "reason": reason }));
     let baseline = summary
@@ -24,7 +33,7 @@ pub(super) fn document(report: &Report) -> Value {
         .map(|it| json!({ "hidden": it.hidden, "unmatched": it.unmatched }));
     let mut document = json!({
         "version": VERSION,
-        "files": report.files.iter().zip(findings).map(file).collect::<Value>(),
+        "files": report.files.iter().enumerate().map(file).collect::<Value>(),
         "errors": summary.errors,
         "warnings": summary.warnings,
         "allowed": summary.allowed,
@@ -62,7 +71,7 @@ pub(super) fn document(report: &Report) -> Value {
     document
 }
 
-fn file((file, findings): (&File, Vec<Value>)) -> Value {
+fn file((number, file): (usize, &File)) -> Value {
     let failures = file.failures.iter().map(|failure| {
         let (line, column) = failure.line_and_column.unzip();
         json!({ "message": failure.message, "line": line, "column": column })
@@ -72,7 +81,7 @@ fn file((file, findings): (&File, Vec<Value>)) -> Value {
         "entry_points": file.entry_points.len(),
         "races": file.races.values().map(|it| json!({ "entry_point": it.name, "shared_memory": it.uses_shared_memory, "answer": it.answer.words().0 })).collect::<Value>(),
         "failures": failures.collect::<Value>(),
-        "findings": findings,
+        "findings": number,
     })
 }
 

@@ -59,6 +59,7 @@ mod rules;
 mod sarif;
 mod shaders;
 mod steps;
+mod stream;
 mod summary;
 mod text;
 mod unchecked;

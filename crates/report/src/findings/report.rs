@@ -244,8 +244,8 @@ impl Report {
         match format {
             Format::Text => text::write(self, &mut out, color)?,
             Format::Short => text::write_short(self, &mut out)?,
-            Format::Json => writeln!(out, "{:#}", json::document(self))?,
-            Format::Sarif => writeln!(out, "{:#}", sarif::log(self))?,
+            Format::Json => json::write(self, &mut out)?,
+            Format::Sarif => sarif::write(self, &mut out)?,
         }
         out.flush()
     }

@@ -1,13 +1,14 @@
 //! Findings as a log in SARIF 2.1.0, within what GitHub's code scanning accepts.
 
 use std::collections::HashMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use wavelens_core::check::Lint;
 
 use super::fingerprint::Fingerprint;
-use super::{Diagnostic, File, Level, Note, Report, rules};
+use super::{Diagnostic, File, Level, Note, Report, rules, stream};
 use crate::files::{identity, relative};
 use crate::{Position, Site};
 
@@ -28,7 +29,7 @@ struct Writer {
     hashes: HashMap<(String, String), usize>,
 }
 
-pub(super) fn log(report: &Report) -> Value {
+pub(super) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut writer = Writer {
         root: report.root(),
         rules: Lint::ALL
@@ -58,11 +59,7 @@ pub(super) fn log(report: &Report) -> Value {
         shown.truncate(MAX_RESULTS);
     }
     let rules: Value = writer.rules.iter().copied().map(rule).collect();
-    let results = shown
-        .iter()
-        .map(|(number, it)| writer.result(&report.files[*number], it));
-    let results: Value = results.collect();
-    let mut log = json!({
+    let log = json!({
         "$schema": SCHEMA,
         "version": "2.1.0",
         "runs": [{
@@ -77,11 +74,13 @@ pub(super) fn log(report: &Report) -> Value {
                 "executionSuccessful": is_successful,
                 "toolExecutionNotifications": notifications,
             }],
+            "results": 0,
         }],
     });
-    // `json!` would copy them.
-    log["runs"][0]["results"] = results;
-    log
+    stream::write(out, &log, "results", &mut |_, position| {
+        let (number, diagnostic) = shown.get(position)?;
+        Some(writer.result(&report.files[*number], diagnostic))
+    })
 }
 
 fn rule(lint: Lint) -> Value {
