@@ -53,7 +53,10 @@ fn a_long_path_lacks_its_middle_but_not_its_fault_or_its_comments() {
         panic!("expected one finding");
     };
     // The faulty call has the finding, and no note.
-    assert_eq!((line_of(finding), calls_of(finding)), (700, (63, DEPTH - 63)));
+    assert_eq!(
+        (line_of(finding), calls_of(finding)),
+        (700, (63, DEPTH - 63))
+    );
     let allowed = text.replace("h999(x); }", "h999(x); } // wavelens: allow(all)");
     assert_eq!(findings("check", &allowed), [""; 0]);
 }
@@ -77,7 +80,10 @@ fn explain_shows_the_ends_of_a_long_chain_unless_asked_for_every_step() {
     );
     let project = Project::with(&[("a.wgsl", &text)]);
     let explain = |words: &[&str]| run_command("explain", &project.path("."), "", words).stdout;
-    let (short, whole) = (explain(&["a.wgsl", "302"]), explain(&["a.wgsl", "302", "--ir"]));
+    let (short, whole) = (
+        explain(&["a.wgsl", "302"]),
+        explain(&["a.wgsl", "302", "--ir"]),
+    );
     assert_eq!(short.matches("-->").count(), 100, "{short}");
     assert!(short.contains("notes are left out") && short.contains("a.wgsl:302:"));
     assert!(!whole.contains("left out") && whole.contains("a.wgsl:150:"));

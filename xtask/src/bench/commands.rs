@@ -77,7 +77,7 @@ pub struct Options {
     #[arg(long = "command", value_name = "NAME", value_delimiter = ',')]
     jobs: Vec<Job>,
     /// The size of the smaller program. The larger has ten times as much.
-    #[arg(long, default_value_t = 500, value_parser = clap::value_parser!(u16).range(1..=20_000))]
+    #[arg(long, default_value_t = 250, value_parser = clap::value_parser!(u16).range(1..=10_000))]
     size: u16,
 }
 
@@ -89,10 +89,11 @@ struct Cell {
 }
 
 impl Cell {
-    /// Start-up would hide growth, so it is taken off.
+    /// Start-up would hide growth, so it is taken off. At least half of the smaller time stays, since
+    /// the difference of two nearly equal times is mostly noise.
     fn time_growth(&self) -> f64 {
-        let net = |it: Usage| (it.seconds - self.start_up.seconds).max(1e-6);
-        net(self.large) / net(self.small)
+        let start_up = self.start_up.seconds.min(self.small.seconds / 2.0);
+        (self.large.seconds - start_up) / (self.small.seconds - start_up)
     }
 
     fn memory_growth(&self) -> f64 {

@@ -62,18 +62,20 @@ impl Input {
         self.language().has(axis)
     }
 
-    /// Its share of `size`, which is less where a compiler is slow.
+    /// Its share of `size`, which is less where a compiler is slow, and more where a run would be
+    /// too short to time.
     pub fn size(self, axis: Axis, size: usize) -> usize {
+        let is_cheap = matches!(axis, Axis::Statements | Axis::Barriers | Axis::Globals);
         let divisor = match (axis, self) {
-            (Axis::Files, _) if self.needs_compiler() => 250,
+            (Axis::Files, _) if self.needs_compiler() => 125,
             // glslang compiles the whole file once for each entry point.
-            (Axis::Kernels | Axis::SharedHelper, Self::Hlsl) => 250,
-            (Axis::Files, _) => 5,
+            (Axis::Kernels | Axis::SharedHelper, Self::Hlsl) => 125,
+            (Axis::Files, _) => 2,
             (_, Self::Slang) => 5,
             (_, Self::MachineIr) => 2,
             _ => 1,
         };
-        size.div_ceil(divisor)
+        (if is_cheap { 4 * size } else { size }).div_ceil(divisor)
     }
 
     /// For an IR, its extension and the command that makes it of a source.

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use super::measure::GNU_TIME;
 use crate::{files, tools};
 
-/// Each process gets 4 GB of address space, in KiB, and a minute of CPU time.
-const CAPS: &str = "ulimit -v 3906250 && ulimit -t 60 && exec \"$@\"";
+/// Each process gets 4 GB of address space, in KiB, and 20 s of CPU time.
+const CAPS: &str = "ulimit -v 3906250 && ulimit -t 20 && exec \"$@\"";
 
 #[derive(Clone, Copy)]
 pub struct Usage {
