@@ -144,23 +144,50 @@ impl Hierarchy {
 
 /// Numbers the blocks in the order of a depth-first search. Where a block has several unvisited
 /// successors, `choose` gets their number and picks one, counting from the last.
+///
+/// Counting those of a wide switch anew for each case would be quadratic. There `choose` picks among
+/// all that it has not picked yet, and a visited one is passed over.
 fn preorder(graph: &Successors, mut choose: impl FnMut(usize) -> usize) -> Vec<usize> {
+    const WIDE: usize = 64;
+    let mut pick = |options| if options > 1 { choose(options) } else { 0 };
     let mut numbers = vec![UNSEEN; graph.len()];
     numbers[0] = 0;
-    let (mut path, mut visited) = (vec![0], 1);
-    while let Some(&block) = path.last() {
-        let mut open = graph[block].iter().rev().filter(|&&s| numbers[s] == UNSEEN);
-        let options = open.clone().count();
-        match open.nth(if options > 1 { choose(options) } else { 0 }) {
-            Some(&next) => {
+    let (mut path, mut visited) = (vec![(0, None)], 1);
+    while let Some((block, left)) = path.last_mut() {
+        let successors = &graph[*block];
+        let next = if successors.len() > WIDE {
+            let left: &mut Vec<usize> = left.get_or_insert_with(|| successors.to_vec());
+            let last = left.len().checked_sub(1);
+            last.map(|last| left.swap_remove(last - pick(last + 1)))
+        } else {
+            let mut open = successors.iter().rev().filter(|&&s| numbers[s] == UNSEEN);
+            open.nth(pick(open.clone().count())).copied()
+        };
+        match next {
+            Some(next) if numbers[next] == UNSEEN => {
                 numbers[next] = visited;
                 visited += 1;
-                path.push(next);
+                path.push((next, None));
             }
+            Some(_) => {}
             None => drop(path.pop()),
         }
     }
     numbers
+}
+
+#[test]
+fn a_wide_switch_is_searched_from_its_last_case() {
+    // Each case falls through to the one before it, or else to the end.
+    let case = |it: usize| vec![if it.is_multiple_of(2) { it - 1 } else { 201 }];
+    let mut graph = vec![Vec::from_iter(1..=200)];
+    graph.extend((1..=200).map(case).chain([Vec::new()]));
+    let numbers = preorder(&graph, |_| 0);
+    assert_eq!(
+        [200, 199, 201, 198, 1].map(|it| numbers[it]),
+        [1, 2, 3, 4, 201]
+    );
+    assert!(!preorder(&graph, |options| options / 2).contains(&UNSEEN));
 }
 
 /// Tarjan's strongly connected components, within one region at a time.
