@@ -52,7 +52,7 @@ impl Job {
             Self::Check => "check FILE",
             Self::Sarif => "check --format sarif FILE",
             Self::Advise => "advise FILE",
-            Self::Explain => "explain FILE LINE",
+            Self::Explain => "explain FILE QUESTION",
             Self::Graph => "graph FILE",
             Self::Report => "report -o - FILE",
             Self::Audit => "audit --runs 2 --min-tested 0 FILE",
@@ -247,7 +247,7 @@ impl Bench<'_> {
         for word in words {
             match word {
                 "FILE" => command.arg(&sample.path),
-                "LINE" => command.arg(sample.last_line.to_string()),
+                "QUESTION" => command.args(&sample.question),
                 _ => command.arg(word),
             };
         }

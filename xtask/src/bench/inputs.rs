@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 
 use super::programs::{self, Axis, Language};
 use super::usage;
@@ -31,8 +31,8 @@ pub enum Input {
 /// A generated file, or a folder of them.
 pub struct Sample {
     pub path: PathBuf,
-    /// The line of the source that stores the kernel's result.
-    pub last_line: usize,
+    /// The arguments that ask `explain` about the kernel's result.
+    pub question: Vec<String>,
     /// What a compiler took to make it.
     pub compiler_seconds: f64,
 }
@@ -105,7 +105,7 @@ impl Input {
         files::write_atomically(&source, &text)?;
         let mut sample = Sample {
             path: source.clone(),
-            last_line: text.lines().count() - 1,
+            question: vec![(text.lines().count() - 1).to_string()],
             compiler_seconds: 0.0,
         };
         if let Some((extension, mut compiler)) = self.compiler()? {
@@ -116,6 +116,10 @@ impl Input {
             let usage = usage.map_err(|why| anyhow!("{compiler:?} failed with {why}"))?;
             sample.compiler_seconds = usage.other_seconds;
         }
+        if self == Self::MachineIr {
+            sample.question = last_register(&files::read_text(&sample.path)?)
+                .context("llc has written no register")?;
+        }
         if axis == Axis::Files {
             // One more, since the start-up that is taken off is that of a run on one file.
             add_copies(&source, size)?;
@@ -125,6 +129,18 @@ impl Input {
         }
         Ok(sample)
     }
+}
+
+/// Machine IR has no lines to ask about. This names the last register of its longest function.
+fn last_register(text: &str) -> Option<Vec<String>> {
+    let function = text.split("\nname:").skip(1).max_by_key(|it| it.len())?;
+    let name = function.split_whitespace().next()?;
+    let register = function
+        .rsplit_once("\n    %")?
+        .1
+        .split([':', ' ', '.'])
+        .next()?;
+    Some(vec![format!("--function={name}"), format!("%{register}")])
 }
 
 /// Each copy names the source of its own number.
