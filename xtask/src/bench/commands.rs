@@ -157,9 +157,16 @@ pub fn run(options: &Options, wavelens: &Wavelens, runs: u32, folder: &Path) -> 
             .filter(|&it| input.has(it))
         {
             let size = input.size(axis, options.size.into());
-            let samples = [generate(axis, size)?, generate(axis, 10 * size)?];
-            let mut compiler = samples.each_ref().map(|it| it.compiler_seconds);
             let row = format!("{} | {}", name(input), name(axis));
+            let samples = match [size, 10 * size].map(|it| generate(axis, it)) {
+                [Ok(small), Ok(large)] => [small, large],
+                [Err(error), _] | [_, Err(error)] => {
+                    count += 1;
+                    misses.push(format!("{row}: no input: {error:#}"));
+                    continue;
+                }
+            };
+            let mut compiler = samples.each_ref().map(|it| it.compiler_seconds);
             print!("| {row} | {size} |");
             for &job in &jobs {
                 if !(job.takes(input, axis) && is_due(job)) {

@@ -71,8 +71,8 @@ impl Input {
             // glslang compiles the whole file once for each entry point.
             (Axis::Kernels | Axis::SharedHelper, Self::Hlsl) => 125,
             (Axis::Files, _) => 2,
-            (_, Self::Slang) => 5,
-            (_, Self::MachineIr) => 2,
+            (Axis::Kernels | Axis::SharedHelper, Self::MachineIr) => 25,
+            (_, Self::MachineIr | Self::Slang) => 5,
             _ => 1,
         };
         (if is_cheap { 4 * size } else { size }).div_ceil(divisor)
