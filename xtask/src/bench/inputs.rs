@@ -72,6 +72,8 @@ impl Input {
             (Axis::Kernels | Axis::SharedHelper, Self::Hlsl) => 125,
             (Axis::Files, _) => 2,
             (Axis::Kernels | Axis::SharedHelper, Self::MachineIr) => 25,
+            // slangc refuses calls that nest much deeper than 100.
+            (Axis::Depth | Axis::DeepAccesses, Self::Slang) => 25,
             (_, Self::MachineIr | Self::Slang) => 5,
             _ => 1,
         };
