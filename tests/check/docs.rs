@@ -172,6 +172,7 @@ fn the_help_names_each_rule() {
         .map(|it| {
             crate::common::wavelens()
                 .args([it, "--help"])
+                .output()
                 .unwrap()
                 .stdout
         })

@@ -118,14 +118,14 @@ impl<T> Ends<T> {
 #[test]
 fn the_ends_are_those_of_the_whole_list() {
     let mut lists = Lists::new();
-    let item = |it: usize| (it % 5 > 0).then_some((it, it % 7 == 0));
+    let item = |it: usize| (it % 5 > 0).then_some((it, it.is_multiple_of(7)));
     for (left, right) in [(0, 0), (3, 200), (200, 3), (70, 60), (130, 0), (300, 300)] {
         let [first, second] = [left, right].map(|it| lists.ends((0..it).rev(), item));
         let ends = first.reversed_before(second);
         let whole = Vec::from_iter((0..left).chain((0..right).rev()).filter(|it| it % 5 > 0));
         let mut kept = Vec::from_iter(whole.iter().copied().enumerate());
         kept.retain(|it| it.0 < KEPT_AT_EACH_END || it.0 + KEPT_AT_EACH_END >= whole.len());
-        let marked = Vec::from_iter(whole.iter().copied().filter(|it| it % 7 == 0));
+        let marked = Vec::from_iter(whole.iter().copied().filter(|it| it.is_multiple_of(7)));
         let marked = marked.first().map(|&it| [it, marked[marked.len() - 1]]);
         assert_eq!((ends.items, ends.marked), (kept, marked));
     }

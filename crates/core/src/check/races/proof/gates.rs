@@ -51,7 +51,7 @@ impl<'a> Gates<'a> {
         });
         let list = gates
             .take(MAX_GATES)
-            .map(|it| (it.0, kernel.edges.reached_from([it.0].into_iter())));
+            .map(|it| (it.0, kernel.edges.reached_from([it.0])));
         Self {
             kernel,
             list: list.collect(),
