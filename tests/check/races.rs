@@ -73,6 +73,15 @@ fn waits_and_launches_prove_no_more_than_they_show() {
 }
 
 #[test]
+fn masked_lanes_have_not_ended_and_a_bound_stays_with_its_argument() {
+    if common::has_clang() {
+        let masked = answers("masked.hip", &["--group-shape=64", "--cpu=gfx900"]);
+        assert!(masked.len() == 1 && masked[0] != "proved", "{masked:?}");
+        assert_eq!(answers("renamed.hip", &["--", "-O2"]), ["with_finding"]);
+    }
+}
+
+#[test]
 fn the_summary_counts_the_proofs_that_need_small_strides() {
     if !common::has_clang() {
         return;

@@ -175,15 +175,15 @@ impl Resolver<'_> {
             let bounds = launches.bounds(name);
             if !is_overloaded && !bounds.is_empty() {
                 let function = program.load(kernel.id)?;
-                let arguments = BTreeSet::from_iter(function.arguments());
-                let parameters = function
-                    .variables()
-                    .into_iter()
-                    .filter(|it| arguments.contains(&it.0));
-                let bound = |(value, name): (Value, String)| {
-                    Some((value, Guarantee::AtLeast(*bounds.get(&name)?)))
+                // In optimised code, debug information also gives an argument the names of its copies.
+                let bound = |value| {
+                    let name = function.value_name(value)?;
+                    let name = str::from_utf8(name.strip_prefix(b"%")?).ok()?;
+                    Some((value, Guarantee::AtLeast(*bounds.get(name)?)))
                 };
-                known.guarantees.extend(parameters.filter_map(bound));
+                known
+                    .guarantees
+                    .extend(function.arguments().filter_map(bound));
             }
         }
         Ok(())

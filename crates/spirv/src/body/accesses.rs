@@ -81,10 +81,10 @@ impl Body<'_> {
             let id = raw.word(position);
             let regions = self.shared_regions(id)?;
             let bytes = match module.type_of(id).shape {
-                Shape::Pointer { target, .. }
+                Shape::Pointer { target, class }
                     if is_exact && module.type_of(target).matrix_scope().is_none() =>
                 {
-                    module.extent(target)
+                    module.extent(target, class == Some(StorageClass::Workgroup))
                 }
                 _ => None,
             };

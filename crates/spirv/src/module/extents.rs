@@ -7,7 +7,8 @@ use super::Module;
 impl Module {
     /// From the first byte of a value of the type `id` to its last. Stated offsets and strides
     /// count, and a type that has none is laid out as in OpenCL C, as for the chains that lead there.
-    pub(crate) fn extent(&self, mut id: u32) -> Option<u32> {
+    /// Those take no stated layout of a matrix in a workgroup's memory.
+    pub(crate) fn extent(&self, mut id: u32, is_workgroups: bool) -> Option<u32> {
         // A type with a size is of bounded depth, and does not contain itself.
         self.type_of(id).bits?;
         let (tables, mut start) = (self.tables(), 0_u32);
@@ -34,7 +35,7 @@ impl Module {
                     let before_last = u32::try_from(count.checked_sub(1)?).ok()?;
                     (stride.checked_mul(before_last)?, element)
                 }
-                Op::TypeMatrix if tables.matrices.contains_key(&id) => {
+                Op::TypeMatrix if !is_workgroups && tables.matrices.contains_key(&id) => {
                     return start.checked_add(self.extent_of_matrix(id)?);
                 }
                 _ => return start.checked_add(ty.bits? / 8),

@@ -118,7 +118,7 @@ impl<T> Ends<T> {
 #[test]
 fn the_ends_are_those_of_the_whole_list() {
     let mut lists = Lists::new();
-    let item = |it: usize| (it % 5 > 0).then_some((it, it.is_multiple_of(7)));
+    let item = |it: usize| (!it.is_multiple_of(5)).then_some((it, it.is_multiple_of(7)));
     for (left, right) in [(0, 0), (3, 200), (200, 3), (70, 60), (130, 0), (300, 300)] {
         let [first, second] = [left, right].map(|it| lists.ends((0..it).rev(), item));
         let ends = first.reversed_before(second);

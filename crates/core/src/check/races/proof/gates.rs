@@ -35,10 +35,18 @@ impl<'a> Gates<'a> {
             .edges
             .reversed()
             .reached_from(barriers.iter().map(|it| it.0));
+        // Lanes that are only masked off may do their last work after their subgroup's barrier.
+        let own = kernel.body.meanings_of(kernel.body.body.frames.own());
+        let has_independent_lanes = own.is_some_and(|it| it.has_independent_lanes());
+        let can_end_first = |branch| {
+            verdicts.is_divergent_branch(branch)
+                && (has_independent_lanes
+                    || !kernel.verdicts(Scope::Subgroup).is_divergent_branch(branch))
+        };
         let graph = pruned(flow, |(from, to)| {
             let ways = &kernel.edges[from];
             let is_leaving = !waits_ahead[to] && ways.iter().any(|&it| waits_ahead[it]);
-            ways.contains(&to) && !(is_leaving && verdicts.is_divergent_branch(Block(from)))
+            ways.contains(&to) && !(is_leaving && can_end_first(Block(from)))
         });
         let is_divergent = (0..graph.num_blocks())
             .map(|it| it < flow.cfg.num_blocks() && verdicts.is_divergent_branch(Block(it)));
