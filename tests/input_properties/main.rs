@@ -63,6 +63,30 @@ fn small_parsers() {
     mutate(&seeds.map(Vec::from), 2000, checks::small);
 }
 
+#[test]
+fn project_files() {
+    let project = r#"version = 1
+define = [ "TILE=16" ]
+assume = [ "k:count % 64 == 0" ]
+group-shape = [ "k:32,8" ]
+allow = [ "no-entry-point" ]
+[[override]]
+files = [ "src/*.cu" ]
+define-sets = [ [ "HALF" ], [ "FLOAT", "TILE=32" ] ]
+cpus = [ "sm_70", "sm_90" ]
+"#;
+    let build = r#"[ {
+"directory": ".",
+"command": "nvcc -DTILE=16 -I include -gencode arch=compute_80,code=sm_80 -Xcompiler '-O2 -g' -x cu -c src/k.cu",
+"file": "src/k.cu"
+} ]"#;
+    let baseline = fs::read("tests/check/baseline/version-1.json").unwrap();
+    for seed in [project.into(), build.into(), baseline] {
+        assert!(checks::project(&seed));
+        mutate(&[seed], 300, checks::project);
+    }
+}
+
 /// The files with this extension among the tests, which hold the fuzzers' findings too.
 fn samples(extension: &str) -> Vec<Vec<u8>> {
     let mut paths = Vec::new();

@@ -5,11 +5,13 @@ mod findings;
 mod llvm_ir;
 mod machine_ir;
 mod program;
+mod project;
 mod small;
 mod spirv;
 
 pub use llvm_ir::llvm_ir;
 pub use machine_ir::machine_ir;
+pub use project::project;
 pub use small::small;
 pub use spirv::spirv;
 
