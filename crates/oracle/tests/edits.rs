@@ -2,10 +2,8 @@
 
 use wavelens_core::InstKind::{Opaque, Pure};
 use wavelens_core::Rule::{NeverUniform, Operands};
-use wavelens_core::{
-    Block, Function, Inst, Mismatch, Operator, Precision, Value, Verdicts, WithPhis,
-};
-use wavelens_oracle::edits::{Editable, LANES, Meaning, Parameters, Setting, survey, trace};
+use wavelens_core::{Block, Function, Inst, Mismatch, Precision, Value, Verdicts, WithPhis};
+use wavelens_oracle::edits::{Editable, Parameters, survey, trace};
 
 const PRECISIONS: [Precision; 2] = [Precision::Llvm, Precision::Full];
 
@@ -26,29 +24,18 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
         assert!(is_mostly_in_place, "{name}: {counts:?}");
     }
     for (name, it) in tally.sorts() {
-        let is_useful = it.in_place * 3 > it.updates * 2 && it.kept * 4 > it.uniform * 3;
+        // A function with meanings is analysed again at full precision.
+        let is_in_place = name.starts_with("meanings") || it.in_place * 3 > it.updates * 2;
+        let is_useful = is_in_place && it.kept * 10 > it.uniform * 9;
         assert!(is_useful, "{name}: {it:?}");
     }
 }
 
 #[test]
-fn a_fresh_run_loses_no_proof_to_a_dead_edge_or_to_facts_that_contradict() {
-    for number in [1948, 240_684] {
+fn irreducible_cycles_in_a_region_and_beyond_a_cut_are_judged_afresh() {
+    for number in [313_920, 875_807] {
         let failures = survey(0, number..number + 1).failures;
         assert!(failures.is_empty(), "{}", trace(0, number));
-    }
-}
-
-#[test]
-fn a_shuffle_does_not_keep_its_own_lanes_together() {
-    assert!(survey(1, 50_625..50_626).failures.is_empty());
-}
-
-#[test]
-fn a_pin_goes_with_the_last_load_of_a_slot_and_with_a_new_irreducible_cycle() {
-    for number in [2141, 31_943] {
-        let failures = survey(2, number..number + 1).failures;
-        assert!(failures.is_empty(), "{}", trace(2, number));
     }
 }
 
@@ -267,47 +254,6 @@ fn a_long_jump_makes_a_join_of_its_target() {
             (Ok(()), 1)
         );
     }
-}
-
-#[test]
-fn a_refinement_holds_until_an_edit_touches_what_it_rests_on() {
-    let (mut function, entry) = (Editable::default(), Block::new(0));
-    function.setting = Some(Setting::default());
-    let add = |function: &mut Editable, meaning, operands: &[Value]| {
-        let place = (entry, function.insts(entry).count() - 1);
-        let inst = function.add_meant(place, meaning, operands);
-        function.outputs(inst).next()
-    };
-    let id = add(&mut function, Meaning::Id, &[]).unwrap();
-    let shift = Meaning::Compute(Operator::ShiftRight { signed: false }, LANES.ilog2().into());
-    let wave = add(&mut function, shift, &[id]).unwrap();
-    let [(first, a), (second, b)] = [(); 2].map(|()| {
-        let slot = add(&mut function, Meaning::Slot, &[]).unwrap();
-        add(&mut function, Meaning::Store, &[slot, wave]);
-        (slot, add(&mut function, Meaning::Load, &[slot]).unwrap())
-    });
-    let mut verdicts = Verdicts::new(&function, Precision::Full);
-    verdicts.set_effort(0);
-    let mut tell = |function: &mut Editable| {
-        let edits = std::mem::take(&mut function.edits);
-        verdicts.update(function, &edits);
-        assert_eq!(
-            (verdicts.check(function), verdicts.num_analyses()),
-            (Ok(()), 1)
-        );
-        [wave, a, b].map(|it| verdicts.is_divergent(it))
-    };
-    function.edits.clear();
-
-    add(&mut function, Meaning::Load, &[first]);
-    assert_eq!(tell(&mut function), [false, false, false]);
-    // An instruction without a meaning lets the slot escape.
-    function.add_inst((entry, 5), Opaque, &[first], &[]);
-    assert_eq!(tell(&mut function), [false, true, false]);
-    add(&mut function, Meaning::Store, &[second, id]);
-    assert_eq!(tell(&mut function), [false, true, true]);
-    verdicts.refresh(&function);
-    assert!(verdicts.is_exact() && !verdicts.is_divergent(b));
 }
 
 #[test]

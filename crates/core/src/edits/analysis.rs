@@ -32,11 +32,7 @@ pub(crate) fn analyze_in_detail(
 }
 
 impl Mirror {
-    /// No update of a refined function within the `effort` is made in place, so it needs no pins.
-    pub fn analyze<F: Function>(function: &Scoped<'_, F>, effort: usize) -> Self {
-        if function.is_refined() && function.num_insts() > effort {
-            return Self::with_pins(function);
-        }
+    pub fn analyze<F: Function>(function: &Scoped<'_, F>) -> Self {
         let (verdicts, details) = analyze_in_detail(function.client, function.options);
         Self::new(function, &verdicts, details.as_ref())
     }

@@ -48,6 +48,8 @@ impl<F: Function> Update<'_, F> {
         if !self.mirror.blocks[region.head].is_live {
             return Ok(());
         }
+        // What LLVM's rules find in an irreducible cycle depends on the order in which the engine works.
+        require(self.function.is_full() || !region.flow.hierarchy().has_irreducible_cycle())?;
         let (function, stamp) = (self.function, self.mirror.mark_places(&region.blocks));
         let ask = |inst, output, operands: &_| function.is_custom_divergent(inst, output, operands);
         let mut excerpt = Excerpt::new(&region.flow.cfg, &ask);
@@ -66,9 +68,7 @@ impl<F: Function> Update<'_, F> {
         }
         self.drop_served_requests(region, stamp);
         self.take_values(&excerpt, &verdicts, region, stamp);
-        if self.take_uses_and_branches(&excerpt, &verdicts, region) {
-            self.touch_region(region)?;
-        }
+        self.take_uses_and_branches(&excerpt, &verdicts, region);
         match region.span {
             _ if !region.is_cut => self.suspect_inputs(&excerpt, region),
             NONE => self.judge_blocks_after(region.ends.clone(), NONE),
@@ -151,14 +151,13 @@ impl<F: Function> Update<'_, F> {
         }
     }
 
-    /// Returns whether threads part at a branch where they did not.
     fn take_uses_and_branches(
         &mut self,
         excerpt: &Excerpt<'_>,
         verdicts: &Uniformity<'_>,
         region: &Region,
-    ) -> bool {
-        let (mirror, mut has_new_parting) = (&mut *self.mirror, false);
+    ) {
+        let mirror = &mut *self.mirror;
         for (&inst, own) in excerpt.insts.iter().zip((0..).map(Inst)) {
             for (index, value) in mirror.insts[inst].uses.clone().zip(excerpt.operands(own)) {
                 if value.0 < excerpt.num_outputs {
@@ -174,13 +173,10 @@ impl<F: Function> Update<'_, F> {
         for (&block, place) in region.blocks.iter().zip(0..) {
             let data = &mut mirror.blocks[block];
             if block != region.tail && data.is_live && !region.is_cut_off(block) {
-                let parts_threads = verdicts.is_divergent_branch(Block(place));
-                has_new_parting |= parts_threads && !data.parts_threads;
-                data.parts_threads = parts_threads;
+                data.parts_threads = verdicts.is_divergent_branch(Block(place));
             }
             data.is_join = data.is_join.filter(|_| block == region.head);
         }
-        has_new_parting
     }
 
     /// The run was exact for the inputs that it had. In a cycle, those may rest on its old results.

@@ -5,7 +5,6 @@
 
 use std::ops::Range;
 
-use super::support::Support;
 use crate::engine::Leaving;
 use crate::support::{NONE, Table};
 use crate::{InstKind, Rule};
@@ -43,8 +42,6 @@ pub(super) struct Mirror {
     /// lie outside it, and perhaps others.
     pub max_span_depth: u32,
     pub outside: Vec<u32>,
-    /// Present if the function is refined.
-    pub support: Option<Box<Support>>,
 }
 
 #[derive(Clone, Default)]
@@ -125,8 +122,6 @@ bitflags::bitflags! {
         const VARIED = 2;
         const DIRTY = 4;
         const SUSPECT = 8;
-        /// With `UNREAD`: an edit has named it, so it may mean something else.
-        const EDITED = 16;
     }
 }
 
@@ -143,8 +138,6 @@ pub(super) struct InstData {
     pub queued: Queued,
     pub uses: Range<u32>,
     pub first_output: u32,
-    /// Its node in the [`Support`] while that is untouched, and else [`NONE`].
-    pub node: u32,
     pub mark: u32,
 }
 
@@ -158,7 +151,6 @@ impl InstData {
         queued: Queued::empty(),
         uses: 0..0,
         first_output: NONE,
-        node: NONE,
         mark: 0,
     };
 }

@@ -5,7 +5,6 @@ mod excerpt;
 mod mirror;
 mod mismatch;
 mod phis;
-mod pins;
 mod reading;
 mod regions;
 mod renumbering;
@@ -15,9 +14,7 @@ mod search;
 mod snapshot;
 mod spans;
 mod splits;
-mod support;
 mod suspects;
-mod touches;
 mod update;
 
 pub(crate) use analysis::analyze_in_detail;
@@ -43,13 +40,11 @@ const DEFAULT_EFFORT: usize = 200;
 ///
 /// An update takes time for what it changes, and for the smallest region with one entry and one
 /// exit around any branch or phi that it bears on. It analyses the whole function again only where
-/// that is no cheaper, or if the function has a [budget](Function::search_budget) or does not
-/// [keep its numbers](Function::keeps_numbers).
+/// that is no cheaper, and always for a function that:
 ///
-/// What [meanings](Function::meanings), [exchanges](Function::exchanges) and
-/// [tokens](Function::convergence_tokens) have made uniform stays so until an edit touches what it
-/// rests on. An update finds nothing new of that sort, so it leaves such a function's verdicts
-/// inexact. What the meanings say of the function as a whole must not change.
+/// - has [meanings](Function::meanings) or [exchanges](Function::exchanges), at full precision;
+/// - has [tokens](Function::convergence_tokens), at full precision or beyond a subgroup;
+/// - has a [budget](Function::search_budget), or does not [keep its numbers](Function::keeps_numbers).
 ///
 /// `examples/edits.rs` in this crate shows their use.
 #[derive(Clone)]
@@ -67,7 +62,7 @@ impl Verdicts {
     /// Analyses `function`, like [`analyze`](crate::analyze), and panics where that does.
     pub fn new(function: &impl Function, options: impl Into<Options>) -> Self {
         let options = options.into();
-        Self::with_mirror(Mirror::analyze(&Scoped::new(function, options), 0), options)
+        Self::with_mirror(Mirror::analyze(&Scoped::new(function, options)), options)
     }
 
     /// Goes on from what [`analyze_in_detail`] has found.
@@ -125,9 +120,7 @@ impl Verdicts {
         let mut mirror = std::mem::take(&mut self.mirror);
         let update = Update::new(&function, &mut mirror, &mut self.queues, self.effort);
         if update.and_then(|mut it| read(&mut it).and_then(|()| it.finish())) == Err(NotLocal) {
-            // Where the numbers have changed once they will again, and then pins are of no use.
-            let effort = edits.map_or(usize::MAX, |_| self.effort);
-            let old = std::mem::replace(&mut mirror, Mirror::analyze(&function, effort));
+            let old = std::mem::replace(&mut mirror, Mirror::analyze(&function));
             edits.inspect(|edits| mirror.forget_unused_numbers(&old, edits));
             self.num_analyses += 1;
         }
@@ -169,7 +162,7 @@ impl Verdicts {
     pub fn is_divergent_use(&self, user: Inst, value: Value) -> bool {
         let mirror = &self.mirror;
         self.is_divergent(value)
-            || (mirror.cycle_of_value(value.0) != NONE && !mirror.is_spared(user, value) && {
+            || (mirror.cycle_of_value(value.0) != NONE && {
                 let all = (mirror.insts.get(user.index())).map_or(0..0, |it| it.uses.clone());
                 let uses = mirror.uses.slice(all).iter();
                 let mut own = uses.filter(|it| it.value == value.0).peekable();

@@ -9,10 +9,6 @@ use crate::{Block, Edit, Function, Graph, Inst, InstKind, Rule, Value};
 
 impl<F: Function> Update<'_, F> {
     pub fn read(&mut self, edits: &[Edit]) -> Result {
-        if self.mirror.support.is_some() {
-            // Any edit may let a refinement gain more.
-            self.give_up_exactness()?;
-        }
         // An instruction that one edit adds and another erases is not in the function any more, so
         // none is read until all have been noted.
         edits.iter().try_for_each(|&edit| self.note(edit))?;
@@ -20,7 +16,6 @@ impl<F: Function> Update<'_, F> {
         while let Some(inst) = self.queues.unread.pop() {
             self.dequeue(inst, Queued::UNREAD, Self::read_inst)?;
         }
-        self.touch_globals(edits)?;
         self.update_cycles(&changed)
     }
 
@@ -38,15 +33,12 @@ impl<F: Function> Update<'_, F> {
             Edit::InstErased(inst) => self.erase(inst.0)?,
             Edit::InstChanged(inst) => {
                 require(self.block_of(inst)? != NONE)?;
-                self.enqueue(inst.0, Queued::UNREAD | Queued::EDITED);
+                self.enqueue(inst.0, Queued::UNREAD);
             }
             Edit::InstRenumbered { old, new } => self.renumber_inst(old.0, new.0)?,
             Edit::BlockRenumbered { old, new } => self.renumber_block(old.0, new.0)?,
             Edit::ParametersChanged(block) => self.reread_phis(self.existing(block)?)?,
-            Edit::InputAdded(value) => {
-                self.read_input(value)?;
-                self.touch_input(value.0);
-            }
+            Edit::InputAdded(value) => self.read_input(value)?,
             Edit::UsesReplaced(value) => {
                 require(value.index() < self.mirror.values.len())?;
                 self.for_each_use(value.0, |this, _, user| this.enqueue(user, Queued::UNREAD));
@@ -108,7 +100,7 @@ impl<F: Function> Update<'_, F> {
     fn place(&mut self, inst: u32, block: u32) -> Result {
         self.guard_irreducible(inst)?;
         self.relocate(inst, block);
-        self.enqueue(inst, Queued::UNREAD | Queued::EDITED);
+        self.enqueue(inst, Queued::UNREAD);
         self.unsettle(inst)
     }
 
@@ -155,7 +147,6 @@ impl<F: Function> Update<'_, F> {
     }
 
     pub fn erase(&mut self, inst: u32) -> Result {
-        self.touch_inst(inst);
         self.forget_outputs(inst)?;
         (self.mirror.insts[inst].uses.clone()).for_each(|it| self.mirror.unlink(it));
         self.relocate(inst, NONE);
@@ -194,9 +185,7 @@ impl<F: Function> Update<'_, F> {
         let (function, id) = (self.function, Inst(inst));
         require(id.index() < function.num_insts())?;
         let kind = function.kind(id);
-        let is_untouched = self.touch_if_edited(inst, kind)?;
         let branch_rule = match kind {
-            InstKind::Terminator if is_untouched => self.mirror.insts[inst].branch_rule,
             InstKind::Terminator => function.branch_rule(id),
             _ => Rule::AlwaysUniform,
         };
@@ -207,9 +196,7 @@ impl<F: Function> Update<'_, F> {
         let data = &mut self.mirror.insts[inst];
         let mut is_redefined = (data.kind, data.branch_rule) != (kind, branch_rule);
         (data.kind, data.branch_rule) = (kind, branch_rule);
-        if !is_untouched {
-            is_redefined |= self.read_outputs(inst)?;
-        }
+        is_redefined |= self.read_outputs(inst)?;
         let has_new_operands = self.read_operands(inst)?;
         if is_redefined {
             return self.unsettle(inst);
@@ -236,11 +223,8 @@ impl<F: Function> Update<'_, F> {
         require(kind != InstKind::Phi || outputs().count() == 1)?;
         for value in outputs() {
             require(value.index() < function.num_values())?;
-            let mut rule = function.rule(value);
+            let rule = function.rule(value);
             require(kind != InstKind::Call || rule != Rule::Operands)?;
-            if let Some(support) = &self.mirror.support {
-                rule = function.cautious_rule(Inst(inst), rule, support.may_hold_lock);
-            }
             let data = &mut self.mirror.values[value.0];
             differ |= std::mem::replace(&mut data.rule, rule) != rule;
             self.mirror.has_custom_rule |= rule == Rule::Custom;

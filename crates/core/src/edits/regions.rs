@@ -237,7 +237,6 @@ impl<F: Function> Update<'_, F> {
                     || region.blocks.binary_search(&it).is_err()
             });
             self.take_cycles(&region)?;
-            self.touch_region(&region)?;
             self.queues.regions.push_back(region);
         }
         (changed.iter()).for_each(|&block| self.drop_old_edges(block));

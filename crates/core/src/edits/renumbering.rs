@@ -20,9 +20,6 @@ impl<F: Function> Update<'_, F> {
         require(mirror.insts[new].block == NONE)?;
         let data = std::mem::replace(&mut mirror.insts[old], InstData::UNKNOWN);
         (data.uses.clone()).for_each(|it| mirror.uses[it].user = new);
-        if let Some(support) = &mut mirror.support {
-            support.renumber(data.node, new);
-        }
         mirror.insts[new] = data;
         self.for_each_output(new, |this, value| {
             this.mirror.values[value].definition = new;

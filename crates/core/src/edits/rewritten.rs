@@ -49,8 +49,6 @@ impl<F: Function> Update<'_, F> {
     /// Gives the mirror the new numbers, and then reads everything.
     pub fn read_rewritten(&mut self, origins: &[Option<Inst>]) -> Result {
         let function = self.function;
-        // Nothing tells which instructions of a refined function mean something else.
-        require(self.mirror.support.is_none())?;
         require(function.num_blocks() == self.mirror.blocks.len())?;
         let blocks = || (0..function.num_blocks()).map(Block::new);
         let listed: Vec<_> = blocks().flat_map(|it| function.insts(it)).collect();

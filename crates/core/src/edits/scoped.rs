@@ -1,11 +1,8 @@
 //! A client's function under the rules of one scope.
 
 use super::mirror::Use;
-use super::pins::RuleTable;
 use crate::support::NONE;
-use crate::{
-    Block, Function, Graph, Inst, InstKind, Meanings, Options, Precision, Rule, Scope, Value,
-};
+use crate::{Block, Function, Graph, Inst, InstKind, Options, Precision, Rule, Value};
 
 /// What the engine sees in [`analyze`](crate::analyze), unless the function is refined.
 pub(super) struct Scoped<'a, F> {
@@ -13,8 +10,6 @@ pub(super) struct Scoped<'a, F> {
     pub options: Options,
     /// Whether `analyze` would run the engine on the client's function in place.
     pub is_in_place: bool,
-    /// The rules that count in place of the client's.
-    pub rules: Option<&'a RuleTable>,
 }
 
 impl<'a, F: Function> Scoped<'a, F> {
@@ -23,7 +18,6 @@ impl<'a, F: Function> Scoped<'a, F> {
             client,
             options,
             is_in_place: options == Options::from(Precision::Llvm),
-            rules: None,
         }
     }
 
@@ -37,39 +31,6 @@ impl<'a, F: Function> Scoped<'a, F> {
         let is_described = || client.meanings().is_some() || client.exchanges().next().is_some();
         (self.is_full() && is_described())
             || !(self.is_in_place || client.convergence_tokens().is_empty())
-    }
-
-    /// The meanings that `analyze` asks.
-    pub fn refining(&self) -> Option<&'a dyn Meanings> {
-        self.client.meanings().filter(|_| self.is_full())
-    }
-
-    /// Whether threads of the scope can take a lock in turns.
-    pub fn heeds_locks(&self) -> bool {
-        (self.refining())
-            .is_some_and(|it| self.options.scope > Scope::Subgroup || it.has_independent_lanes())
-    }
-
-    /// Whether `inst` may have a memory event that bears on others.
-    pub fn may_order_threads(&self, inst: Inst) -> bool {
-        !matches!(self.kind(inst), InstKind::Pure | InstKind::Phi)
-            && self.refining().is_some_and(|it| it.may_order_threads(inst))
-    }
-
-    /// A rule for an output of `inst` that is at least as divergent as any refinement makes `own`.
-    pub fn cautious_rule(&self, inst: Inst, own: Rule, may_hold_lock: bool) -> Rule {
-        let is_freeze =
-            || (self.refining()).is_some_and(|it| it.freezes().binary_search(&inst).is_ok());
-        let may_load = || !matches!(self.kind(inst), InstKind::Pure | InstKind::Phi);
-        let tokens = self.client.convergence_tokens();
-        match own {
-            Rule::Operands if is_freeze() || (may_hold_lock && may_load()) => Rule::NeverUniform,
-            _ if may_hold_lock && self.may_order_threads(inst) => Rule::NeverUniform,
-            Rule::AlwaysUniform if tokens.binary_search_by_key(&inst, |it| it.0).is_ok() => {
-                Rule::Operands
-            }
-            _ => own,
-        }
     }
 
     /// The operands of `inst`, which is of this `kind`.
@@ -136,18 +97,16 @@ impl<F: Function> Function for Scoped<'_, F> {
     }
 
     fn rule(&self, value: Value) -> Rule {
-        match self.rules {
-            Some(rules) => rules.values[value.0],
-            None if self.is_in_place => self.client.rule(value),
-            None => self.client.rule_within(value, self.options.scope),
+        match self.is_in_place {
+            true => self.client.rule(value),
+            false => self.client.rule_within(value, self.options.scope),
         }
     }
 
     fn branch_rule(&self, terminator: Inst) -> Rule {
-        match self.rules {
-            Some(rules) => rules.branches[terminator.0],
-            None if self.is_in_place => self.client.branch_rule(terminator),
-            None => (self.client).branch_rule_within(terminator, self.options.scope),
+        match self.is_in_place {
+            true => self.client.branch_rule(terminator),
+            false => (self.client).branch_rule_within(terminator, self.options.scope),
         }
     }
 

@@ -171,6 +171,8 @@ impl<F: Function> Update<'_, F> {
             let (is_live, own) = (cfg.is_reachable(place), hierarchy.cycle_of(place));
             let enters_sideways = |&it: &u32| it != span && mirror.is_in_span(span, it);
             require(!is_live || !data.successors.iter().any(enters_sideways))?;
+            // The new graph is reducible, so such a cycle has changed.
+            require(!mirror.around(block).within_irreducible)?;
             let cycle = header(own);
             if is_live == data.is_live {
                 require(cycle == data.cycle)?;
@@ -186,10 +188,8 @@ impl<F: Function> Update<'_, F> {
         }
         for block in changed {
             self.unsettle_block(block)?;
-            self.touch_block(block, |_| true)?;
             for target in self.function.successors(Block(block)) {
                 self.unsettle_phis(target.0)?;
-                self.touch_block(target.0, |_| true)?;
             }
         }
         Ok(())
@@ -227,7 +227,6 @@ impl<F: Function> Update<'_, F> {
             };
             header = data.headed.parent;
         }
-        self.touch_exits(span);
         let (outside, mirror) = (self.mirror.surroundings(span), &*self.mirror);
         let is_first = |&it: &u32| {
             let data = &mirror.blocks[it];
@@ -269,7 +268,6 @@ impl<F: Function> Update<'_, F> {
     }
 
     fn judge_after_exit(&mut self, inst: u32) {
-        self.touch_inst(inst);
         let data = self.mirror.insts[inst].clone();
         for index in data.uses {
             let (mirror, operand) = (&*self.mirror, self.mirror.uses[index]);

@@ -51,7 +51,6 @@ impl<F: Function> Update<'_, F> {
         // LLVM's search stops at the branch that it started from, also where that is a header.
         let data = &self.mirror.blocks[block];
         let is_special = !self.function.is_full() && data.cycle == block && data.parts_threads;
-        self.touch_split(block);
         if is_special || !self.can_follow(block, new) {
             return;
         }
@@ -66,15 +65,12 @@ impl<F: Function> Update<'_, F> {
             let data = self.mirror.insts.get(inst.index());
             if data.is_some_and(|it| it.block == block && it.kind != InstKind::Phi) {
                 self.relocate(inst.0, new);
-                self.touch_if_slot_leaves_entry(inst, block);
             }
         }
     }
 
     /// Splits the mirror's edge, where that changes no verdict.
     pub fn split_edge(&mut self, from: u32, to: u32, new: u32) {
-        self.touch_split(from);
-        self.touch_split(to);
         let mirror = &*self.mirror;
         let (inner, successors) = (mirror.blocks[from].cycle, &mirror.blocks[from].successors);
         let cycle = mirror.common(inner, mirror.blocks[to].cycle);

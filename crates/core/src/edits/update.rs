@@ -29,8 +29,6 @@ pub(super) struct Queues {
     pub unread: Vec<u32>,
     pub unread_blocks: Vec<u32>,
     pub operands: Vec<Use>,
-    /// Nodes of the support.
-    pub touched: Vec<u32>,
     /// Phis that may hold other values than before.
     pub reshaped: Vec<u32>,
     /// Instructions whose outputs may change in other cycles than before.
@@ -81,7 +79,7 @@ impl<'a, F: Function> Update<'a, F> {
     ) -> Result<Self> {
         let client = function.client;
         require(mirror.is_local && client.keeps_numbers())?;
-        require(mirror.support.is_some() || !function.is_refined())?;
+        require(!function.is_refined())?;
         require(client.search_budget().is_none() && client.entry().0 == mirror.entry)?;
         // A fresh mirror has no outgrown runs of operands, and starts its stamps again.
         require(mirror.uses.len() <= 4 * (mirror.num_uses + mirror.size()) + BASE_STEPS)?;

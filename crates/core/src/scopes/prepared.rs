@@ -92,7 +92,7 @@ pub(crate) struct Prepared {
     pub affine: affine::Findings,
     /// Empty unless the [purpose](Purpose::keeps_scalars) keeps them.
     pub scalars: Scalars,
-    pub lemmas: Vec<Lemma>,
+    pub(super) lemmas: Vec<Lemma>,
     pub(super) events: Events,
 }
 

@@ -45,8 +45,6 @@ pub(crate) struct Wishes<'a> {
 #[derive(Default)]
 pub(crate) struct Findings {
     pub strides: Vec<Candidate>,
-    /// The values that it has redefined in some scope.
-    pub redefined: Vec<Value>,
     /// For a comparison within a scope, a guarantee that would make it uniform.
     pub missing_guarantees: FxHashMap<(Value, Scope), (Value, Guarantee)>,
 }
@@ -129,7 +127,6 @@ pub(crate) fn refine(
             {
                 let mut at = Cursor::after(node.origin, node.block, this.body.kind(node.origin));
                 rewrite.redefine(&mut at, node.output, ScopeSet::of(scope), &operands);
-                findings.redefined.push(node.output);
             } else if wishes.is_for_checks {
                 let guarantee = this.guarantee_for(node, site);
                 (findings.missing_guarantees)
