@@ -145,3 +145,12 @@ fn every_witness_replays_and_no_proved_pair_races() {
     assert!(tally.failures.is_empty(), "{}", tally.failures[0]);
     assert!(tally.proved > count / 8 && tally.reported > count / 8);
 }
+
+/// In these, a number wraps around before a phi or a select picks it.
+#[test]
+fn a_choice_hides_no_wrapping() {
+    for seed in [44_762, 154_627] {
+        let tally = survey_races(seed..seed + 1);
+        assert!(tally.failures.is_empty(), "{}", tally.failures[0]);
+    }
+}

@@ -133,12 +133,18 @@ pub(super) struct Unknown {
     pub is_from_id: bool,
     /// For a counter, the common part of its phi. For an extension, what it is computed from.
     pub base: Polynomial,
+    /// Whether it is a loop's counter, or what a phi at a join takes from one.
+    pub has_counter: bool,
+    /// Whether it may be a term of a [thread's index](Atoms::is_thread_index).
+    pub is_count: bool,
 }
 
 impl Unknown {
     pub fn new(kind: Kind, range: Interval, is_from_id: bool) -> Self {
         let (divisor, base) = (Divisor::ONE, Polynomial::default());
         Self {
+            has_counter: matches!(kind, Kind::Counter(..)),
+            is_count: matches!(kind, Kind::BuiltIn(_) | Kind::Counter(..)),
             kind,
             range,
             divisor,
@@ -235,14 +241,13 @@ impl<'a> Atoms<'a> {
 
     /// Whether it has a loop's counter, and is no hash.
     pub fn has_counter(&self, polynomial: &Polynomial) -> bool {
-        has_small_factors(polynomial)
-            && (polynomial.atoms()).any(|it| matches!(self.list[it].kind, Kind::Counter(..)))
+        has_small_factors(polynomial) && polynomial.atoms().any(|it| self.list[it].has_counter)
     }
 
     /// Whether it counts threads, as `blockIdx.x * blockDim.x + threadIdx.x` does, and perhaps the
     /// rounds of a loop.
     pub fn is_thread_index(&self, polynomial: &Polynomial) -> bool {
-        let is_count = |atom| matches!(self.list[atom].kind, Kind::BuiltIn(_) | Kind::Counter(..));
+        let is_count = |atom| self.list[atom].is_count;
         let mut terms = polynomial.terms.iter();
         has_small_factors(polynomial)
             && polynomial.constant >= 0

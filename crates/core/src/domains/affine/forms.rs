@@ -415,6 +415,15 @@ impl Affine<'_> {
             return None;
         }
         let counter = self.counter(node.output, reading);
+        if !is_header {
+            // The phi of a join counts nothing of its own, so the checks trust it only as far as its entries.
+            let steps = forward.iter().map(|it| it.plus(-1, &base));
+            let steps = steps.collect::<Option<Vec<_>>>()?;
+            let has_counter = steps.iter().any(|it| self.atoms.has_counter(it));
+            let is_count = steps.iter().all(|it| self.atoms.is_thread_index(it));
+            let unknown = &mut self.atoms.list[counter];
+            (unknown.has_counter, unknown.is_count) = (has_counter, is_count);
+        }
         let result = base.plus(1, &Polynomial::atom(counter));
         self.atoms.list[counter].base = base;
         result

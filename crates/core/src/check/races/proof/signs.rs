@@ -1,5 +1,6 @@
 //! Which phis are never negative.
 
+use super::forms::MAX_COEFFICIENT;
 use crate::Operator;
 use crate::check::races::kernel::Kernel;
 use crate::slice::{Id, Operation};
@@ -40,7 +41,10 @@ fn follows(kernel: &Kernel<'_>, id: Id, is_natural: &[bool]) -> bool {
             Operator::Multiply => {
                 let is_modest =
                     |it: Id| is_id(it) || constant(it).is_some_and(|it| it <= MAX_FACTOR);
-                is_natural[a] && is_natural[b] && (is_modest(a) || is_modest(b))
+                let is_hash =
+                    |it: Id| constant(it).is_some_and(|it| it.unsigned_abs() > MAX_COEFFICIENT);
+                [a, b].into_iter().all(|it| is_natural[it] && !is_hash(it))
+                    && (is_modest(a) || is_modest(b))
             }
             Operator::ShiftLeft => {
                 is_natural[a]

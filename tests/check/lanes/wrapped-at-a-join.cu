@@ -1,0 +1,23 @@
+// A phi outside a loop is no counter, so it may have wrapped around.
+// flags: --group-shape 64
+
+__global__ void below_zero(int n) {
+  unsigned t = threadIdx.x, other = t;
+  if (n > 32) other = t - 3;
+  if (t < other)
+    __syncthreads(); // bug
+}
+
+__global__ void any_offset(int n, unsigned offset) {
+  unsigned t = threadIdx.x, other = t;
+  if (n > 32) other = t + offset;
+  if (t < other)
+    __syncthreads(); // bug
+}
+
+__global__ void further_on(int n) {
+  unsigned t = blockIdx.x * blockDim.x + threadIdx.x, other = t;
+  if (n > 32) other = t + 64;
+  if (t < other)
+    __syncthreads();
+}
