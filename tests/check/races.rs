@@ -146,10 +146,11 @@ fn every_witness_replays_and_no_proved_pair_races() {
     assert!(tally.proved > count / 8 && tally.reported > count / 8);
 }
 
-/// In these, a number wraps around before a phi or a select picks it.
+/// In the first two, a number wraps around before a phi or a select picks it. In the others, a negative
+/// argument is divided without its sign, and the quotient overflows when it is scaled or added to.
 #[test]
-fn a_choice_hides_no_wrapping() {
-    for seed in [44_762, 154_627] {
+fn no_proof_rests_on_a_number_that_wraps_around() {
+    for seed in [44_762, 154_627, 184_831, 197_793] {
         let tally = survey_races(seed..seed + 1);
         assert!(tally.failures.is_empty(), "{}", tally.failures[0]);
     }

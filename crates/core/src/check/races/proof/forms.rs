@@ -30,6 +30,8 @@ pub(super) struct Forms<'a> {
     pub atoms: Atoms,
     list: Vec<Option<Polynomial>>,
     pub is_natural: Vec<bool>,
+    /// See [`Self::magnitudes`].
+    pub magnitudes: Vec<u32>,
     pub is_power: Vec<bool>,
     pub is_signed_power: Vec<bool>,
     pub tested_for_zero: FxHashSet<Id>,
@@ -44,7 +46,15 @@ pub(super) struct Forms<'a> {
 
 impl<'a> Forms<'a> {
     pub fn new(kernel: &'a Kernel<'a>) -> Self {
-        let is_natural = naturals(kernel);
+        let mut first = Self::with_magnitudes(kernel, vec![0; kernel.definitions.len()]);
+        match first.magnitudes() {
+            Some(magnitudes) => Self::with_magnitudes(kernel, magnitudes),
+            None => first,
+        }
+    }
+
+    fn with_magnitudes(kernel: &'a Kernel<'a>, magnitudes: Vec<u32>) -> Self {
+        let is_natural = naturals(kernel, &magnitudes);
         let is_power = powers(kernel, &is_natural);
         let mut this = Self {
             kernel,
@@ -54,6 +64,7 @@ impl<'a> Forms<'a> {
             is_power,
             tested_for_zero: tested_for_zero(kernel),
             is_natural,
+            magnitudes,
             unsigned: Vec::new(),
             choices: FxHashMap::default(),
             growing: FxHashMap::default(),
@@ -100,6 +111,10 @@ impl<'a> Forms<'a> {
             .unwrap_or_else(|| self.opaque(id, Interval::ALL))
     }
 
+    pub fn range_of(&self, id: Id) -> Option<Interval> {
+        Some(self.atoms.range(self.list[id].as_ref()?))
+    }
+
     /// An atom for the number that `id` is, with its sign unless `range` has none.
     fn opaque(&mut self, id: Id, range: Interval) -> Polynomial {
         let kernel = self.kernel;
@@ -123,7 +138,7 @@ impl<'a> Forms<'a> {
     /// `sign`, with an upper bound if all the `options` are small and not negative.
     fn range_of_any(&self, mut options: impl Iterator<Item = Id>, sign: Interval) -> Interval {
         let high = options.try_fold(0, |high, it| {
-            let range = self.atoms.range(self.list[it].as_ref()?);
+            let range = self.range_of(it)?;
             range
                 .is_within(Interval::new(0, i32::MAX.into()))
                 .then_some(range.high.max(high))
@@ -254,7 +269,8 @@ impl<'a> Forms<'a> {
             .all(|it| it.coefficient.unsigned_abs() <= MAX_COEFFICIENT);
         let is_small = form
             .atoms()
-            .all(|it| !may_have_top_bit(self.atoms.list[it as usize].range, width));
+            .all(|it| !may_have_top_bit(self.atoms.list[it as usize].range, width))
+            && self.magnitudes[id] < width;
         let fits = width >= 32 && !range.is_bounded() && is_modest && is_small;
         if range.is_within(all) || fits && (is_signed || range.low >= 0) {
             return Some(form);

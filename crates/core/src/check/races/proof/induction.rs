@@ -110,8 +110,8 @@ impl Forms<'_> {
         let is_modest = sum
             .with_constant()
             .all(|it| it.coefficient.unsigned_abs() <= MAX_COEFFICIENT);
-        self.atoms.data(&own).equals =
-            Some(sum).filter(|_| is_invariant && is_modest && width >= 32);
+        let fits = is_modest && width >= 32 && self.magnitudes[phi] < width;
+        self.atoms.data(&own).equals = Some(sum).filter(|_| is_invariant && fits);
         Some(())
     }
 }

@@ -10,6 +10,7 @@ mod gates;
 mod ids;
 mod induction;
 mod intervals;
+mod magnitudes;
 mod powers;
 mod products;
 mod questions;

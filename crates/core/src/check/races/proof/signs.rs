@@ -10,8 +10,11 @@ const MAX_FACTOR: i64 = 16;
 
 /// For each definition, whether it is never negative unless an index overflows. It is the greatest fixed point,
 /// so a counter that starts at 0 and goes up is among them.
-pub(super) fn naturals(kernel: &Kernel<'_>) -> Vec<bool> {
-    kernel.greatest_fixed_point(|id, is_natural| follows(kernel, id, is_natural))
+pub(super) fn naturals(kernel: &Kernel<'_>, magnitudes: &[u32]) -> Vec<bool> {
+    kernel.greatest_fixed_point(|id, is_natural| match *kernel.operation(id) {
+        Operation::Arithmetic(_, width @ 32.., _) if magnitudes[id] >= width => false,
+        _ => follows(kernel, id, is_natural),
+    })
 }
 
 fn follows(kernel: &Kernel<'_>, id: Id, is_natural: &[bool]) -> bool {
