@@ -291,9 +291,12 @@ impl<'a> Search<'a> {
     fn offer_effect(&mut self, effect: &Effect, branch: Link) {
         let map = self.map;
         let mut offer = |goal| self.offer_by_branch(goal, effect, branch);
+        // What is added for an argument may read another value than the call passes.
+        let is_passed =
+            |user| (map.argument(user)).is_some_and(|it| it.0 == Topic::Use(it.1, effect.value));
         match effect.user {
             None => offer(Goal::Node(effect.value.0)),
-            Some(user) if map.view.body.is_original(user) || map.argument(user).is_some() => {
+            Some(user) if map.view.body.is_original(user) || is_passed(user) => {
                 offer(Goal::Use(user, effect.value));
             }
             // No client has such a use, so the step is the output's.
