@@ -4,7 +4,6 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use super::budget::Budget;
-use super::copies::Copies;
 use super::details::Details;
 use super::exits::Exits;
 use super::flow::Flow;
@@ -18,7 +17,7 @@ use super::operands::{Marks, Operands};
 use super::record::Record;
 use super::temporal::Escapes;
 use super::variance::Variance;
-use crate::graph::{ControlFlow, DominatorTree, Hierarchy, ROOT};
+use crate::graph::{ControlFlow, Copies, DominatorTree, Hierarchy, ROOT};
 use crate::support::{NONE, Table};
 use crate::{Function, Inst, Precision, Value};
 
@@ -46,7 +45,7 @@ impl<'a, F: Function> Shared<'a, F> {
     ) -> Self {
         let index = Index::new(function, &flow.cfg);
         Self {
-            copies: Copies::new(&index),
+            copies: index.copies(),
             index,
             operands,
             dominators: (flow.hierarchy().has_irreducible_cycle()).then(|| flow.dominators()),

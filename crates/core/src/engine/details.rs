@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 
 use super::control::Control;
-use super::copies::Copies;
 use super::index::Index;
 use super::variance::Variance;
 use super::{Marks, Uniformity, run_recording};
@@ -51,7 +50,7 @@ pub(crate) fn variance<F: Function>(
     flow: &ControlFlow,
 ) -> impl Fn(Value) -> u32 + use<F> {
     let index = Index::new(function, &flow.cfg);
-    let variance = Variance::new(&index, flow.hierarchy(), &Copies::new(&index));
+    let variance = Variance::new(&index, flow.hierarchy(), &index.copies());
     move |value| variance.of(value)
 }
 

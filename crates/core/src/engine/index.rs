@@ -1,6 +1,6 @@
 //! Where a function's instructions and values are.
 
-use crate::graph::Cfg;
+use crate::graph::{Cfg, Copies};
 use crate::support::{NONE, Table};
 use crate::{Block, Function, Inst, InstKind, Rule, Value};
 
@@ -65,8 +65,30 @@ impl<'f, F: Function> Index<'f, F> {
         entries.filter(move |&(block, _)| cfg.is_reachable(block))
     }
 
+    pub fn copies(&self) -> Copies {
+        let entries = |phi| self.live_entries(phi).map(|(_, value)| value);
+        let may_copy = |&(phi, output): &(Inst, Value)| {
+            let not_phis = entries(phi).filter(|&value| self.defining_phi(value).is_none());
+            let mut not_phis = not_phis.peekable();
+            self.defining_phi(output).is_some()
+                && (not_phis.peek().is_none() || only_item(not_phis).is_some())
+        };
+        // The first time that the entry block runs, none of its phis' entries applies.
+        let blocks = (0..self.cfg.num_blocks())
+            .filter(|&block| self.cfg.is_reachable(block) && block != self.cfg.entry());
+        let phis = blocks.flat_map(|block| self.phis(block)).filter(may_copy);
+        let phis = phis.map(|(phi, output)| (output, entries(phi)));
+        Copies::new(self.function.num_values(), phis)
+    }
+
     #[inline]
     pub fn is_undefined(&self, value: Value) -> bool {
         self.function.rule(value) == Rule::Undefined
     }
+}
+
+/// The one item that all of `items` equal, if there are any.
+pub(super) fn only_item<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
+    let first = items.next()?;
+    items.all(|item| item == first).then_some(first)
 }

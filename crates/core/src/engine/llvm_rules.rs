@@ -5,7 +5,7 @@
 
 use super::budget::Budget;
 use super::control::Control;
-use super::copies::only_item;
+use super::index::only_item;
 use super::record::Marker;
 use super::round_trips::RoundTrips;
 use super::temporal::Escapes;

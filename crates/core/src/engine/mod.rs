@@ -3,7 +3,6 @@
 
 mod budget;
 mod control;
-mod copies;
 mod details;
 mod entanglement;
 mod exits;

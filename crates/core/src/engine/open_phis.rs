@@ -1,8 +1,7 @@
 //! The phis that a join could still make divergent, and their marking.
 
 use super::control::{Control, Shared};
-use super::copies::only_item;
-use super::index::Index;
+use super::index::{Index, only_item};
 use super::phis::{PhiComparison, Scene};
 use super::record::Marker;
 use crate::support::{NONE, Table};

@@ -2,11 +2,10 @@
 
 use std::ops::Range;
 
-use super::copies::Copies;
 use super::flow::Flow;
 use super::index::Index;
 use super::joins::JoinSearch;
-use crate::graph::Hierarchy;
+use crate::graph::{Copies, Hierarchy};
 use crate::support::{NONE, Table};
 use crate::{Function, Inst, Value};
 

@@ -1,8 +1,7 @@
 //! In which cycles a value can change from one iteration to the next.
 
-use super::copies::Copies;
 use super::index::Index;
-use crate::graph::{Hierarchy, ROOT};
+use crate::graph::{Copies, Hierarchy, ROOT};
 use crate::support::{NONE, Table};
 use crate::{Block, Function, Inst, InstKind, Rule, Value};
 

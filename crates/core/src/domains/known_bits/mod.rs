@@ -12,7 +12,6 @@ mod rests;
 
 pub(crate) use self::bits::Bits;
 use self::bits::apply;
-use self::dead_entries::TrivialPhis;
 use super::scalars::{Form, Scalars};
 use crate::body::{Body, Rules, ScopeSet};
 use crate::memory::sroa::{Input, Part, Parts, Rewrite};
@@ -69,8 +68,8 @@ impl LiveEdges {
                 if body.incoming(inst).iter().all(|&it| is_live(it)) {
                     continue;
                 }
-                let copies = copies.get_or_insert_with(|| TrivialPhis::new(body));
-                let held = copies.held_by(body, inst, is_live);
+                let copies = copies.get_or_insert_with(|| dead_entries::copies(body));
+                let held = dead_entries::held_by(body, copies, inst, is_live);
                 for entry in data.operands.clone() {
                     let is_held = held.binary_search(&copies.original(body.operands[entry]));
                     if !is_live(body.incoming[entry]) && is_held.is_err() {
