@@ -2,8 +2,10 @@
 
 use wavelens_core::InstKind::{Opaque, Pure};
 use wavelens_core::Rule::{NeverUniform, Operands};
-use wavelens_core::{Block, Function, Inst, Mismatch, Precision, Value, Verdicts, WithPhis};
-use wavelens_oracle::edits::{Editable, Parameters, survey, trace};
+use wavelens_core::{
+    Block, Function, Inst, Mismatch, Operator, Precision, Value, Verdicts, WithPhis,
+};
+use wavelens_oracle::edits::{Editable, LANES, Meaning, Parameters, Setting, survey, trace};
 
 const PRECISIONS: [Precision; 2] = [Precision::Llvm, Precision::Full];
 
@@ -24,9 +26,9 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
         assert!(is_mostly_in_place, "{name}: {counts:?}");
     }
     for (name, it) in tally.sorts() {
-        // A function with meanings is analysed again at full precision.
-        let is_in_place = name.starts_with("meanings") || it.in_place * 3 > it.updates * 2;
-        let is_useful = is_in_place && it.kept * 10 > it.uniform * 9;
+        // A function with meanings loses what the refinements have found.
+        let tenths = if name.starts_with("meanings") { 6 } else { 9 };
+        let is_useful = it.in_place * 3 > it.updates * 2 && it.kept * 10 > it.uniform * tenths;
         assert!(is_useful, "{name}: {it:?}");
     }
 }
@@ -34,6 +36,15 @@ fn verdicts_follow_random_edits_and_mostly_in_place() {
 #[test]
 fn irreducible_cycles_in_a_region_and_beyond_a_cut_are_judged_afresh() {
     for number in [313_920, 875_807] {
+        let failures = survey(0, number..number + 1).failures;
+        assert!(failures.is_empty(), "{}", trace(0, number));
+    }
+}
+
+/// In each of these, phis that feed each other copy one value, and one of their edges is dead.
+#[test]
+fn a_dead_edge_costs_a_fresh_run_no_copy() {
+    for number in [136_415, 175_204, 442_247] {
         let failures = survey(0, number..number + 1).failures;
         assert!(failures.is_empty(), "{}", trace(0, number));
     }
@@ -254,6 +265,38 @@ fn a_long_jump_makes_a_join_of_its_target() {
             (Ok(()), 1)
         );
     }
+}
+
+#[test]
+fn what_a_refinement_finds_holds_until_an_edit_and_again_after_a_refresh() {
+    let (mut function, entry) = (Editable::default(), Block::new(0));
+    function.setting = Some(Setting::default());
+    let add = |function: &mut Editable, meaning, operands: &[Value]| {
+        let place = (entry, function.insts(entry).count() - 1);
+        let inst = function.add_meant(place, meaning, operands);
+        function.outputs(inst).next()
+    };
+    let input = function.add_input(Operands);
+    let id = add(&mut function, Meaning::Id, &[]).unwrap();
+    let shift = Meaning::Compute(Operator::ShiftRight { signed: false }, LANES.ilog2().into());
+    let [wave, plain] = [id, input].map(|it| add(&mut function, shift, &[it]).unwrap());
+    let slot = add(&mut function, Meaning::Slot, &[]).unwrap();
+    add(&mut function, Meaning::Store, &[slot, wave]);
+    let loaded = add(&mut function, Meaning::Load, &[slot]).unwrap();
+    function.edits.clear();
+    let ask = |it: &Verdicts| [plain, wave, loaded].map(|value| it.is_divergent(value));
+
+    let mut verdicts = Verdicts::new(&function, Precision::Full);
+    verdicts.set_effort(0);
+    assert_eq!((ask(&verdicts), verdicts.is_exact()), ([false; 3], true));
+    // An instruction without a meaning lets the slot escape.
+    function.add_inst((entry, 5), Opaque, &[slot], &[]);
+    verdicts.update(&function, &function.edits);
+    assert_eq!(verdicts.check(&function), Ok(()));
+    assert_eq!(ask(&verdicts), [false, true, true]);
+    assert!(!verdicts.is_exact() && verdicts.num_analyses() == 1);
+    verdicts.refresh(&function);
+    assert_eq!(ask(&verdicts), [false, false, true]);
 }
 
 #[test]

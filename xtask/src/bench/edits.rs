@@ -412,6 +412,5 @@ pub fn run(runs: u32) -> Result<()> {
     );
     print_table(Sort::Plain, &[Precision::Llvm, Precision::Full], runs)?;
     print_table(Sort::Parameters, &[Precision::Llvm, Precision::Full], runs)?;
-    // Each of these updates is a whole analysis, so one run shows enough.
-    print_table(Sort::Meanings, &[Precision::Full], 1)
+    print_table(Sort::Meanings, &[Precision::Full], runs)
 }

@@ -20,6 +20,9 @@ pub fn run(seed: u64, count: u64, examples: usize) -> Result<()> {
     for &number in tally.failures.iter().take(examples.max(1)) {
         println!("Sequence {number}: {}\n", trace(seed, number));
     }
+    if tally.failures.len() > examples.max(1) {
+        println!("All that fail: {:?}\n", tally.failures);
+    }
     println!(
         "Edits: {count} sequences of seed {seed} in {:.0?}, {} with an irreducible cycle. {} failures.\n",
         started.elapsed(),

@@ -34,7 +34,10 @@ pub(crate) fn analyze_in_detail(
 impl Mirror {
     pub fn analyze<F: Function>(function: &Scoped<'_, F>) -> Self {
         let (verdicts, details) = analyze_in_detail(function.client, function.options);
-        Self::new(function, &verdicts, details.as_ref())
+        match function.is_refined() && function.can_follow_edits() {
+            true => Self::cautious(function, verdicts),
+            false => Self::new(function, &verdicts, details.as_ref()),
+        }
     }
 
     pub fn new<F: Function>(

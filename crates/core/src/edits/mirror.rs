@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::engine::Leaving;
 use crate::support::{NONE, Table};
-use crate::{InstKind, Rule};
+use crate::{InstKind, Rule, Uniformity};
 
 #[derive(Clone, Default)]
 pub(super) struct Mirror {
@@ -42,6 +42,12 @@ pub(super) struct Mirror {
     /// lie outside it, and perhaps others.
     pub max_span_depth: u32,
     pub outside: Vec<u32>,
+    /// Whether the function is refined, so that these are the verdicts of the [cautious rules](super::caution).
+    pub is_cautious: bool,
+    /// Whether those take any load to be under a lock.
+    pub may_hold_lock: bool,
+    /// The verdicts on a refined function, until it is edited.
+    pub refined: Option<Uniformity<'static>>,
 }
 
 #[derive(Clone, Default)]

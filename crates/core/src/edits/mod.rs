@@ -1,6 +1,7 @@
 //! Verdicts that follow edits. `docs/internals/edits.md` gives each rule with its argument.
 
 mod analysis;
+mod caution;
 mod excerpt;
 mod mirror;
 mod mismatch;
@@ -40,11 +41,12 @@ const DEFAULT_EFFORT: usize = 200;
 ///
 /// An update takes time for what it changes, and for the smallest region with one entry and one
 /// exit around any branch or phi that it bears on. It analyses the whole function again only where
-/// that is no cheaper, and always for a function that:
+/// that is no cheaper, or if the function has a [budget](Function::search_budget) or does not
+/// [keep its numbers](Function::keeps_numbers).
 ///
-/// - has [meanings](Function::meanings) or [exchanges](Function::exchanges), at full precision;
-/// - has [tokens](Function::convergence_tokens), at full precision or beyond a subgroup;
-/// - has a [budget](Function::search_budget), or does not [keep its numbers](Function::keeps_numbers).
+/// What only [meanings](Function::meanings), [exchanges](Function::exchanges) or
+/// [tokens](Function::convergence_tokens) make uniform is divergent after an update in place, until
+/// [`Self::refresh`]. What the meanings say of the function as a whole must not change.
 ///
 /// `examples/edits.rs` in this crate shows their use.
 #[derive(Clone)]
@@ -154,7 +156,11 @@ impl Verdicts {
     /// See [`Uniformity::is_divergent`](crate::Uniformity::is_divergent).
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
-        (self.mirror.values.get(value.index())).is_none_or(|it| it.is_divergent)
+        let data = self.mirror.values.get(value.index());
+        data.is_none_or(|it| match &self.mirror.refined {
+            Some(refined) => !it.is_known || refined.is_divergent(value),
+            None => it.is_divergent,
+        })
     }
 
     /// See [`Uniformity::is_divergent_use`](crate::Uniformity::is_divergent_use). A use that they
@@ -166,7 +172,11 @@ impl Verdicts {
                 let all = (mirror.insts.get(user.index())).map_or(0..0, |it| it.uses.clone());
                 let uses = mirror.uses.slice(all).iter();
                 let mut own = uses.filter(|it| it.value == value.0).peekable();
-                own.peek().is_none() || own.any(|it| it.is_temporal != Some(false))
+                own.peek().is_none()
+                    || match &mirror.refined {
+                        Some(refined) => refined.is_divergent_use(user, value),
+                        None => own.any(|it| it.is_temporal != Some(false)),
+                    }
             })
     }
 
@@ -174,7 +184,10 @@ impl Verdicts {
     #[inline]
     pub fn is_divergent_branch(&self, block: Block) -> bool {
         let data = self.mirror.blocks.get(block.index());
-        data.is_none_or(|it| !it.is_known || it.divergent_terminators > 0)
+        data.is_none_or(|it| match &self.mirror.refined {
+            Some(refined) => refined.is_divergent_branch(block),
+            None => !it.is_known || it.divergent_terminators > 0,
+        })
     }
 
     /// The header of the innermost of the [cycles](crate::Cycles) around `block`. A block heads one

@@ -9,6 +9,7 @@ use crate::{Block, Edit, Function, Graph, Inst, InstKind, Rule, Value};
 
 impl<F: Function> Update<'_, F> {
     pub fn read(&mut self, edits: &[Edit]) -> Result {
+        self.drop_refinements()?;
         // An instruction that one edit adds and another erases is not in the function any more, so
         // none is read until all have been noted.
         edits.iter().try_for_each(|&edit| self.note(edit))?;
@@ -184,6 +185,7 @@ impl<F: Function> Update<'_, F> {
     pub fn read_inst(&mut self, inst: u32) -> Result {
         let (function, id) = (self.function, Inst(inst));
         require(id.index() < function.num_insts())?;
+        self.heed_lock(id)?;
         let kind = function.kind(id);
         let branch_rule = match kind {
             InstKind::Terminator => function.branch_rule(id),
@@ -223,8 +225,11 @@ impl<F: Function> Update<'_, F> {
         require(kind != InstKind::Phi || outputs().count() == 1)?;
         for value in outputs() {
             require(value.index() < function.num_values())?;
-            let rule = function.rule(value);
+            let mut rule = function.rule(value);
             require(kind != InstKind::Call || rule != Rule::Operands)?;
+            if self.mirror.is_cautious {
+                rule = function.cautious_rule(Inst(inst), rule, self.mirror.may_hold_lock);
+            }
             let data = &mut self.mirror.values[value.0];
             differ |= std::mem::replace(&mut data.rule, rule) != rule;
             self.mirror.has_custom_rule |= rule == Rule::Custom;

@@ -1,7 +1,7 @@
 //! A client's function under the rules of one scope.
 
 use super::mirror::Use;
-use crate::support::NONE;
+use crate::support::{NONE, Table};
 use crate::{Block, Function, Graph, Inst, InstKind, Options, Precision, Rule, Value};
 
 /// What the engine sees in [`analyze`](crate::analyze), unless the function is refined.
@@ -10,6 +10,8 @@ pub(super) struct Scoped<'a, F> {
     pub options: Options,
     /// Whether `analyze` would run the engine on the client's function in place.
     pub is_in_place: bool,
+    /// For each value, the rule that counts in place of the client's.
+    pub rules: Option<&'a Table<Rule>>,
 }
 
 impl<'a, F: Function> Scoped<'a, F> {
@@ -18,7 +20,12 @@ impl<'a, F: Function> Scoped<'a, F> {
             client,
             options,
             is_in_place: options == Options::from(Precision::Llvm),
+            rules: None,
         }
+    }
+
+    pub fn can_follow_edits(&self) -> bool {
+        self.client.keeps_numbers() && self.client.search_budget().is_none()
     }
 
     pub fn is_full(&self) -> bool {
@@ -97,9 +104,10 @@ impl<F: Function> Function for Scoped<'_, F> {
     }
 
     fn rule(&self, value: Value) -> Rule {
-        match self.is_in_place {
-            true => self.client.rule(value),
-            false => self.client.rule_within(value, self.options.scope),
+        match self.rules {
+            Some(rules) => rules[value.0],
+            None if self.is_in_place => self.client.rule(value),
+            None => self.client.rule_within(value, self.options.scope),
         }
     }
 

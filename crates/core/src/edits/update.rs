@@ -78,9 +78,9 @@ impl<'a, F: Function> Update<'a, F> {
         effort: usize,
     ) -> Result<Self> {
         let client = function.client;
-        require(mirror.is_local && client.keeps_numbers())?;
-        require(!function.is_refined())?;
-        require(client.search_budget().is_none() && client.entry().0 == mirror.entry)?;
+        require(mirror.is_local && function.can_follow_edits())?;
+        require(mirror.is_cautious || !function.is_refined())?;
+        require(client.entry().0 == mirror.entry)?;
         // A fresh mirror has no outgrown runs of operands, and starts its stamps again.
         require(mirror.uses.len() <= 4 * (mirror.num_uses + mirror.size()) + BASE_STEPS)?;
         require(mirror.stamp < u32::MAX / 2)?;

@@ -267,6 +267,14 @@ pub trait Meanings {
         Vec::new()
     }
 
+    /// Whether `inst` may have any of those events but [`MemoryEvent::Load`]. Only
+    /// [`Verdicts`](crate::Verdicts) asks, of what an edit names and is neither pure nor a phi. If it
+    /// may, any load could be under a lock.
+    fn may_order_threads(&self, inst: Inst) -> bool {
+        let _ = inst;
+        true
+    }
+
     /// Whether the lanes of a subgroup are scheduled independently, so that they too take a lock one
     /// after another.
     fn has_independent_lanes(&self) -> bool {

@@ -85,6 +85,11 @@ impl<'f, I: Ir> Editor<'_, 'f, I> {
         self.verdicts
     }
 
+    /// Makes the verdicts [exact](Verdicts::is_exact), by analysing the function again unless they are.
+    pub fn refresh(&mut self) {
+        self.verdicts.refresh(&self.function.subject());
+    }
+
     /// Runs `change`, which edits the function and adds to the list what it has done. Then updates
     /// the verdicts. With [`verifies_each`](super::Settings::verifies_each), an edit that is left
     /// out and changes a verdict fails the pass.

@@ -267,6 +267,10 @@ impl Meanings for Editable {
         self.meant().filter_map(event).collect()
     }
 
+    fn may_order_threads(&self, inst: Inst) -> bool {
+        matches!(self.meaning(inst), Some(Meaning::Event(_)))
+    }
+
     fn has_independent_lanes(&self) -> bool {
         self.setting.is_some_and(|it| it.has_independent_lanes)
     }

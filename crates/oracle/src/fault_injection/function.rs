@@ -193,6 +193,7 @@ impl<F: Function> Meanings for Misdescribed<F> {
         fn refine(inst: Inst, facts: &dyn Facts) -> Refined;
         fn memory_events(facts: &dyn Facts) -> Vec<(Inst, MemoryEvent)>;
         fn has_independent_lanes() -> bool;
+        fn may_order_threads(inst: Inst) -> bool;
     }
 
     fn constant_operand(&self, inst: Inst, position: usize) -> Source {

@@ -80,6 +80,7 @@ impl<F: Function> Meanings for WithPhis<F> {
         fn call_context(call: Inst) -> u32;
         fn refine(inst: Inst, facts: &dyn Facts) -> Refined;
         fn may_make_poison(inst: Inst) -> bool;
+        fn may_order_threads(inst: Inst) -> bool;
     });
 }
 
