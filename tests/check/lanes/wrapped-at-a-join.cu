@@ -21,3 +21,18 @@ __global__ void further_on(int n) {
   if (t < other)
     __syncthreads();
 }
+
+// A counter on one side says nothing of the other.
+__global__ void bound_below_zero(unsigned n) {
+  unsigned t = threadIdx.x;
+  for (unsigned i = 0; i < n; i++)
+    if (t + i < t - 3)
+      __syncthreads(); // bug
+}
+
+__global__ void bound_further_on(unsigned n) {
+  unsigned t = threadIdx.x;
+  for (unsigned i = 0; i < n; i++)
+    if (t + i < t + 3)
+      __syncthreads();
+}

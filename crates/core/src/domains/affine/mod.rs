@@ -8,6 +8,7 @@ mod atoms;
 mod companions;
 mod conditions;
 mod forms;
+mod roots;
 mod runs;
 mod strides;
 
@@ -15,6 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::atoms::{Atoms, Divisor, Reading};
 use self::conditions::{Conditions, Fact, modulus};
+use self::roots::slice;
 use self::runs::Site;
 pub(crate) use self::strides::Candidate;
 use super::scalars::{Form, Node, Scalars};
@@ -77,11 +79,8 @@ pub(crate) fn refine(
         !matches!(it.form, Form::Composition(_))
             && scopes.is_some_and(|&it| it != ScopeSet::default())
     };
-    let is_root = |it: &&Node| matches!(&it.form, Form::Operation(operation) if may_gain(scalars, is_from_id, operation));
-    let mut roots: Vec<_> = scalars.nodes.iter().filter(is_root).collect();
-    if input.body.layout.arrangements.is_empty() {
-        roots.retain(|it| !compares_id_with_constant(scalars, it));
-    }
+    let has_shapes = !input.body.layout.arrangements.is_empty();
+    let roots = roots::roots(scalars, is_from_id, has_shapes);
     let mut findings = Findings::default();
     if roots.is_empty() && !wishes.wants_strides {
         return findings;
@@ -139,53 +138,6 @@ pub(crate) fn refine(
         findings.strides = evaluated(slice(scalars, strided), true).strides(&input.order, rewrite);
     }
     findings
-}
-
-/// Whether an id can cancel in `operation`, or fail to decide it.
-fn may_gain(scalars: &Scalars, is_from_id: &Table<bool>, operation: &Arithmetic) -> bool {
-    let [a, b, _] = operation
-        .operands
-        .map(|it| it.as_value().is_some_and(|it| is_from_id[it.0]));
-    match operation.operator {
-        Operator::Add | Operator::Subtract | Operator::Equal { .. } => a && b,
-        Operator::Less { .. } => a || b,
-        Operator::Divide { .. } | Operator::ShiftRight { .. } => a && !b,
-        Operator::And => {
-            a && scalars
-                .constant(operation.operands[1])
-                .is_some_and(|it| it & 1 == 0)
-        }
-        _ => false,
-    }
-}
-
-/// Without a shape, only the limits of the hardware could decide such a comparison. It is left divergent,
-/// since LLVM's tests write `id < 0` where they need a divergent condition.
-fn compares_id_with_constant(scalars: &Scalars, node: &Node) -> bool {
-    let Form::Operation(Arithmetic {
-        operator: Operator::Less { .. },
-        operands: [a, b, _],
-        ..
-    }) = node.form
-    else {
-        return false;
-    };
-    let is_such = |id, bound| scalars.built_in(id).is_some() && scalars.constant(bound).is_some();
-    is_such(a, b) || is_such(b, a)
-}
-
-/// The nodes that `roots` are made of, in order.
-fn slice<'n>(scalars: &Scalars, roots: impl Iterator<Item = &'n Node>) -> Vec<usize> {
-    let mut is_needed = vec![false; scalars.nodes.len()];
-    let mut pending: Vec<_> = roots.map(|it| it.output).collect();
-    while let Some(value) = pending.pop() {
-        if let Some(number) = scalars.number(scalars.original(value))
-            && !std::mem::replace(&mut is_needed[number], true)
-        {
-            pending.extend(scalars.nodes[number].form.operands());
-        }
-    }
-    (0..is_needed.len()).filter(|&it| is_needed[it]).collect()
 }
 
 impl Affine<'_> {
@@ -266,9 +218,13 @@ impl Affine<'_> {
         let difference = |reading| {
             let sides = self.sides(comparison, reading)?;
             let is_from_id = |it: &Polynomial| it.atoms().any(|it| self.atoms.list[it].is_from_id);
-            let is_trusted = sides
-                .iter()
-                .any(|it| self.assumes_no_wrapping && self.atoms.has_counter(it))
+            let has_counter = |it| self.assumes_no_wrapping && self.atoms.has_counter(it);
+            // Without its sign, `id - 3` is huge in the first three threads.
+            let may_fall_below_zero = |it: &Polynomial| {
+                !signed && is_from_id(it) && it.with_constant().any(|it| it.coefficient < 0)
+            };
+            let is_trusted = sides.iter().any(has_counter)
+                && (sides.iter()).all(|it| has_counter(it) || !may_fall_below_zero(it))
                 || sides.iter().any(|it| self.is_trusted(it))
                     && sides
                         .iter()
