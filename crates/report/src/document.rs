@@ -68,11 +68,12 @@ impl Style {
         scopes: Option<&Scopes<'_>>,
     ) -> Rendered {
         let counts = Counts::new(function, verdicts);
-        let mut bytes = Vec::with_capacity(if self.summary {
-            128
-        } else {
-            function.num_insts() * 80
-        });
+        let bytes_per_inst = match scopes {
+            _ if self.summary => 0,
+            Some(_) => 112,
+            None => 80,
+        };
+        let mut bytes = Vec::with_capacity(128 + function.num_insts() * bytes_per_inst);
         match self.format {
             Format::Json => {
                 json::write_function(function, verdicts, scopes, counts, self.summary, &mut bytes)

@@ -43,6 +43,18 @@ impl Body {
         inliner.finish();
     }
 
+    /// Makes room for inlining up to about `insts` instructions in all, so that the tables seldom move.
+    pub fn reserve(&mut self, insts: usize) {
+        let more = (insts + insts / 4).saturating_sub(self.insts.len());
+        self.insts.reserve(more);
+        self.roles.reserve(more);
+        self.ops.reserve(more);
+        self.rules.reserve(more);
+        self.stated.reserve(more);
+        self.outputs.reserve(more);
+        self.operands.reserve(2 * more);
+    }
+
     /// The steps that an explanation shows for `inst`, which passes an argument to an inlined call,
     /// or a result from one.
     pub fn crossing(&self, inst: Inst) -> Vec<(Topic, Inst, Cause)> {

@@ -66,6 +66,11 @@ impl Budget {
         total
     }
 
+    /// What `function` grows to.
+    pub fn size(&self, function: Func) -> usize {
+        self.sizes.get(&function).copied().unwrap_or(0)
+    }
+
     /// What a call of `function` grows to, if it is to be inlined. A kernel's rules speak only of
     /// what the host passes, so it never is.
     pub fn inlined_size(&self, references: &References, function: Func) -> Option<usize> {

@@ -180,6 +180,7 @@ impl Expansion {
         let (references, id) = (&self.references, body.function());
         let size = |callee| budget.inlined_size(references, callee);
         let (mut room, mut round) = (None, 0);
+        body.reserve(budget.size(id));
         loop {
             body.inline(|callee| size(callee).map(|_| &self.bodies[&callee]));
             let points_to = PointsTo::new(body.with_clients(clients));

@@ -14,7 +14,9 @@ impl Operand<'_> {
         match self.kind() {
             OperandKind::Constant => {
                 let text = self.text();
-                text.contains_str(" poison") || text.contains_str(" undef")
+                // Most constants are one word.
+                text.contains(&b' ')
+                    && (text.contains_str(" poison") || text.contains_str(" undef"))
             }
             kind => matches!(kind, OperandKind::Undefined),
         }

@@ -98,12 +98,16 @@ impl PointsTo {
         let own = body.meanings_of(body.frames.own());
         this.start(&body, own.is_some_and(|it| it.starts_threads()));
         let order = body.flow.forward_order(false);
+        let mut open = Vec::with_capacity(body.insts.len());
+        (order.iter()).for_each(|&block| open.extend(body.body.insts(block)));
         let mut pieces = Vec::new();
         for _ in 0..MAX_SWEEPS {
             this.has_changed = false;
-            for inst in order.iter().flat_map(|&block| body.body.insts(block)) {
+            open.retain(|&inst| {
+                let is_last = this.has_only_settled_operands(&body, inst);
                 this.visit(body, inst, &mut pieces);
-            }
+                !is_last
+            });
             if this.has_changed {
                 continue;
             }
@@ -114,6 +118,22 @@ impl PointsTo {
             this.is_pessimistic = true;
         }
         Self::default()
+    }
+
+    /// Whether all that `inst` reads is unknown or stated. Neither ever changes, and neither leads into a
+    /// slot, so further visits would repeat the first.
+    fn has_only_settled_operands(&self, body: &Body, inst: Inst) -> bool {
+        let is_settled = |&value: &Value| match self.fact(value) {
+            Fact::Unknown => true,
+            Fact::Integer(1..) | Fact::Outside(_) => body.stated(value).is_some(),
+            _ => false,
+        };
+        let (read, written, _) = match *body.op(inst) {
+            Op::Access(Access::Reserve { .. }) => return false,
+            Op::Access(access) => crate::body::ends(access),
+            _ => (None, None, None),
+        };
+        body.operands(inst).iter().all(is_settled) && read.iter().chain(&written).all(is_settled)
     }
 
     fn start(&mut self, body: &Body, starts_threads: bool) {
