@@ -10,6 +10,7 @@ mod plot;
 mod programs;
 mod shaders;
 mod shapes;
+mod sources;
 mod usage;
 
 use std::fs;
@@ -68,6 +69,8 @@ enum Part {
     MachineIr,
     /// Shaders and libclc's SPIR-V, beside spirv-lint.
     Shaders,
+    /// `check` on darktable's kernels, beside clang.
+    Sources,
     /// Generated functions of growing size.
     Growth,
     /// Each command on generated programs of growing size, in several languages.
@@ -85,7 +88,7 @@ pub fn run(options: &Options) -> Result<()> {
         }
     }
     let wavelens = Wavelens::obtain(&options.product)?;
-    if [Part::Modules, Part::MachineIr, Part::Shaders]
+    if [Part::Modules, Part::MachineIr, Part::Shaders, Part::Sources]
         .into_iter()
         .any(is_wanted)
     {
@@ -105,6 +108,9 @@ pub fn run(options: &Options) -> Result<()> {
     }
     if is_wanted(Part::Shaders) {
         shaders::run(&wavelens, options.runs)?;
+    }
+    if is_wanted(Part::Sources) {
+        sources::run(&wavelens, options.runs)?;
     }
     let scratch = tempfile::tempdir()?;
     let folder = &std::path::absolute(options.keep.as_deref().unwrap_or(scratch.path()))?;

@@ -68,7 +68,7 @@ fn on(mut command: Command, modules: &[impl AsRef<Path>]) -> Command {
 }
 
 /// Times each row's commands, run one after another. The first row is the peer's.
-fn race(input: &str, mut rows: Vec<(&str, Vec<Command>)>, runs: u32) -> Result<()> {
+pub(super) fn race(input: &str, mut rows: Vec<(&str, Vec<Command>)>, runs: u32) -> Result<()> {
     let mut times = vec![Vec::new(); rows.len()];
     let mut has_peer_crashed = false;
     for _ in 0..runs {
@@ -92,7 +92,7 @@ fn race(input: &str, mut rows: Vec<(&str, Vec<Command>)>, runs: u32) -> Result<(
     for ((label, _), median) in rows.iter().zip(&medians) {
         let speed = match has_peer_crashed {
             true => "none: spirv-lint crashes".to_owned(),
-            false => format!("{:.1}×", medians[0] / median),
+            false => format!("{:.2}×", medians[0] / median),
         };
         println!("| {input} | {label} | {:.0} ms | {speed} |", median * 1e3);
     }

@@ -19,15 +19,21 @@ pub struct Subprograms<'m> {
     without_place: Vec<&'m [u8]>,
 }
 
+/// What stands before and after each `mark` on its line.
+fn nodes<'m>(module: &'m [u8], mark: &'static str) -> impl Iterator<Item = (&'m [u8], &'m [u8])> {
+    module.find_iter(mark).map(move |at| {
+        let start = module[..at].rfind_byte(b'\n').map_or(0, |it| it + 1);
+        let rest = module[at + mark.len()..].lines().next();
+        (&module[start..at], rest.unwrap_or_default())
+    })
+}
+
 impl<'m> Subprograms<'m> {
     pub fn new(module: &'m [u8]) -> Self {
-        let files = module.lines().filter_map(|line| {
-            let (id, rest) = line.split_once_str(" = !DIFile(filename: \"")?;
-            Some((id, rest.split_once_str("\"")?.0))
-        });
+        let files = nodes(module, " = !DIFile(filename: \"");
+        let files = files.filter_map(|(id, rest)| Some((id, rest.split_once_str("\"")?.0)));
         let files: HashMap<_, _> = files.collect();
-        let subprogram = |line: &'m [u8]| {
-            let (_, fields) = line.split_once_str(" = distinct !DISubprogram(name: \"")?;
+        let subprogram = |(_, fields): (_, &'m [u8])| {
             // A template's arguments or an operator's sign may follow the name, and a `~` come before it.
             let name = tokens(fields).find(Token::is_name)?;
             let field = |key| fields.split_once_str(key)?.1.split_str(",").next();
@@ -35,7 +41,8 @@ impl<'m> Subprograms<'m> {
             Some((line, (name.text, *files.get(field(", file: ")?)?)))
         };
         let mut by_line = BTreeMap::<_, Vec<_>>::new();
-        for (line, names) in module.lines().filter_map(subprogram) {
+        let subprograms = nodes(module, " = distinct !DISubprogram(name: \"");
+        for (line, names) in subprograms.filter_map(subprogram) {
             by_line.entry(line).or_default().push(names);
         }
         let headers = module.lines().filter(|it| it.starts_with(b"define "));
