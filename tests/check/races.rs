@@ -32,6 +32,10 @@ fn only_what_is_shown_is_proved() {
             near.len() == 14 && near.iter().all(|it| !it.starts_with("proved")),
             "{near:?}"
         );
+        assert_eq!(
+            answers("dropped-signs.cu", &["--group-shape=64"]),
+            ["undecided"; 7]
+        );
         assert_eq!(answers("null.cl", &["--group-shape=128"]), ["undecided"; 2]);
         let mut matrices = answers("matrices.cu", &["--group-shape=128"]);
         matrices.sort();

@@ -300,6 +300,27 @@ fn what_a_refinement_finds_holds_until_an_edit_and_again_after_a_refresh() {
 }
 
 #[test]
+fn an_update_heeds_a_change_in_what_the_meanings_say_of_the_whole_function() {
+    let (mut function, entry) = (Editable::default(), Block::new(0));
+    let mut setting = Setting::default();
+    setting.starts_threads = true;
+    function.setting = Some(setting);
+    let input = function.add_input(Operands);
+    let load = function.add_meant((entry, 0), Meaning::SharedLoad, &[input]);
+    let loaded = function.outputs(load).next().unwrap();
+    let mut verdicts = Verdicts::new(&function, Precision::Full);
+    verdicts.set_effort(0);
+    assert!(!verdicts.is_divergent(loaded));
+
+    // An unseen caller may hold a lock.
+    (setting.starts_threads, setting.has_independent_lanes) = (false, true);
+    (function.setting, function.edits) = (Some(setting), Vec::new());
+    function.add_inst((entry, 0), Pure, &[input], &[Operands]);
+    verdicts.update(&function, &function.edits);
+    assert!(verdicts.is_divergent(loaded) && verdicts.check(&function).is_ok());
+}
+
+#[test]
 fn block_parameters_follow_edits_in_place() {
     let mut it = Loop::new(false);
     it.function.has_parameters = true;

@@ -30,6 +30,19 @@ __global__ void bound_below_zero(unsigned n) {
       __syncthreads(); // bug
 }
 
+__global__ void any_bound(int n) {
+  unsigned t = threadIdx.x;
+  for (unsigned i = 0; i < 4; i++)
+    if (t + i < t + n)
+      __syncthreads(); // bug
+}
+
+__global__ void start_below_zero() {
+  unsigned t = threadIdx.x;
+  for (unsigned i = t - 3; i < t + 8; i++)
+    __syncthreads(); // bug
+}
+
 __global__ void bound_further_on(unsigned n) {
   unsigned t = threadIdx.x;
   for (unsigned i = 0; i < n; i++)

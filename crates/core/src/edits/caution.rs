@@ -10,8 +10,11 @@ use super::update::{Result, Update};
 use crate::graph::ControlFlow;
 use crate::support::{NONE, Table};
 use crate::{
-    Block, Function, Graph, Inst, InstKind, Meanings, Rule, Scope, Uniformity, Value, engine,
+    Block, Function, Graph, Inst, InstKind, Meanings, Role, Rule, Scope, Uniformity, Value, engine,
 };
+
+/// See [`Scoped::setting`].
+pub(super) type Setting = (bool, Option<bool>);
 
 impl<'a, F: Function> Scoped<'a, F> {
     /// The meanings that `analyze` asks.
@@ -23,6 +26,15 @@ impl<'a, F: Function> Scoped<'a, F> {
     fn locking(&self) -> Option<&'a dyn Meanings> {
         (self.refining())
             .filter(|it| self.options.scope > Scope::Subgroup || it.has_independent_lanes())
+    }
+
+    /// What the cautious rules ask of the function as a whole: whether it has meanings, and if locks matter,
+    /// whether threads start in it.
+    pub fn setting(&self) -> Setting {
+        (
+            self.refining().is_some(),
+            self.locking().map(|it| it.starts_threads()),
+        )
     }
 
     fn may_order_threads(&self, inst: Inst) -> bool {
@@ -39,6 +51,13 @@ impl<'a, F: Function> Scoped<'a, F> {
             tokens.binary_search_by_key(&inst, |it| it.0).is_ok()
         };
         match own {
+            // Then so is each load from the slot, whatever rule the client has given that.
+            _ if self
+                .refining()
+                .is_some_and(|it| it.role(inst) == Role::Slot) =>
+            {
+                Rule::NeverUniform
+            }
             Rule::Operands if is_freeze() => Rule::NeverUniform,
             Rule::Operands if may_hold_lock && may_access_memory(self.kind(inst)) => {
                 Rule::NeverUniform
@@ -68,6 +87,12 @@ impl Mirror {
                 rules[output.0] = function.cautious_rule(inst, rules[output.0], may_hold_lock);
             }
         }
+        for variable in function
+            .refining()
+            .map_or_else(Vec::new, |it| it.variables_at_entry())
+        {
+            rules[variable.address.0] = Rule::NeverUniform;
+        }
         let cautious = Scoped {
             rules: Some(&rules),
             ..*function
@@ -75,7 +100,7 @@ impl Mirror {
         let flow = ControlFlow::new(function);
         let (plain, details) = engine::run_in_detail(&cautious, &flow, function.options.precision);
         Self {
-            is_cautious: true,
+            cautious_in: Some(function.setting()),
             may_hold_lock,
             refined: Some(refined),
             ..Self::new(&cautious, &plain, Some(&details))
@@ -86,7 +111,7 @@ impl Mirror {
 impl<F: Function> Update<'_, F> {
     /// Any edit may take from what the refinements find, or add to it.
     pub fn drop_refinements(&mut self) -> Result {
-        if self.mirror.is_cautious {
+        if self.mirror.cautious_in.is_some() {
             self.mirror.refined = None;
             self.give_up_exactness()?;
         }

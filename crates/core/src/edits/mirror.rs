@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::caution::Setting;
 use crate::engine::Leaving;
 use crate::support::{NONE, Table};
 use crate::{InstKind, Rule, Uniformity};
@@ -42,8 +43,8 @@ pub(super) struct Mirror {
     /// lie outside it, and perhaps others.
     pub max_span_depth: u32,
     pub outside: Vec<u32>,
-    /// Whether the function is refined, so that these are the verdicts of the [cautious rules](super::caution).
-    pub is_cautious: bool,
+    /// Present if the function is refined, so that these are the verdicts of the [cautious rules](super::caution).
+    pub cautious_in: Option<Setting>,
     /// Whether those take any load to be under a lock.
     pub may_hold_lock: bool,
     /// The verdicts on a refined function, until it is edited.

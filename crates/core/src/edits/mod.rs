@@ -46,7 +46,7 @@ const DEFAULT_EFFORT: usize = 200;
 ///
 /// What only [meanings](Function::meanings), [exchanges](Function::exchanges) or
 /// [tokens](Function::convergence_tokens) make uniform is divergent after an update in place, until
-/// [`Self::refresh`]. What the meanings say of the function as a whole must not change.
+/// [`Self::refresh`].
 ///
 /// `examples/edits.rs` in this crate shows their use.
 #[derive(Clone)]

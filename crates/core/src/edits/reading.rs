@@ -227,7 +227,7 @@ impl<F: Function> Update<'_, F> {
             require(value.index() < function.num_values())?;
             let mut rule = function.rule(value);
             require(kind != InstKind::Call || rule != Rule::Operands)?;
-            if self.mirror.is_cautious {
+            if self.mirror.cautious_in.is_some() {
                 rule = function.cautious_rule(Inst(inst), rule, self.mirror.may_hold_lock);
             }
             let data = &mut self.mirror.values[value.0];

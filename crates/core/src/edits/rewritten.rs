@@ -50,7 +50,7 @@ impl<F: Function> Update<'_, F> {
     pub fn read_rewritten(&mut self, origins: &[Option<Inst>]) -> Result {
         let function = self.function;
         // Reading all of a refined function is not worth the loss of its refinements.
-        require(!self.mirror.is_cautious)?;
+        require(self.mirror.cautious_in.is_none())?;
         require(function.num_blocks() == self.mirror.blocks.len())?;
         let blocks = || (0..function.num_blocks()).map(Block::new);
         let listed: Vec<_> = blocks().flat_map(|it| function.insts(it)).collect();

@@ -17,7 +17,7 @@ impl Verdicts {
         let blocks = || (0..function.num_blocks()).map(Block::new);
         let num_insts: usize = blocks().map(|it| function.insts(it).count()).sum();
         let is_whole = mirror.is_exact && mirror.is_local && num_insts == mirror.num_insts;
-        (is_whole && !mirror.has_unseen_exit && !mirror.is_cautious).then_some(())?;
+        (is_whole && !mirror.has_unseen_exit && mirror.cautious_in.is_none()).then_some(())?;
 
         let mut marks = Marks::blank(function.num_values() as u32, function.num_blocks() as u32);
         for (mark, value) in marks.values.iter_mut().zip((0..).map(Value)) {

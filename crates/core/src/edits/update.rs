@@ -79,7 +79,7 @@ impl<'a, F: Function> Update<'a, F> {
     ) -> Result<Self> {
         let client = function.client;
         require(mirror.is_local && function.can_follow_edits())?;
-        require(mirror.is_cautious || !function.is_refined())?;
+        require(mirror.cautious_in == function.is_refined().then(|| function.setting()))?;
         require(client.entry().0 == mirror.entry)?;
         // A fresh mirror has no outgrown runs of operands, and starts its stamps again.
         require(mirror.uses.len() <= 4 * (mirror.num_uses + mirror.size()) + BASE_STEPS)?;

@@ -268,7 +268,7 @@ pub trait Meanings {
     }
 
     /// Whether `inst` may have any of those events but [`MemoryEvent::Load`]. Only
-    /// [`Verdicts`](crate::Verdicts) asks, of what an edit names and is neither pure nor a phi. If it
+    /// [`Verdicts`](crate::Verdicts) asks, of what is neither pure nor a phi. If it
     /// may, any load could be under a lock.
     fn may_order_threads(&self, inst: Inst) -> bool {
         let _ = inst;

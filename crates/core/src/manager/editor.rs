@@ -67,7 +67,7 @@ impl Followed {
 pub(super) const UNIFORMITY: &str = "uniformity";
 
 /// A function that is edited in place, with verdicts that follow the edits. The passes that come
-/// later get them without another analysis.
+/// later get them without another analysis, if they are exact at its end.
 pub struct Editor<'a, 'f, I: Ir> {
     function: &'a mut I::Function<'f>,
     verdicts: &'a mut Verdicts,

@@ -218,17 +218,21 @@ impl Affine<'_> {
         let difference = |reading| {
             let sides = self.sides(comparison, reading)?;
             let is_from_id = |it: &Polynomial| it.atoms().any(|it| self.atoms.list[it].is_from_id);
-            let has_counter = |it| self.assumes_no_wrapping && self.atoms.has_counter(it);
-            // Without its sign, `id - 3` is huge in the first three threads.
-            let may_fall_below_zero = |it: &Polynomial| {
-                !signed && is_from_id(it) && it.with_constant().any(|it| it.coefficient < 0)
+            let has_counter =
+                |it: &Polynomial| self.assumes_no_wrapping && self.atoms.has_counter(it);
+            // Without its sign, `id - 3` is huge in the first three threads, and so is `id + n` for some `n`.
+            let may_fall_below_zero = |it: &Polynomial| match has_counter(it) {
+                _ if signed || !is_from_id(it) => false,
+                true => it.with_constant().any(|it| it.coefficient < 0),
+                false => !self.is_trusted(it),
             };
-            let is_trusted = sides.iter().any(has_counter)
-                && (sides.iter()).all(|it| has_counter(it) || !may_fall_below_zero(it))
-                || sides.iter().any(|it| self.is_trusted(it))
-                    && sides
-                        .iter()
-                        .all(|it| self.is_trusted(it) || !is_from_id(it));
+            let is_trusted = match sides.iter().any(has_counter) {
+                true => !sides.iter().any(may_fall_below_zero),
+                false => {
+                    sides.iter().any(|it| self.is_trusted(it))
+                        && (sides.iter()).all(|it| self.is_trusted(it) || !is_from_id(it))
+                }
+            };
             (reading != Reading::Modular || is_trusted && comparison.width >= MIN_TRUSTED_WIDTH)
                 .then_some(())?;
             let difference =

@@ -128,12 +128,24 @@ impl PointsTo {
             Fact::Integer(1..) | Fact::Outside(_) => body.stated(value).is_some(),
             _ => false,
         };
-        let (read, written, _) = match *body.op(inst) {
+        // An access may name values that are not among its operands.
+        let named = match *body.op(inst) {
             Op::Access(Access::Reserve { .. }) => return false,
-            Op::Access(access) => crate::body::ends(access),
-            _ => (None, None, None),
+            Op::Access(Access::Offset { base: address, .. } | Access::Load { address, .. }) => {
+                [Some(address), None]
+            }
+            Op::Access(
+                Access::Store { address, value, .. }
+                | Access::Fill {
+                    address,
+                    pattern: value,
+                    ..
+                },
+            ) => [Some(address), value.as_value()],
+            Op::Access(Access::Copy { to, from, .. }) => [to, from],
+            _ => [None; 2],
         };
-        body.operands(inst).iter().all(is_settled) && read.iter().chain(&written).all(is_settled)
+        body.operands(inst).iter().all(is_settled) && named.iter().flatten().all(is_settled)
     }
 
     fn start(&mut self, body: &Body, starts_threads: bool) {

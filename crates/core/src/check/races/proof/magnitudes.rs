@@ -8,8 +8,8 @@ use crate::Operator;
 use crate::domains::polynomial::Interval;
 use crate::slice::{Id, Operation};
 
-/// A number with this many bits at most counts as small.
-const SMALL_BITS: u32 = MAX_COEFFICIENT.ilog2();
+/// A number with this many bits at most counts as small: no coefficient that is trusted makes it overflow.
+const SMALL_BITS: u32 = i32::BITS - 1 - MAX_COEFFICIENT.ilog2();
 /// What a small factor that is not constant adds to the bits of a product.
 const FACTOR_BITS: u32 = 10;
 
@@ -47,20 +47,26 @@ impl Forms<'_> {
 
     /// The bits of `id`, if it drops the sign of what may be negative and is large for that reason.
     fn own_bits(&mut self, id: Id) -> Option<u32> {
-        let Operation::Arithmetic(
-            Operator::ShiftRight { signed: false }
-            | Operator::Divide { signed: false }
-            | Operator::And,
-            width @ 32..,
-            [a, b, _],
-        ) = *self.kernel.operation(id)
+        let Operation::Arithmetic(operator, width @ 32.., [a, b, _]) = *self.kernel.operation(id)
         else {
             return None;
         };
-        let range = self.range_of(id).filter(|it| it.is_bounded())?;
+        let bits = bits_of(self.range_of(id).filter(|it| it.is_bounded())?);
+        let operands = match operator {
+            Operator::Resize { to, signed: false } if to > width => [a, a],
+            Operator::ShiftRight { signed: false } => [a, a],
+            Operator::Divide { signed: false } | Operator::And => [a, b],
+            // Without a bound from the other operand, these are small or keep their sign.
+            Operator::Remainder { signed: false } | Operator::Minimum { signed: false }
+                if bits < width =>
+            {
+                [a, b]
+            }
+            _ => return None,
+        };
         let is_large =
-            !self.is_small(id) && [a, b].iter().any(|&it| self.may_be_negative(it, width));
-        is_large.then(|| bits_of(range).min(width))
+            bits > SMALL_BITS && operands.iter().any(|&it| self.may_be_negative(it, width));
+        is_large.then_some(bits.min(width))
     }
 
     /// A parameter that is declared unsigned is not negative, but huge.
@@ -89,7 +95,7 @@ impl Forms<'_> {
         let constant = |id| kernel.constant(id).map(i64::unsigned_abs);
         let shift = constant(b).map(|it| it.min(width.into()) as u32);
         let factor = |id| match constant(id) {
-            Some(factor) => factor.next_power_of_two().ilog2(),
+            Some(factor) => u64::BITS - factor.saturating_sub(1).leading_zeros(),
             None => bits[id].max(FACTOR_BITS),
         };
         let passed = match operator {
@@ -100,7 +106,10 @@ impl Forms<'_> {
             Operator::Divide { .. } => {
                 bits[a].saturating_sub(constant(b).and_then(u64::checked_ilog2).unwrap_or(0))
             }
-            Operator::Remainder { .. } | Operator::Minimum { signed: false } => least,
+            Operator::Remainder { .. } | Operator::Minimum { signed: false } => {
+                let own = |id| constant(id).map_or(bits[id], |it| u64::BITS - it.leading_zeros());
+                own(a).min(own(b)).min(most)
+            }
             Operator::Select => bits[b].max(bits[c]),
             Operator::Resize { to, .. } => return bits[a].min(to),
             Operator::And
