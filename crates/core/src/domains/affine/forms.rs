@@ -293,6 +293,7 @@ impl Affine<'_> {
             operation.is_exact_unsigned
         };
         use Operator::{Add, Multiply, Or, Resize, ShiftLeft, Subtract};
+        // The operands of any other need no polynomials, and finding those is the main cost.
         let is_ring = matches!(
             operation.operator,
             Add | Or | Subtract | Multiply | ShiftLeft | Resize { .. }
@@ -403,7 +404,7 @@ impl Affine<'_> {
             .filter(is_forward)
             .map(|it| self.of_entry(it.0, reading));
         let forward = forward.collect::<Option<Vec<_>>>()?;
-        let base = forward
+        let mut base = forward
             .first()?
             .part(|term| forward.iter().all(|it| it.terms.contains(term)));
         let is_own_id = |it: &Polynomial| {
@@ -413,6 +414,10 @@ impl Affine<'_> {
         };
         if forward.iter().any(is_own_id) || base.terms.is_empty() && !is_header {
             return None;
+        }
+        if is_header && self.assumes_no_wrapping && !base.terms.is_empty() {
+            // The checks trust a counter, so a start below zero must not hide in it.
+            base.constant = forward.iter().fold(0, |least, it| it.constant.min(least));
         }
         let counter = self.counter(node.output, reading);
         if !is_header {
