@@ -127,6 +127,20 @@ impl<'a> SearchGraph<'a> {
         shown
     }
 
+    /// The definition of the argument that `hop` passes, if that comes after the cycle of `effect`. The call
+    /// then uses no value of the cycle, so the cycle is blamed for that definition.
+    pub fn passed_from_outside(&self, hop: Shown, effect: &Effect) -> Option<Shown> {
+        let (body, cycles) = (self.view.body, self.view.body.body.flow.cycles());
+        let (Some(Topic::Use(_, passed)), Cause::Temporal { header, .. }) =
+            (hop.topic, effect.cause)
+        else {
+            return None;
+        };
+        let (shown, cycle) = (self.annotations.shown[passed.0], cycles.innermost(header)?);
+        let is_outside = !cycles.contains(cycle, Block(body.block_of(shown.inst?)));
+        (is_outside && shown.topic == Some(Topic::Value(passed))).then_some(shown)
+    }
+
     /// The step at the call, if `inst` passes an argument to one that is inlined.
     pub fn argument(&self, inst: Inst) -> Option<(Topic, Inst, Cause)> {
         argument(self.view.prepared, inst)

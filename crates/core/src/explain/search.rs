@@ -291,12 +291,9 @@ impl<'a> Search<'a> {
     fn offer_effect(&mut self, effect: &Effect, branch: Link) {
         let map = self.map;
         let mut offer = |goal| self.offer_by_branch(goal, effect, branch);
-        // What is added for an argument may read another value than the call passes.
-        let is_passed =
-            |user| (map.argument(user)).is_some_and(|it| it.0 == Topic::Use(it.1, effect.value));
         match effect.user {
             None => offer(Goal::Node(effect.value.0)),
-            Some(user) if map.view.body.is_original(user) || is_passed(user) => {
+            Some(user) if map.view.body.is_original(user) || map.argument(user).is_some() => {
                 offer(Goal::Use(user, effect.value));
             }
             // No client has such a use, so the step is the output's.
@@ -312,11 +309,16 @@ impl<'a> Search<'a> {
             true => map.hops_behind(effect),
             false => Vec::new(),
         };
-        let later = hops.split_off(
+        let mut later = hops.split_off(
             hops.iter()
                 .rposition(|&it| !is_elsewhere(it))
                 .map_or(0, |it| it + 1),
         );
+        if let Some(last) = hops.last_mut()
+            && let Some(passed) = map.passed_from_outside(*last, effect)
+        {
+            later.insert(0, std::mem::replace(last, passed));
+        }
         let mut link = match hops.last().and_then(|it| Some((it.topic?, it.inst))) {
             Some(at) => self.add_step(branch, at, why),
             None if later.is_empty() => return self.offer(goal, branch, Some(why), None),
