@@ -95,6 +95,8 @@ fn judge(
     let bodies = definitions.map(|function| function.body());
     let bodies = bodies.collect::<Result<Vec<_>, _>>()?;
     effort.seed = mix(effort.seed, index);
+    // The checks assume that there is none.
+    effort.has_global_offset = false;
     let kernels = bodies
         .iter()
         .filter(|b| Entries::Kernels.contains(b.function()));

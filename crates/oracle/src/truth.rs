@@ -48,6 +48,8 @@ pub struct Effort {
     /// Whether a function with an atomic write gets half as many runs again, in which threads
     /// overtake each other.
     pub overtakes: bool,
+    /// Whether global ids may start above 0, as OpenCL allows.
+    pub(crate) has_global_offset: bool,
     /// Whether most runs get inputs that suit what the function does with them.
     pub(crate) guides_inputs: bool,
     /// Which threads run, in turn.
@@ -69,6 +71,7 @@ impl Effort {
         guides_inputs: false,
         crews: &[Crew::First],
         asks_reference: true,
+        has_global_offset: true,
     };
 
     /// Suits generated programs. Whole subgroups run only if there is a cross-lane operation.
@@ -84,6 +87,7 @@ impl Effort {
         guides_inputs: false,
         crews: &[Crew::Borders, Crew::Subgroups],
         asks_reference: false,
+        has_global_offset: true,
     };
 
     /// Suits real functions.
@@ -99,6 +103,7 @@ impl Effort {
         guides_inputs: true,
         crews: &[Crew::Subgroups, Crew::Borders],
         asks_reference: true,
+        has_global_offset: true,
     };
 }
 
@@ -187,6 +192,7 @@ impl<'b> Truth<'b> {
     fn launch(&self, mut number: usize) -> Launch {
         let seed = mix(self.effort.seed, number as u64);
         let mut launch = Launch::new(seed, self.effort.threads, self.effort.max_steps);
+        launch.has_global_offset = self.effort.has_global_offset;
         if self.effort.overtakes {
             if number % 3 == 2 {
                 launch.overtakes = true;

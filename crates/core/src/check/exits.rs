@@ -92,13 +92,7 @@ impl Finder<'_> {
         let finishes =
             self.leading_to(ends.chain(enders.iter().map(|it| it.0)), |it| !has_trap[it]);
         let can_finish = |block: u32| finishes[block];
-        // A thread that goes round for ever does not stop, even if only a constant keeps it in its loop.
-        let is_stop = |&from: &u32| {
-            has_trap[from]
-                || !cfg.successors[from]
-                    .iter()
-                    .any(|&to| self.instance.has_edge((from, to)))
-        };
+        let is_stop = |&from: &u32| has_trap[from] || self.instance.stops_at(from);
         let can_stop = self.leading_to(blocks().filter(is_stop), |_| true);
 
         // The edges after which no demand can be reached, each with a sibling after which one can.

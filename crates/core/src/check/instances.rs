@@ -37,6 +37,10 @@ pub(super) struct Instance<'a> {
     pub only_meeting: Option<(Family, Pairing)>,
     /// Whether every way to an end has a trap, as in a wrapper of one.
     always_traps: bool,
+    /// Whether every thread that enters goes round for ever.
+    always_loops: bool,
+    /// In order, the blocks with a call of such an instance.
+    endless_calls: Vec<u32>,
 }
 
 pub(super) struct Instances<'a> {
@@ -77,8 +81,14 @@ impl<'a> Instances<'a> {
             let (list, calls) = (&this.list, this.list[number].calls.iter());
             let trapping = calls.filter(|it| list[it.1].always_traps);
             let traps: Vec<_> = trapping.map(|it| it.0).collect();
+            let endless = list[number]
+                .calls
+                .iter()
+                .filter(|it| list[it.1].always_loops);
+            let endless: Vec<_> = endless.map(|it| it.0).collect();
             this.list[number].only_meeting = list[number].find_only_meeting(list);
             this.list[number].add_traps(traps);
+            this.list[number].add_endless_calls(&endless);
         }
         this
     }
@@ -188,6 +198,8 @@ impl<'a> Instance<'a> {
             polls: Vec::new(),
             only_meeting: None,
             always_traps: false,
+            always_loops: false,
+            endless_calls: Vec::new(),
         }
     }
 
@@ -236,6 +248,26 @@ impl<'a> Instance<'a> {
         let blocks: FxHashSet<_> = traps.map(|&it| self.body.block_of(it)).collect();
         let has_trap = |block| blocks.contains(&block);
         self.always_traps = !blocks.is_empty() && self.ends_without(has_trap).next().is_none();
+    }
+
+    /// Whether threads get no further than `block`. Those that go round for ever do not stop, be it in a
+    /// callee, and even if only a constant keeps them in their loop.
+    pub fn stops_at(&self, block: u32) -> bool {
+        let mut successors = self.body.flow.cfg.successors[block].iter();
+        !successors.any(|&to| self.has_edge((block, to)))
+            && self.endless_calls.binary_search(&block).is_err()
+    }
+
+    fn add_endless_calls(&mut self, calls: &[Inst]) {
+        self.endless_calls = Vec::from_iter(calls.iter().map(|&it| self.body.block_of(it)));
+        self.endless_calls.sort_unstable();
+        if self.does & LOOPS != 0 && self.needs.traps.is_empty() {
+            let cfg = &self.body.flow.cfg;
+            let edges = cfg.successors.pairs().filter(|&it| self.has_edge(it));
+            let is_reached = Lists::group(cfg.num_blocks(), edges).reached_from([cfg.entry()]);
+            self.always_loops =
+                !(0..cfg.num_blocks()).any(|it| is_reached[it] && self.stops_at(it));
+        }
     }
 
     /// A wrapper of an operation pairs up as the operation does.

@@ -43,6 +43,8 @@ pub struct Launch {
     pub(crate) is_guided: bool,
     /// Whether each thread draws bits of its own for each `undef`, `poison` and fresh stack slot.
     pub(crate) draws_undefs: bool,
+    /// Whether global ids may start above 0, as OpenCL allows.
+    pub(crate) has_global_offset: bool,
     /// Whether threads [overtake each other](super::overtaking).
     pub(crate) overtakes: bool,
     /// Whether the run lists its reads and writes.
@@ -72,6 +74,7 @@ impl Launch {
             crew: Crew::First,
             is_guided: false,
             draws_undefs: false,
+            has_global_offset: true,
             overtakes: false,
             notes_touches: false,
         }

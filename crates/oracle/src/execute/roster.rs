@@ -42,6 +42,7 @@ pub(crate) struct Roster {
     pub entering: u64,
     pub wave: usize,
     seed: u64,
+    has_global_offset: bool,
     shape: [usize; 3],
     /// The shape of the workgroup in the far corner.
     corner: [usize; 3],
@@ -58,6 +59,7 @@ impl Roster {
             entering: 0,
             wave: device.wave,
             seed: launch.seed,
+            has_global_offset: launch.has_global_offset,
             shape,
             corner: shape.map(|side| if is_cut { rng.usize(1..=side) } else { side }),
         };
@@ -236,6 +238,7 @@ impl Roster {
                 let start = ask(Query::WorkgroupId, axis) * side(self.shape);
                 ask(Query::GlobalOffset, axis) + start + ask(Query::LocalId, axis)
             }
+            Query::GlobalOffset if !self.has_global_offset => 0,
             Query::GlobalOffset => mix(self.seed, mix(2, axis)) % 4 * 5,
             Query::LocalSize => side(shape),
             Query::EnqueuedLocalSize => side(self.shape),
