@@ -51,7 +51,7 @@ impl<'a, F: Function> Scoped<'a, F> {
             tokens.binary_search_by_key(&inst, |it| it.0).is_ok()
         };
         match own {
-            // Then so is each load from the slot, whatever rule the client has given that.
+            // A divergent address makes each load from the slot divergent, even one that follows its operands.
             _ if self
                 .refining()
                 .is_some_and(|it| it.role(inst) == Role::Slot) =>
