@@ -58,6 +58,16 @@ fn spirv() {
 }
 
 #[test]
+fn inline_asm() {
+    let seeds = [
+        "=r,r\n{ .reg .pred p;\nsetp.lt.u32 p, $1, 4;\n@p bra done;\nadd.u32 $0, $1, 1;\ndone:\nmov.u32 $0, $1; }",
+        "=r,r,r,r\nbar.sync 0;\nshfl.sync.idx.b32 $0, $2, 0, 31, $3;",
+        "=s,s,v\ns_waitcnt lgkmcnt(0)\nv_readfirstlane_b32 $0, $2",
+    ];
+    mutate(&seeds.map(Vec::from), 300, checks::asm);
+}
+
+#[test]
 fn small_parsers() {
     let seeds = [PRINTOUT, "module(function(verify,require<cycles>))"];
     mutate(&seeds.map(Vec::from), 2000, checks::small);
@@ -81,10 +91,13 @@ cpus = [ "sm_70", "sm_90" ]
 "file": "src/k.cu"
 } ]"#;
     let baseline = fs::read("tests/check/baseline/version-1.json").unwrap();
-    for seed in [project.into(), build.into(), baseline] {
-        assert!(checks::project(&seed));
-        mutate(&[seed], 300, checks::project);
-    }
+    let each = |seed: Vec<u8>, check: fn(&[u8]) -> bool| {
+        assert!(check(&seed));
+        mutate(&[seed], 300, check);
+    };
+    each(project.into(), checks::project_file);
+    each(build.into(), checks::compile_commands);
+    each(baseline, checks::baseline);
 }
 
 /// The files with this extension among the tests, which hold the fuzzers' findings too.

@@ -1,6 +1,7 @@
 //! What must hold of any bytes that a reader is given. The targets in `fuzz/` call these checks
 //! too. Each says whether the reader accepted the bytes.
 
+mod asm;
 mod findings;
 mod llvm_ir;
 mod machine_ir;
@@ -9,9 +10,10 @@ mod project;
 mod small;
 mod spirv;
 
+pub use asm::asm;
 pub use llvm_ir::llvm_ir;
 pub use machine_ir::machine_ir;
-pub use project::project;
+pub use project::{baseline, compile_commands, project_file};
 pub use small::small;
 pub use spirv::spirv;
 
