@@ -1,6 +1,7 @@
 //! A module as a program: who can call whom.
 
 use std::borrow::Cow;
+use std::cell::LazyCell;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -170,17 +171,24 @@ pub(crate) fn possible_callees<'a>(
 fn mentions(module: &Module<'_>, range: Range<usize>) -> impl Iterator<Item = (Func, usize)> {
     let text = &module.text[..range.end];
     let mut pos = range.start;
-    let has_slash = memchr::memchr(b'/', &text[pos..]).is_some();
     let is_special = |byte: &u8| matches!(byte, b'@' | b'"' | b';' | b'/');
+    let has_slash = LazyCell::new(move || memchr::memchr(b'/', &text[range.start..]).is_some());
+    // Most bodies have no string, and many more comments than names.
+    let is_simple = memchr::memchr2(b'/', b'"', &text[pos..]).is_none();
     let name_at = move |at| Cursor::new(text, at).name();
     std::iter::from_fn(move || {
         loop {
             let rest = text.get(pos..)?;
             let hit = pos
-                + match has_slash {
-                    true => rest.iter().position(is_special),
-                    false => memchr::memchr3(b'@', b'"', b';', rest),
-                }?;
+                + if is_simple {
+                    let name = memchr::memchr(b'@', rest)?;
+                    let mark = memchr::memrchr3(b';', b'\n', b'\r', &rest[..name]);
+                    mark.filter(|&it| rest[it] == b';').unwrap_or(name)
+                } else if *has_slash {
+                    rest.iter().position(is_special)?
+                } else {
+                    memchr::memchr3(b'@', b'"', b';', rest)?
+                };
             pos = match text[hit] {
                 b'"' => hit + 2 + memchr::memchr(b'"', &text[hit + 1..])?,
                 b'@' => name_at(hit).map_or(hit + 1, |it| it.range().end),
@@ -238,7 +246,7 @@ impl<'m> Program for ModuleProgram<'m> {
     }
 
     fn references(&self, id: Func) -> impl Iterator<Item = Func> {
-        possible_callees(self.module, id.index(), |it| self.rules.is_entry_point(it))
+        (self.rules.callees(self.module.function_at(id.index()))).into_iter()
     }
 
     fn load(&self, id: Func) -> Result<Subject<'m>, SyntaxError> {

@@ -1,11 +1,23 @@
 //! The output of one run: files, each with its functions.
 
-use std::io::{self, Write};
+use std::cell::Cell;
+use std::io::{self, IoSlice, Write};
 
 use wavelens_core::{Listing, Options, Scope, Scopes, Uniformity};
 
 use crate::counts::Counts;
 use crate::{SourceView, json, llvm, text};
+
+/// A high guess at the length of an instruction's line. A page that is never written costs nothing.
+const BYTES_PER_INST: usize = 192;
+const MOST_DRAFT_BYTES: usize = 1 << 18;
+/// Systems take about a thousand buffers in one write.
+const PARTS_PER_WRITE: usize = 1024;
+
+thread_local! {
+    /// The buffer in which this thread renders a small function.
+    static DRAFT: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
 
 /// A format for verdicts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -68,12 +80,8 @@ impl Style {
         scopes: Option<&Scopes<'_>>,
     ) -> Rendered {
         let counts = Counts::new(function, verdicts);
-        let bytes_per_inst = match scopes {
-            _ if self.summary => 0,
-            Some(_) => 112,
-            None => 80,
-        };
-        let mut bytes = Vec::with_capacity(128 + function.num_insts() * bytes_per_inst);
+        let mut bytes = DRAFT.take();
+        bytes.reserve(usize::from(!self.summary) * function.num_insts() * BYTES_PER_INST);
         match self.format {
             Format::Json => {
                 json::write_function(function, verdicts, scopes, counts, self.summary, &mut bytes)
@@ -87,6 +95,12 @@ impl Style {
             Format::Llvm => self
                 .dialect
                 .write_uniformity(function, verdicts, &mut bytes),
+        }
+        // Thousands of small functions would waste the room that each has left.
+        if bytes.capacity() <= MOST_DRAFT_BYTES {
+            let copy = bytes.clone();
+            bytes.clear();
+            DRAFT.set(std::mem::replace(&mut bytes, copy));
         }
         Rendered { bytes, counts }
     }
@@ -126,9 +140,7 @@ impl<W: Write> Document<W> {
         if self.style.format == Format::Json {
             json::write_file(path, total, parts, is_first, &mut self.out)?;
         } else {
-            for part in parts {
-                self.out.write_all(part)?;
-            }
+            write_parts(parts, &mut self.out)?;
             if self.style.format == Format::Text || self.style.summary {
                 self.out
                     .write_all(&text::total(path, functions.len(), total, self.style.color))?;
@@ -165,4 +177,20 @@ impl<W: Write> Document<W> {
         }
         self.out.flush()
     }
+}
+
+/// Writes all the `parts`, without copying them into a buffer first.
+fn write_parts<'a>(parts: impl Iterator<Item = &'a [u8]>, out: &mut impl Write) -> io::Result<()> {
+    let mut all = Vec::from_iter(parts.filter(|it| !it.is_empty()).map(IoSlice::new));
+    for mut rest in all.chunks_mut(PARTS_PER_WRITE) {
+        while !rest.is_empty() {
+            match out.write_vectored(rest) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut rest, written),
+                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+                Err(error) => return Err(error),
+            }
+        }
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! The listing for people.
 
 use std::io::Write;
+use std::sync::LazyLock;
 
 use anstyle::{AnsiColor, Style};
 use wavelens_core::{Inst, InstKind, Listing, Place, Scope, Scopes, Uniformity, Value};
@@ -26,14 +27,19 @@ impl Page<'_> {
         self.out.extend_from_slice(text);
     }
 
+    #[inline(always)]
     fn styled(&mut self, style: Style, write: impl FnOnce(&mut Self)) {
-        // Writing to a vector cannot fail.
+        #[inline(never)]
+        fn escape(out: &mut Vec<u8>, code: std::fmt::Arguments<'_>) {
+            // Writing to a vector cannot fail.
+            let _ = out.write_fmt(code);
+        }
         if self.color {
-            let _ = write!(self.out, "{style}");
+            escape(self.out, format_args!("{style}"));
         }
         write(self);
         if self.color {
-            let _ = write!(self.out, "{style:#}");
+            escape(self.out, format_args!("{style:#}"));
         }
     }
 
@@ -45,6 +51,19 @@ impl Page<'_> {
         }
     }
 
+    /// Like [`Self::quoted`], for the text that `write` appends.
+    #[inline]
+    fn quote_written(&mut self, write: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.out.len();
+        write(self.out);
+        if !is_printable(&self.out[start..]) {
+            let line = joined(&self.out[start..]);
+            self.out.truncate(start);
+            self.plain(line.as_bytes());
+        }
+    }
+
+    #[inline(always)]
     fn verdict(&mut self, is_divergent: Option<bool>) {
         match is_divergent {
             Some(true) => self.styled(DIVERGENT, |page| page.plain(b"DIVERGENT")),
@@ -54,11 +73,21 @@ impl Page<'_> {
     }
 
     /// The column of widest scopes. `widest` is `None` for a line that has no verdict.
+    #[inline]
     fn scope(&mut self, widest: Option<Option<Scope>>) {
-        let name = widest.map_or("", scope_name).as_bytes();
-        let mut column = [b' '; 2 + COLUMN.len()];
-        (column[2..].iter_mut().zip(name)).for_each(|(to, from)| *to = *from);
-        self.plain(&column);
+        static COLUMNS: LazyLock<[[u8; 2 + COLUMN.len()]; 1 + Scope::ALL.len()]> =
+            LazyLock::new(|| {
+                std::array::from_fn(|at| {
+                    let name = scope_name(Scope::ALL.get(at).copied());
+                    std::array::from_fn(|at| {
+                        *name.as_bytes().get(at.wrapping_sub(2)).unwrap_or(&b' ')
+                    })
+                })
+            });
+        match widest {
+            Some(widest) => self.plain(&COLUMNS[widest.map_or(Scope::ALL.len(), |it| it as usize)]),
+            None => self.plain(&[b' '; 2 + COLUMN.len()]),
+        }
     }
 
     /// A note such as `k.cu:7:3`. The column counts bytes, as a compiler's does.
@@ -131,14 +160,11 @@ pub(crate) fn write_function(
         page.place(place);
         page.plain(b"\n");
     }
-    let mut text = Vec::new();
     for argument in function.arguments() {
         page.verdict(Some(verdicts.is_divergent(argument)));
         scopes.inspect(|scopes| page.scope(Some(scopes.value(argument))));
         page.plain(b"    ");
-        text.clear();
-        function.write_argument(argument, &mut text);
-        page.quoted(&text);
+        page.quote_written(|out| function.write_argument(argument, out));
         page.plain(b"\n");
     }
     let notes = header_notes(function, verdicts);
@@ -180,9 +206,7 @@ pub(crate) fn write_function(
                 page.scope(has_verdict.then(widest));
             }
             page.plain(b"    ");
-            text.clear();
-            function.write_inst(inst, &mut text);
-            page.quoted(&text);
+            page.quote_written(|out| function.write_inst(inst, out));
             write_inst_notes(
                 &mut page,
                 function,
@@ -216,7 +240,7 @@ fn write_inst_notes(
             page.plain(remark);
         });
     };
-    if outputs.iter().any(|&it| verdicts.is_divergent(it)) {
+    if outputs.len() > 1 && outputs.iter().any(|&it| verdicts.is_divergent(it)) {
         let uniform = outputs.iter().filter(|&&it| !verdicts.is_divergent(it));
         uniform.for_each(|&output| note(output, b" is uniform"));
     }

@@ -76,12 +76,15 @@ impl<'f, F: Function> Operands<'f, F> {
             function,
             cfg,
             precision,
-            undecided: Table::default(),
+            undecided: Table(Vec::new()),
             users: Lists::EMPTY,
         };
         // Without edges, every definition comes before its uses and the sweep decides all.
         let has_edges = cfg.num_blocks() > 1 || !cfg.successors[0].is_empty();
-        let mut list = Table::with_capacity(usize::from(has_edges) * function.num_insts() / 2);
+        let mut list = match has_edges {
+            true => Table::with_capacity(function.num_insts() / 2),
+            false => Table(Vec::new()),
+        };
         let counts_all = !this.skips_dead_entries();
         for block in 0..cfg.num_blocks() {
             let mut insts = function.insts(Block(block));

@@ -27,9 +27,20 @@ pub(super) struct RoundTrips {
     exits: MinTree,
     /// For each exit, the place of the next one that has another target.
     next_target: Table<u32>,
+    targets: ExitTargets,
     is_reducible: bool,
     labels: Labels,
     pub findings: Findings,
+}
+
+/// For each cycle that has been asked about, the blocks that its exits lead to. Thousands of exits
+/// may share a few targets, and offering one label to a block again changes nothing.
+struct ExitTargets {
+    /// For each cycle, its part of `blocks`.
+    ranges: Table<Option<Range<u32>>>,
+    blocks: Table<u32>,
+    /// For each block, the start of the last part that has it.
+    last_part: Table<u32>,
 }
 
 struct Labels {
@@ -60,6 +71,11 @@ impl RoundTrips {
         Self {
             exits: index_exits(flow),
             next_target,
+            targets: ExitTargets {
+                ranges: Table::filled(hierarchy.count(), None),
+                blocks: Table::default(),
+                last_part: Table::filled(cfg.num_blocks(), NONE),
+            },
             is_reducible: !hierarchy.has_irreducible_cycle(),
             labels,
             findings: Findings::default(),
@@ -96,10 +112,6 @@ impl RoundTrips {
         branch: u32,
     ) -> Option<()> {
         let (exits, labels, findings) = (&self.exits, &mut self.labels, &mut self.findings);
-        let exits_of = |cycle| {
-            let leaving = exits.all(flow.exits_from(flow.interval(cycle)), cycle);
-            leaving.map(|place| flow.nodes[flow.exit(place).target].block)
-        };
         let mut irreducible_around = Vec::new();
         // A lone label goes on only through the irreducible cycles directly around the branch.
         let (mut region, mut is_unbroken) = (ROOT, true);
@@ -130,7 +142,7 @@ impl RoundTrips {
                 } else {
                     &mut findings.joins
                 };
-                for exit in exits_of(cycle) {
+                for &exit in self.targets.of(cycle, (flow, exits), labels)? {
                     list.extend(labels.offer(flow, exit, label)?.then_some(exit));
                 }
             } else if self.is_reducible
@@ -159,13 +171,36 @@ impl RoundTrips {
         }
         for cycle in irreducible_around {
             let stays = labels.of_block[hierarchy.cycles[cycle].header];
-            for exit in exits_of(cycle) {
+            for &exit in self.targets.of(cycle, (flow, exits), labels)? {
                 labels.step()?;
                 let is_divergent = labels.of_block[exit] != stays;
                 findings.exits.extend(is_divergent.then_some(exit));
             }
         }
         Some(())
+    }
+}
+
+impl ExitTargets {
+    /// In the order of their first exits. Listing them takes a step of `labels` for each exit.
+    fn of(
+        &mut self,
+        cycle: u32,
+        (flow, exits): (&Flow, &MinTree),
+        labels: &mut Labels,
+    ) -> Option<&[u32]> {
+        if self.ranges[cycle].is_none() {
+            let start = self.blocks.count();
+            for place in exits.all(flow.exits_from(flow.interval(cycle)), cycle) {
+                labels.step()?;
+                let block = flow.nodes[flow.exit(place).target].block;
+                if std::mem::replace(&mut self.last_part[block], start) != start {
+                    self.blocks.push(block);
+                }
+            }
+            self.ranges[cycle] = Some(start..self.blocks.count());
+        }
+        Some(self.blocks.slice(self.ranges[cycle].clone()?))
     }
 }
 

@@ -78,15 +78,17 @@ impl ControlFlow {
     /// dominates comes right after it if `groups_dominated`.
     pub fn forward_order(&self, groups_dominated: bool) -> Vec<u32> {
         let search = &self.cfg.search;
-        let mut order: Vec<u32> = (0..search.preorder.count()).collect();
-        order.sort_unstable_by_key(|&number| (std::cmp::Reverse(search.end[number]), number));
-        (order.iter_mut()).for_each(|number| *number = search.preorder[*number]);
+        let count = search.preorder.count();
+        let latest_first = (search.end.iter().zip(search.preorder.iter()))
+            .map(|(end, &block)| (count - end, block));
+        let mut order = Lists::group(count, latest_first).pool().to_vec();
         if groups_dominated {
             let (dominators, mut number) = (self.dominators(), search.number.clone());
             (order.iter().zip(0..)).for_each(|(&block, index)| number[block] = index);
             let parent = |index: u32| number[dominators.immediate(order[index as usize])];
             let (place, _) = super::preorder(order.len() as u32, parent);
-            order.sort_unstable_by_key(|&block| place[number[block]]);
+            (search.preorder.iter())
+                .for_each(|&block| order[place[number[block]] as usize] = block);
         }
         order
     }

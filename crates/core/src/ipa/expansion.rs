@@ -88,23 +88,26 @@ impl Expansion {
             reading,
             ways_in,
         };
+        // The units that no caller bears on are made all at once, so that no level waits for them.
+        let is_open =
+            |id: &Func| this.roots.contains(id) || !this.references.declarations[id.0].is_private;
+        let levels = this.references.groups.iter().rev().flatten().copied();
+        let open = Vec::from_iter(levels.filter(|it| this.bodies.contains_key(it) && is_open(it)));
+        let units = workers.map(&open, |id| this.expand(id, &budget, clients, purpose));
+        (open.into_iter().zip(units)).for_each(|(id, unit)| this.add(id, unit));
         for level in (0..this.references.groups.len()).rev() {
             let mut wanted = this.references.groups[level].clone();
-            wanted.retain(|&id| this.roots.contains(&id) || this.needs_unit(id));
+            wanted.retain(|&id| !this.units.contains_key(&id) && this.needs_unit(id));
             let units = workers.map(&wanted, |id| this.expand(id, &budget, clients, purpose));
-            wanted
-                .into_iter()
-                .zip(units)
-                .for_each(|(id, unit)| this.add(id, unit));
+            (wanted.into_iter().zip(units)).for_each(|(id, unit)| this.add(id, unit));
         }
         this
     }
 
     fn needs_unit(&self, id: Func) -> bool {
-        self.ways_in.get(&id).is_some_and(|ways| {
-            let is_private = self.references.declarations[id.0].is_private;
-            !is_private || !ways.is_inlined || ways.is_taken || ways.arguments.is_some()
-        })
+        self.ways_in
+            .get(&id)
+            .is_some_and(|ways| !ways.is_inlined || ways.is_taken || ways.arguments.is_some())
     }
 
     /// Whether a call of it may be left that is not inlined.

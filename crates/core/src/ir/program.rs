@@ -230,7 +230,8 @@ impl Workers for RayonPool {
         fn for_each(count: usize, job: &(dyn Fn(usize) + Sync)) {
             use rayon::prelude::*;
             // Functions differ vastly in size, so the pieces of work have to stay small.
-            (0..count).into_par_iter().with_max_len(16).for_each(job);
+            let piece = (count / 256).clamp(1, 16);
+            (0..count).into_par_iter().with_max_len(piece).for_each(job);
         }
 
         let results: Vec<_> = functions.iter().map(|_| Mutex::new(None)).collect();

@@ -25,6 +25,8 @@ pub(crate) struct Events {
     /// Each with its block and its instruction. Empty if no lock can matter.
     pub(super) list: Vec<(u32, Inst, Event)>,
     pub(super) has_independent_lanes: bool,
+    /// Whether an event of its own can put threads out of step.
+    pub(super) has_loose_barrier: bool,
 }
 
 impl Events {
@@ -72,7 +74,14 @@ impl Events {
         // What is stated for a return comes before it.
         found.sort_by_key(|&(inst, event)| (position[inst.0], matches!(event, Event::Return)));
         let with_block = |(inst, event)| (body.block_of(inst), inst, event);
+        let is_loose = |event| {
+            matches!(
+                event,
+                Event::Stated(MemoryEvent::LooseBarrier(_) | MemoryEvent::OutOfStep(_))
+            )
+        };
         Self {
+            has_loose_barrier: found.iter().any(|it| is_loose(it.1)),
             list: found.into_iter().map(with_block).collect(),
             has_independent_lanes,
         }

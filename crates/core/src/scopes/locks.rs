@@ -103,8 +103,8 @@ pub(crate) struct Locks<'a> {
     pub(super) prepared: &'a Prepared,
     pub(super) scope: Scope,
     pub start: LockState,
-    /// For the calls that are followed.
-    pub(super) callees: FxHashMap<Inst, LockSummary>,
+    /// For the calls that are followed, in their order.
+    callees: Vec<(Inst, LockSummary)>,
     pub(super) out_of_step: OutOfStep,
 }
 
@@ -122,6 +122,13 @@ impl<'a> Locks<'a> {
             callees: callees.take_while(|_| has_events).collect(),
             out_of_step: OutOfStep::default(),
         }
+    }
+
+    /// The summary of the function that `inst` calls, if that is followed.
+    #[inline]
+    pub(super) fn callee(&self, inst: Inst) -> Option<&LockSummary> {
+        let position = self.callees.binary_search_by_key(&inst, |it| it.0);
+        Some(&self.callees[position.ok()?].1)
     }
 
     /// No verdicts hold for all the calls, so every branch counts as divergent.
@@ -169,17 +176,22 @@ impl<'a> Locks<'a> {
     }
 
     pub(super) fn is_loading_call(&self, inst: Inst, event: Event) -> bool {
-        matches!(event, Event::Call) && self.callees.get(&inst).is_some_and(|it| it.loads)
+        matches!(event, Event::Call) && self.callee(inst).is_some_and(|it| it.loads)
     }
 
     /// Whether it is a call whose result may come from a vote or a shuffle that is out of step.
     pub(super) fn is_unpaired_call(&self, inst: Inst, event: Event, state: LockState) -> bool {
-        self.is_loading_call(inst, event) && state.out_of_step & self.callees[&inst].passes != 0
+        self.is_loading_call(inst, event)
+            && (self.callee(inst)).is_some_and(|it| state.out_of_step & it.passes != 0)
     }
 
     /// Takes in where `verdicts` put threads out of step, and says whether that is anywhere new.
     /// Without them, every branch may be divergent.
     pub(super) fn learn(&mut self, verdicts: Option<&Uniformity<'_>>) -> bool {
+        if !self.prepared.events.has_loose_barrier && self.callees.iter().all(|it| it.1.passes == 0)
+        {
+            return false;
+        }
         let found = OutOfStep::new(self, verdicts);
         self.out_of_step.add(found)
     }
@@ -247,7 +259,7 @@ impl<'a> Locks<'a> {
 
     fn after(&self, inst: Inst, event: Event, before: LockState) -> LockState {
         let before = self.out_of_step_at(inst, before);
-        match (event, self.callees.get(&inst)) {
+        match (event, self.callee(inst)) {
             (Event::Call, Some(callee)) if before == LockState::FREE => callee.from_free,
             (Event::Call, Some(callee)) => LockState {
                 limit: match before.out_of_step & SYNCHRONIZING {

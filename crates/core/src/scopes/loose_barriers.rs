@@ -33,7 +33,7 @@ impl Locks<'_> {
     pub(super) fn steps(&self) -> impl Iterator<Item = Passage> {
         let events = self.prepared.events.list.iter();
         events.filter_map(|&(block, inst, event)| {
-            let (families, key) = match (event, self.callees.get(&inst)) {
+            let (families, key) = match (event, self.callee(inst)) {
                 (Event::Call, Some(callee)) => (callee.passes, (0, Some(inst))),
                 (Event::Stated(MemoryEvent::LooseBarrier(it)), None) => {
                     (bit(it.family), (it.key, it.selector.map(|_| inst)))

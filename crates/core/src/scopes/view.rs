@@ -39,7 +39,7 @@ pub(crate) struct View<'a> {
     /// Whether to keep each run as [`Self::earlier`].
     pub keeps_runs: bool,
     /// A run on the same body, perhaps within another scope, whose verdicts may serve again.
-    pub earlier: Option<EarlierRun>,
+    pub earlier: Option<Box<EarlierRun>>,
 }
 
 /// A run of the engine, with the rules that it had.
@@ -299,11 +299,13 @@ impl<'a> View<'a> {
             return earlier.verdicts.clone();
         }
         let verdicts = engine::run(self, &self.body.flow, self.prepared.precision);
-        self.earlier = self.keeps_runs.then(|| EarlierRun {
-            scope: self.scope,
-            rules: self.rules.clone(),
-            reasons: self.reasons.clone(),
-            verdicts: verdicts.clone(),
+        self.earlier = self.keeps_runs.then(|| {
+            Box::new(EarlierRun {
+                scope: self.scope,
+                rules: self.rules.clone(),
+                reasons: self.reasons.clone(),
+                verdicts: verdicts.clone(),
+            })
         });
         verdicts
     }

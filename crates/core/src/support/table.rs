@@ -8,7 +8,7 @@ use super::buffer_pool;
 pub(crate) const NONE: u32 = u32::MAX;
 
 /// A vector that is indexed by `u32`, and whose buffer is [reused](buffer_pool).
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(crate) struct Table<T: 'static>(pub Vec<T>);
 
 impl<T> Table<T> {
@@ -47,6 +47,18 @@ impl<T> Table<T> {
 impl<T> Default for Table<T> {
     fn default() -> Self {
         Self(buffer_pool::take())
+    }
+}
+
+impl<T: Clone> Clone for Table<T> {
+    #[inline]
+    fn clone(&self) -> Self {
+        let mut table = Self(Vec::new());
+        if !self.is_empty() {
+            table.0 = buffer_pool::take();
+            table.0.extend_from_slice(self);
+        }
+        table
     }
 }
 

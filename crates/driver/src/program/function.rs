@@ -34,7 +34,7 @@ macro_rules! forward {
     ) => {
         impl $trait for AnyFunction<'_> {
             $(
-                #[inline]
+                #[inline(always)]
                 fn $name(&self, $($argument: $type),*) $(-> $result)? {
                     match self {
                         Self::Llvm(it) => $trait::$name(it, $($argument),*),

@@ -2,7 +2,10 @@
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use wavelens_core::Func;
 use wavelens_targets::{CallingConvention, Subtarget};
 
 use super::TargetRules;
@@ -12,8 +15,17 @@ use crate::program::{named_functions, possible_callees};
 /// Each has an entry for every function, and takes a look at every body. Few modules need them.
 #[derive(Default)]
 pub(super) struct Callers {
-    may_be_called: OnceLock<Vec<bool>>,
+    scans: OnceLock<Vec<Scan>>,
+    /// Set once every body has been scanned.
+    has_scanned_all: OnceLock<()>,
     groups: OnceLock<Groups>,
+}
+
+/// What the scans of the bodies have shown of one function so far.
+#[derive(Default)]
+struct Scan {
+    is_done: AtomicBool,
+    is_named: AtomicBool,
 }
 
 /// For each function, in what groups its callers can run it.
@@ -26,14 +38,34 @@ struct Groups {
 type Shape<'m> = (Subtarget, Option<Cow<'m, [u8]>>);
 
 impl TargetRules {
+    /// The [`possible_callees`]. All threads ask this early on, which leaves [`Self::may_be_called`] nothing to scan.
+    pub(crate) fn callees(&self, function: Function<'_>) -> Vec<Func> {
+        let (module, scans) = (function.module, self.scans(function.module));
+        let callees = possible_callees(module, function.index(), |it| self.is_entry_point(it));
+        let callees = Vec::from_iter(callees);
+        for is_named in callees.iter().map(|it| &scans[it.index()].is_named) {
+            // A store would take the cache line from the other threads.
+            if !is_named.load(Relaxed) {
+                is_named.store(true, Relaxed);
+            }
+        }
+        scans[function.index()].is_done.store(true, Release);
+        callees
+    }
+
     pub(crate) fn may_be_called(&self, function: Function<'_>) -> bool {
-        let module = function.module;
-        self.callers.may_be_called.get_or_init(|| {
-            let mut is_named = vec![false; module.functions.len()];
-            let callees = |it| possible_callees(module, it, |it| self.is_entry_point(it));
-            ((0..is_named.len()).flat_map(callees)).for_each(|it| is_named[it.index()] = true);
-            is_named
-        })[function.index()]
+        let scans = self.scans(function.module);
+        self.callers.has_scanned_all.get_or_init(|| {
+            let functions = function.module.functions();
+            let left = functions.filter(|it| !scans[it.index()].is_done.load(Acquire));
+            left.for_each(|it| drop(self.callees(it)));
+        });
+        scans[function.index()].is_named.load(Relaxed)
+    }
+
+    fn scans(&self, module: &Module<'_>) -> &[Scan] {
+        let blank = || module.functions().map(|_| Scan::default()).collect();
+        self.callers.scans.get_or_init(blank)
     }
 
     /// What is left of `stated`, which the attributes of `function` give. A required shape binds only

@@ -120,6 +120,15 @@ impl Rules {
         target.is_some_and(|it| it.is_entry_point(function))
     }
 
+    /// The functions that the body of `function` may call, once for each mention.
+    pub(crate) fn callees(&self, function: Function<'_>) -> Vec<wavelens_core::Func> {
+        match &self.target {
+            Some(rules) => rules.callees(function),
+            None => crate::program::possible_callees(function.module, function.index(), |_| false)
+                .collect(),
+        }
+    }
+
     pub(crate) fn may_be_called(&self, function: Function<'_>) -> bool {
         (self.target.as_ref()).is_none_or(|it| it.may_be_called(function))
     }
