@@ -232,14 +232,18 @@ impl<'a> Instance<'a> {
         Family::all().any(|it| self.does & it.bits() != 0 && is_wanted(it))
     }
 
-    /// The blocks without successors that a thread can get through without passing one that `bars`.
-    fn ends_without(&self, bars: impl Fn(u32) -> bool + Copy) -> impl Iterator<Item = u32> {
+    /// The blocks that a thread can get through without passing one that `bars`.
+    fn reached_without(&self, bars: impl Fn(u32) -> bool + Copy) -> impl Iterator<Item = u32> {
         let cfg = &self.body.flow.cfg;
         let edges = cfg.successors.pairs();
         let edges = edges.filter(|&it| !bars(it.0) && self.has_edge(it));
         let is_reached = Lists::group(cfg.num_blocks(), edges).reached_from([cfg.entry()]);
-        (0..cfg.num_blocks())
-            .filter(move |&it| is_reached[it] && !bars(it) && cfg.successors[it].is_empty())
+        (0..cfg.num_blocks()).filter(move |&it| is_reached[it] && !bars(it))
+    }
+
+    /// Those of them that have no successor.
+    fn ends_without(&self, bars: impl Fn(u32) -> bool + Copy) -> impl Iterator<Item = u32> {
+        (self.reached_without(bars)).filter(|&it| self.body.flow.cfg.successors[it].is_empty())
     }
 
     fn add_traps(&mut self, calls: Vec<Inst>) {
@@ -262,11 +266,8 @@ impl<'a> Instance<'a> {
         self.endless_calls = Vec::from_iter(calls.iter().map(|&it| self.body.block_of(it)));
         self.endless_calls.sort_unstable();
         if self.does & LOOPS != 0 && self.needs.traps.is_empty() {
-            let cfg = &self.body.flow.cfg;
-            let edges = cfg.successors.pairs().filter(|&it| self.has_edge(it));
-            let is_reached = Lists::group(cfg.num_blocks(), edges).reached_from([cfg.entry()]);
-            self.always_loops =
-                !(0..cfg.num_blocks()).any(|it| is_reached[it] && self.stops_at(it));
+            let can_stop = self.reached_without(|_| false).any(|it| self.stops_at(it));
+            self.always_loops = !can_stop;
         }
     }
 

@@ -45,10 +45,15 @@ impl Mirror {
         verdicts: &Uniformity<'_>,
         details: Option<&Details>,
     ) -> Self {
-        let (flow, details) = (
-            ControlFlow::new(function),
-            details.filter(|it| !it.depends_on_limits),
-        );
+        Self::with_flow((function, &ControlFlow::new(function)), verdicts, details)
+    }
+
+    pub fn with_flow<F: Function>(
+        (function, flow): (&Scoped<'_, F>, &ControlFlow),
+        verdicts: &Uniformity<'_>,
+        details: Option<&Details>,
+    ) -> Self {
+        let details = details.filter(|it| !it.depends_on_limits);
         let mut this = Self {
             entry: flow.cfg.entry(),
             is_exact: true,
@@ -56,11 +61,11 @@ impl Mirror {
             is_union: details.is_some_and(|it| it.is_union),
             ..Self::default()
         };
-        this.copy_graph(&flow, verdicts);
+        this.copy_graph(flow, verdicts);
         this.copy_insts(function, verdicts);
         if let Some(details) = details {
             this.note_spans(flow.hierarchy());
-            this.note_cycles(function, &flow, verdicts, details);
+            this.note_cycles(function, flow, verdicts, details);
             this.note_phis(function.is_full());
         }
         // So that the first edits need not move the tables.

@@ -13,8 +13,13 @@ use crate::{
     Block, Function, Graph, Inst, InstKind, Meanings, Role, Rule, Scope, Uniformity, Value, engine,
 };
 
-/// See [`Scoped::setting`].
-pub(super) type Setting = (bool, Option<bool>);
+/// What the cautious rules ask of a function as a whole.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Setting {
+    has_meanings: bool,
+    /// `None` unless locks matter.
+    starts_threads: Option<bool>,
+}
 
 impl<'a, F: Function> Scoped<'a, F> {
     /// The meanings that `analyze` asks.
@@ -28,13 +33,11 @@ impl<'a, F: Function> Scoped<'a, F> {
             .filter(|it| self.options.scope > Scope::Subgroup || it.has_independent_lanes())
     }
 
-    /// What the cautious rules ask of the function as a whole: whether it has meanings, and if locks matter,
-    /// whether threads start in it.
     pub fn setting(&self) -> Setting {
-        (
-            self.refining().is_some(),
-            self.locking().map(|it| it.starts_threads()),
-        )
+        Setting {
+            has_meanings: self.refining().is_some(),
+            starts_threads: self.locking().map(|it| it.starts_threads()),
+        }
     }
 
     fn may_order_threads(&self, inst: Inst) -> bool {
@@ -103,7 +106,7 @@ impl Mirror {
             cautious_in: Some(function.setting()),
             may_hold_lock,
             refined: Some(refined),
-            ..Self::new(&cautious, &plain, Some(&details))
+            ..Self::with_flow((&cautious, &flow), &plain, Some(&details))
         }
     }
 }
