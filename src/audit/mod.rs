@@ -1,5 +1,6 @@
 //! `wavelens audit`: runs a file's functions, and lists what was called uniform though it differed.
 
+mod budget;
 mod claimant;
 mod external;
 mod summary;
@@ -19,13 +20,14 @@ use wavelens_oracle::{
     Claim, Coverage, Effort, Finding, Observation, Program, Reason, Subject, Subjects, Truth,
 };
 
+use self::budget::Budget;
 pub use self::claimant::Claimant;
 use self::summary::Summary;
 use crate::common::Process;
 use crate::input::SelectionArgs;
 use crate::progress::Progress;
 
-/// Functions between two looks at the progress.
+/// Functions between two looks at the progress and the budget.
 const ROUND: usize = 128;
 
 #[derive(clap::Args)]
@@ -51,6 +53,10 @@ pub struct Args {
     /// Fail if fewer of the claims than this could be tested
     #[arg(long, value_name = "PERCENT", default_value_t = 25, value_parser = clap::value_parser!(u8).range(..=100))]
     min_tested: u8,
+
+    /// Run every function, however much code they share
+    #[arg(long)]
+    exhaustive: bool,
 
     /// Name the claims that no run could check
     #[arg(long)]
@@ -112,10 +118,20 @@ impl Args {
         let entries: Vec<_> = bodies.iter().filter(is_entry).collect();
         let mut progress = Progress::new(entries.len() as u64, "functions");
         let mut outcomes: Vec<_> = bodies.iter().map(|_| Outcome::default()).collect();
+        let mut budget = match self.exhaustive {
+            true => Budget::UNLIMITED,
+            false => Budget::new(bodies.iter().map(Body::num_insts).sum()),
+        };
+        let mut summary = Summary::default();
         for (round, entries) in entries.chunks(ROUND).enumerate() {
+            if budget.is_gone() {
+                summary.entries_left_out += entries.len();
+                continue;
+            }
             let audit = |entry: &&Body| self.audit(entry, &selection, &bodies, &claims);
             let parts: Vec<_> = entries.par_iter().with_max_len(1).map(audit).collect();
             for (place, outcome) in parts.into_iter().flatten() {
+                budget.spend(bodies[place].num_insts());
                 outcomes[place].merge(outcome);
             }
             progress.show((round * ROUND + entries.len()) as u64);
@@ -123,7 +139,6 @@ impl Args {
         drop(progress);
 
         let mut out = io::stdout().lock();
-        let mut summary = Summary::default();
         for (place, outcome) in outcomes.iter().enumerate() {
             if !is_wanted[place] {
                 continue;

@@ -13,6 +13,8 @@ const MAX_NAMED: usize = 5;
 pub struct Summary {
     pub refuted: usize,
     pub agreed: usize,
+    /// Those that came after the budget was gone.
+    pub entries_left_out: usize,
     pub untested: BTreeMap<Reason, usize>,
     /// The operations that threads met and that the executor lacks, each with its number of places.
     pub lacking: BTreeMap<String, usize>,
@@ -37,6 +39,13 @@ impl fmt::Display for Summary {
             f,
             "Claims of uniformity: {refuted} refuted, {agreed} agreed, {not_executed} not executed."
         )?;
+        if self.entries_left_out > 0 {
+            writeln!(
+                f,
+                "The last {} functions were not started, since the others have run the same code many times. `--exhaustive` runs them.",
+                self.entries_left_out
+            )?;
+        }
         let Some(percent) = self.percent_tested().filter(|_| not_executed > 0) else {
             return Ok(());
         };
