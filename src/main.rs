@@ -54,7 +54,7 @@ struct Cli {
 enum Command {
     /// Mark every value and branch as uniform or divergent
     Analyze(analyze::Args),
-    /// Find barriers, warp operations and derivatives that not all threads reach together
+    /// Find barriers, warp operations and derivatives that not all threads reach, and data races
     #[command(after_help = check::HELP)]
     Check(check::CheckArgs),
     /// Find uncoalesced accesses, bank conflicts and idle lanes, and say what they cost

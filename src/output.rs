@@ -43,6 +43,11 @@ pub fn write_ir(path: &Path, bytes: &[u8]) -> Result<()> {
         "{} is a source, so it is not replaced. Name another file",
         path.display()
     );
+    ensure!(
+        !real.metadata().is_ok_and(|it| it.permissions().readonly()),
+        "{} is read-only, so it is not replaced",
+        path.display()
+    );
     process::uninterrupted(|| replace(&real, bytes)).with_context(failed)
 }
 

@@ -124,9 +124,17 @@ impl Args {
         let plan = plan?;
         (driver.surveys, driver.keeps_unused) = (true, true);
         driver.required.is_checked_later = true;
+        driver.required = driver.required.with_projects(&plan);
         self.output.prepare(plan.baseline.as_deref())?;
 
-        let (mut report, errors) = gather(check_all(&driver, &plan, goal), goal);
+        let batch = check_all(&driver, &plan, goal);
+        if let Some(cause) = batch.unavailable.first() {
+            ensure!(
+                !self.output.writes_baseline(),
+                "no baseline was written, since it would lack findings that another machine has: {cause}. Mend that, or exclude the file in wavelens.toml"
+            );
+        }
+        let (mut report, errors) = gather(batch, goal);
         if let Some(root) = &plan.root {
             report.set_root(root);
         }
@@ -212,11 +220,14 @@ fn gather(batch: Batch<'_, Checked>, goal: Goal) -> (Report, Vec<anyhow::Error>)
             Err(error) => (Checked::default(), vec![error]),
         };
         own.extend(checked.unknown_rules().iter().map(|rule| {
-            anyhow!(
-                "in the comment for {}: {}",
-                rule.site,
-                unknown_rule(&rule.name)
-            )
+            let fault = match rule.is_level {
+                true => format!(
+                    "`{}` is neither `allow(RULE)`, `warn(RULE)` nor `deny(RULE)`",
+                    rule.name.escape_debug()
+                ),
+                false => unknown_rule(&rule.name),
+            };
+            anyhow!("in the comment for {}: {fault}", rule.site)
         }));
         if unit.is_header {
             checked = checked.for_header();

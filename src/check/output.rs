@@ -4,9 +4,11 @@ use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::ValueEnum;
-use wavelens_report::findings::{Baseline, Format, Report};
+use wavelens_report::findings::{Baseline, BaselineError, Format, Report};
+
+use crate::failure;
 
 // The options that say how findings are printed.
 #[derive(clap::Args)]
@@ -60,19 +62,33 @@ impl OutputArgs {
             let old = path.is_file().then(|| fs::read(path)).transpose();
             let old = old.with_context(|| format!("cannot read {}", path.display()))?;
             let old = old.unwrap_or_default();
-            ensure!(
-                old.is_empty() || Baseline::is_recognised(&old),
-                "{} is no baseline, so it is not overwritten. Name another file with `--write-baseline`",
-                path.display()
-            );
-            self.stored = Baseline::parse(&old).ok();
+            let name = path.display();
+            self.stored = match Baseline::parse(&old) {
+                _ if old.is_empty() => None,
+                Ok(baseline) => Some(baseline),
+                Err(error @ BaselineError::Newer(_)) => bail!("{name} is not overwritten: {error}"),
+                Err(_) => {
+                    let Some(salvaged) = Baseline::salvage(&old) else {
+                        bail!(
+                            "{name} is no baseline, so it is not overwritten. Name another file with `--write-baseline`"
+                        );
+                    };
+                    failure::warn(format_args!(
+                        "{name} is damaged, so only its whole lines are read"
+                    ));
+                    Some(salvaged)
+                }
+            };
             return Ok(());
         }
         self.baseline = self.baseline.take().or(default.map(Path::to_owned));
         if let Some(path) = &self.baseline {
-            let context = || format!("cannot read the baseline {}", path.display());
-            let text = fs::read(path).with_context(context)?;
-            self.stored = Some(Baseline::parse(&text).with_context(context)?);
+            let name = path.display();
+            let read = || anyhow::Ok(Baseline::parse(&fs::read(path)?)?);
+            self.stored = Some(read().map_err(|error| match error.downcast_ref() {
+                Some(BaselineError::Newer(_)) => anyhow!("cannot read the baseline {name}: {error}"),
+                _ => anyhow!("cannot read the baseline {name}: {error}\nhelp: `--write-baseline {name}` writes it anew"),
+            })?);
         }
         Ok(())
     }

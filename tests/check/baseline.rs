@@ -211,3 +211,55 @@ fn version_1_is_still_read() {
         json!({ "hidden": 3, "unmatched": 0 })
     );
 }
+
+#[test]
+fn a_merge_conflict_loses_no_entry_of_the_other_command() {
+    let project = adopted();
+    let advice = r#"{"path":"src/a.wgsl","function":"k","rule":"bank-conflict","code":"a","branch":"","count":1}"#;
+    let conflict = format!("[\n<<<<<<< HEAD\n    {advice},\n=======\n>>>>>>> other");
+    project.write(
+        "known.json",
+        &project.read("known.json").replacen('[', &conflict, 1),
+    );
+    let ran = project.check("src --baseline known.json");
+    assert!(
+        ran.stderr.contains("`--write-baseline known.json`"),
+        "{}",
+        ran.stderr
+    );
+    assert_eq!(project.check("src --write-baseline known.json").status, 0);
+    assert!(project.read("known.json").contains(advice));
+    assert_eq!(project.check("src --baseline known.json").status, 0);
+}
+
+#[test]
+fn it_is_not_replaced_by_one_that_knows_less() {
+    let project = adopted();
+    let known = project.read("known.json");
+    let is_kept = |text: &str| {
+        project.write("known.json", text);
+        project.check("src --write-baseline known.json").status == 2
+            && project.read("known.json") == text
+    };
+    assert!(!is_kept(&known));
+    assert!(is_kept(&known.replace("\"version\": 1", "\"version\": 2")));
+    project.write(
+        "src/b.spv",
+        "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n",
+    );
+    assert!(is_kept(&known));
+}
+
+#[test]
+fn a_read_only_one_is_not_replaced() {
+    let project = adopted();
+    let mut permissions = project.path("known.json").metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(project.path("known.json"), permissions).unwrap();
+    let ran = project.check("src --write-baseline known.json");
+    assert!(
+        ran.status == 2 && ran.stderr.contains("read-only"),
+        "{}",
+        ran.stderr
+    );
+}

@@ -129,3 +129,44 @@ fn a_build_that_gives_nothing_to_check_is_an_error() {
     project.write("build/compile_commands.json", "[]");
     complains("compiles no CUDA, HIP or OpenCL");
 }
+
+const NARROW: &str = "nvcc -DNARROW '-I../my inc' -arch=sm_86 -c ../k.cu";
+
+#[test]
+fn a_run_that_takes_none_of_the_build_is_an_error() {
+    let project = built_with("k.cu", "command", NARROW.into());
+    project.write("wavelens.toml", "exclude = ['*.cu']");
+    let ran = project.check("-p build");
+    assert!(
+        ran.status == 2 && ran.stderr.contains("leaves out all"),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn the_build_of_another_checkout_is_reported() {
+    if !common::has_clang() {
+        return;
+    }
+    let project = built_with("k.cu", "command", NARROW.into());
+    project.write("other/k.cu", "__global__ void k() {}");
+    let complains = |folder| {
+        project
+            .check(folder)
+            .stdout
+            .contains("has no command for any source")
+    };
+    assert!(complains("-p build other"));
+    assert!(!complains("-p build ."));
+}
+
+#[test]
+fn each_project_in_a_folder_has_its_own_build() {
+    if !common::has_clang() {
+        return;
+    }
+    let project = built_with("gpu/k.cu", "command", NARROW.into());
+    project.write("gpu/wavelens.toml", "build = '../build'");
+    assert_eq!(project.found(". --format=json"), ["./gpu/k.cu:6 error"]);
+}

@@ -11,6 +11,7 @@ mod database;
 mod docs;
 mod folders;
 mod formats;
+mod levels;
 mod long;
 mod project_file;
 mod races;
@@ -353,56 +354,6 @@ fn an_assumption_names_what_the_source_does() {
             assert_eq!(status(&["--assume-uniform", name]), 0, "{name}");
         }
         assert_eq!(status(&["--assume-uniform=all"]), 1);
-    }
-}
-
-#[test]
-fn only_an_error_fails_the_run() {
-    let cases: [(&[&str], i32); 8] = [
-        (&[], 1),
-        (&["--warn=divergent-barrier"], 0),
-        (&["--allow=non-uniform-index,divergent-barrier"], 0),
-        (&["--allow=warnings"], 1),
-        (&["--warn=all", "--deny=warnings"], 1),
-        (&["--allow=all", "--deny=divergent-barrier"], 1),
-        (
-            &["--allow=divergent-barrier", "--deny=divergent-barrier"],
-            2,
-        ),
-        (&["--function=missing"], 2),
-    ];
-    for (arguments, status) in cases {
-        assert_eq!(status_of_kernel(arguments), status, "{arguments:?}");
-    }
-    let json = run(&["tests/check/comments.ll", "--format=json", "--deny=all"]).json();
-    assert_eq!(
-        [&json["errors"], &json["warnings"], &json["allowed"]],
-        [1, 1, 2]
-    );
-}
-
-#[test]
-fn a_misspelt_rule_is_an_error_with_a_hint() {
-    let commented = KERNEL.replace(
-        "s.barrier()",
-        "s.barrier() ; wavelens: allow(divergent-barier)",
-    );
-    let by_comment = run_with(&commented, &["-"]);
-    assert!(
-        by_comment.stderr.contains("<stdin>:6:3"),
-        "{}",
-        by_comment.stderr
-    );
-    for ran in [
-        by_comment,
-        run_with(KERNEL, &["-", "--deny=divergent-barier"]),
-    ] {
-        assert_eq!(ran.status, 2);
-        assert!(
-            ran.stderr.contains("Did you mean `divergent-barrier`"),
-            "{}",
-            ran.stderr
-        );
     }
 }
 

@@ -111,6 +111,13 @@ fn a_mistake_is_an_error_with_its_line() {
         ("clang = './run-me'", "there is no key `clang`"),
         ("flags = ['-fplugin=p.so']", "`-fplugin=p.so` is not among"),
         ("flags = ['-Xclang', '-load']", "`-Xclang` is not among"),
+        ("exclude = ['vendor', '!vendor/mine']", "cannot be negated"),
+        ("exclude = ['src\\old']", "write `/` between folders"),
+        ("cuda-path = '~/cuda'", "only a shell expands"),
+        (
+            "override = [{ files = ['scr/*.wgsl'] }]",
+            "this matches no file",
+        ),
         ("[[override]]", "an override needs `files`"),
     ] {
         let ran = with_settings(&format!("# A comment.\n{line}\n")).check(".");
@@ -118,6 +125,77 @@ fn a_mistake_is_an_error_with_its_line() {
         assert!(ran.stderr.contains(complaint), "{}", ran.stderr);
         assert!(ran.stderr.contains("wavelens.toml:2:"), "{}", ran.stderr);
     }
+}
+
+#[test]
+fn a_pattern_must_match_a_file_but_not_one_of_this_run() {
+    let overriding =
+        |it| with_settings(&format!("[[override]]\nfiles = ['{it}']\nallow = ['all']"));
+    assert_eq!(overriding("vendor/*.wgsl").check("src").status, 1);
+    assert_eq!(overriding("vendr/*.wgsl").check("src").status, 2);
+    let ran = with_settings("exclude = ['*.wgsl']").check("vendor");
+    assert!(
+        ran.stderr.contains("IR that wavelens.toml takes"),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn a_name_that_the_whole_project_lacks_is_reported() {
+    for (line, hint) in [
+        (
+            "group-shape = ['mian:64']",
+            "`mian` in `group-shape` names no kernel that was checked. Did you mean `main`?",
+        ),
+        (
+            "assume-uniform = ['di']",
+            "`di` in `assume-uniform` names no variable",
+        ),
+        (
+            "assume = ['count < 8']",
+            "`count` in `assume` names no integer",
+        ),
+    ] {
+        let project = with_settings(&format!(
+            "allow = ['divergent-barrier', 'wgsl-uniformity']\ndeny = ['warnings']\n{line}"
+        ));
+        let ran = project.check("--format=short");
+        assert!(
+            ran.status == 1 && ran.stdout.contains(hint),
+            "{}",
+            ran.stdout
+        );
+        // The other folders may have it.
+        assert_eq!(project.check("src").status, 0);
+    }
+    let project = with_settings(
+        "allow = ['divergent-barrier', 'wgsl-uniformity']\ndeny = ['warnings']\ngroup-shape = ['main:64']",
+    );
+    assert_eq!(project.check(".").status, 0);
+}
+
+#[test]
+fn processors_of_nvidia_alone_are_not_for_hip() {
+    if !common::has_clang() {
+        return;
+    }
+    let processors = |settings| {
+        let files = [
+            ("wavelens.toml", settings),
+            ("k.hip", "__global__ void k() {}"),
+        ];
+        Project::with(&files).check("--format=json").json()["processors"].clone()
+    };
+    assert_eq!(processors("cpus = ['sm_70']"), processors(""));
+    assert_eq!(
+        processors("cpus = ['sm_70']\ntarget = 'nvptx64'"),
+        json!(["sm_70"])
+    );
+    assert_eq!(
+        processors("cpus = ['sm_70', 'gfx1100']"),
+        json!(["gfx1100", "sm_70"])
+    );
 }
 
 #[test]
@@ -159,10 +237,10 @@ fn version_1_is_still_read() {
     let project = with_settings(include_str!("project_file/version-1.toml"));
     project.write("build/compile_commands.json", "[]");
     project.write("known.json", include_str!("baseline/version-1.json"));
-    project.write("kernels/clean.wgsl", CLEAN_WGSL);
-    project.write("shaders/clean.wgsl", CLEAN_WGSL);
+    project.write("kernels/k.cpp", "");
+    project.write("shaders/s.hlsl", "");
     let found = ["src/a.wgsl:3 error", "src/old/b.wgsl:3 warning"];
-    assert_eq!(project.found("--format=json"), found);
+    assert_eq!(project.found("src --format=json"), found);
 }
 
 #[test]

@@ -113,3 +113,36 @@ fn the_environment_leads_to_the_sdk() {
         assert_eq!(command.output().unwrap().status.code(), Some(status));
     }
 }
+
+/// Clang takes a release that it does not know for one whose launches call another function.
+#[cfg(unix)]
+#[test]
+fn a_launch_compiles_with_a_release_of_cuda_that_clang_does_not_know() {
+    let Some(sdk) = common::sdk("cuda").filter(|_| common::has_clang()) else {
+        return;
+    };
+    let project = Project::with(&[(
+        "a.cu",
+        "__global__ void k() {}\nvoid f() { k<<<1, 32>>>(); }",
+    )]);
+    let headers = walkdir::WalkDir::new(sdk)
+        .into_iter()
+        .map(|it| it.unwrap().into_path());
+    for header in headers.filter(|it| it.is_file()) {
+        let Some((_, name)) = header.to_str().unwrap().split_once("/include/") else {
+            continue;
+        };
+        let link = project.path(&format!("sdk/include/{name}"));
+        std::fs::create_dir_all(link.parent().unwrap()).unwrap();
+        if name == "cuda_runtime_api.h" {
+            let text = format!(
+                "#define CUDART_VERSION 12070\n#undef CUDART_VERSION\n#include {header:?}\n"
+            );
+            std::fs::write(link, text).unwrap();
+        } else if !link.exists() {
+            std::os::unix::fs::symlink(&header, link).unwrap();
+        }
+    }
+    let ran = project.check("a.cu --cuda-path sdk");
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+}

@@ -23,6 +23,8 @@ pub struct Batch<'p, T> {
     pub unchecked: Vec<(Unchecked, &'p Levels)>,
     /// Each file or folder that was left out, with its [kind](LeftOut::kind).
     pub skipped: Vec<(PathBuf, &'static str)>,
+    /// Those of them that are [unavailable](LeftOut::is_unavailable), each as its message.
+    pub unavailable: Vec<String>,
     /// The processors that the programs are for.
     pub processors: BTreeSet<String>,
 }
@@ -82,6 +84,7 @@ impl Driver {
             results: Vec::new(),
             unchecked: Vec::new(),
             skipped: Vec::new(),
+            unavailable: Vec::new(),
             processors: BTreeSet::new(),
         };
         for (path, reason, levels) in &plan.left_out {
@@ -140,6 +143,19 @@ impl Driver {
                 }
             }
         }
+        // A file that could not be read may be the one that has the name.
+        if batch.results.iter().all(|it| it.1.is_ok()) && batch.unavailable.is_empty() {
+            for (number, message) in self.required.missing_in_projects() {
+                let (project, levels) = &plan.whole_projects[number];
+                let unchecked = Unchecked {
+                    path: project.name.clone(),
+                    message,
+                    help: "mend the name, or take it out".to_owned(),
+                    ..Unchecked::default()
+                };
+                batch.unchecked.push((unchecked, levels));
+            }
+        }
         batch
     }
 
@@ -180,6 +196,7 @@ impl Driver {
 impl<'p, T> Batch<'p, T> {
     fn leave_out(&mut self, path: &Path, reason: &LeftOut, levels: &'p Levels) {
         self.skipped.push((path.to_owned(), reason.kind));
+        (self.unavailable).extend(reason.is_unavailable.then(|| reason.message.clone()));
         if let Some(help) = reason.help.clone() {
             let (path, message) = (path.display().to_string(), reason.message.clone());
             let unchecked = Unchecked {

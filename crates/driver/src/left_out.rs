@@ -11,6 +11,8 @@ pub struct LeftOut {
     pub kind: &'static str,
     /// What to do about it, if the file may hide a bug.
     pub help: Option<String>,
+    /// Whether another machine may well check it, since only a tool or the file's contents are missing.
+    pub is_unavailable: bool,
 }
 
 impl LeftOut {
@@ -21,6 +23,7 @@ impl LeftOut {
             message,
             kind,
             help,
+            is_unavailable: false,
         }
     }
 
@@ -31,6 +34,15 @@ impl LeftOut {
             message,
             kind,
             help,
+            is_unavailable: false,
+        }
+    }
+
+    /// Like [`Self::unchecked`], for a file that [is unavailable](Self::is_unavailable).
+    pub fn unavailable(kind: &'static str, message: String, help: impl Into<String>) -> Self {
+        Self {
+            is_unavailable: true,
+            ..Self::unchecked(kind, message, help)
         }
     }
 }

@@ -35,12 +35,14 @@ fn plan(bytes: &[u8], name: fn(&mut Request, PathBuf)) -> bool {
 
 /// Checks `bytes` as a baseline. What is written in its place can be read again.
 pub fn baseline(bytes: &[u8]) -> bool {
-    let Ok(old) = Baseline::parse(bytes) else {
+    let parsed = Baseline::parse(bytes);
+    let is_whole = parsed.is_ok();
+    let Some(old) = parsed.ok().or_else(|| Baseline::salvage(bytes)) else {
         return false;
     };
     let (mut report, file) = (Report::default(), Path::new("known.json"));
     let new = report.baseline_replacing(&old, file).to_string();
     assert!(Baseline::parse(new.as_bytes()).is_ok());
     report.apply_baseline(&old, file);
-    true
+    is_whole
 }

@@ -51,7 +51,12 @@ fn target(text: &str) {
         let target = target.with_cpu(text).with_features(text);
         let subtarget = target.for_function(&Default::default());
         assert!(matches!(subtarget.wave_size(), 32 | 64));
-        subtarget.asm_rule(text, &[]);
+        // The target `asm` takes a template much further, but a hundred times as slowly.
+        let (constraints, template) = text.split_once('\n').unwrap_or((text, ""));
+        subtarget.asm_rule(constraints, &[]);
+        subtarget.summarize_asm(template, constraints, &|_| Default::default());
+        subtarget.asm_synchronization(template, constraints, &|_| None);
+        subtarget.asm_accesses(template, constraints);
     }
 }
 

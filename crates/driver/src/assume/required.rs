@@ -1,11 +1,13 @@
 //! The names that must be found in some file.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, bail};
 
 use super::{Assumption, StatedGuarantee, StatedShape};
+use crate::Plan;
 use crate::suggest::{did_you_mean, is_near};
 
 /// The flag that has given a name.
@@ -33,7 +35,10 @@ impl Flag {
 /// nothing is probably misspelt.
 #[derive(Debug, Default)]
 pub struct RequiredAssumptions {
+    /// Those of the flags, and then those of project files.
     names: Vec<(Flag, String)>,
+    /// For each of the latter, its place in [`Plan::whole_projects`].
+    projects: Vec<usize>,
     /// One of the flags that need full precision, if there are any.
     any: Option<Flag>,
     found: Mutex<Found>,
@@ -79,6 +84,23 @@ impl RequiredAssumptions {
         self
     }
 
+    /// Also looks for the names in the project files, of each project that `plan` has whole.
+    /// [`Driver::run_plan`](crate::Driver::run_plan) reports those that it has not found. Call this last.
+    #[must_use]
+    pub fn with_projects(mut self, plan: &Plan) -> Self {
+        for (number, (project, _)) in plan.whole_projects.iter().enumerate() {
+            for settings in project.all_settings() {
+                let own = Self::new(settings.assumptions.clone())
+                    .with_guarantees(&settings.guarantees)
+                    .with_shapes(&settings.group_shapes)
+                    .with_textures(&settings.one_mip_level);
+                self.projects.extend(own.names.iter().map(|_| number));
+                self.names.extend(own.names);
+            }
+        }
+        self
+    }
+
     /// Notes that a module has a texture of this name.
     pub(crate) fn note_texture(&self, own: &str) {
         for (flag, name) in self.names.iter().filter(|it| it.0 == Flag::OneMipLevel) {
@@ -100,15 +122,34 @@ impl RequiredAssumptions {
 
     /// Fails if a name has been found in no program so far.
     pub(crate) fn check_found(&self) -> Result<()> {
-        let found = self.found();
-        let mut all = self.names.iter().enumerate();
-        let Some((position, (flag, name))) = all.find(|it| !found.matched.contains(&it.0)) else {
+        let mut missing = self.missing(0..self.names.len() - self.projects.len());
+        let Some((position, hint)) = missing.next() else {
             return Ok(());
         };
-        let candidates = found.candidates.iter().filter(|it| it.0 == position);
-        let hint = did_you_mean(name, candidates.map(|it| it.1.as_str()));
+        let (flag, name) = &self.names[position];
         let (flag, what) = flag.words();
         bail!("`{flag} {name}` names no {what}{hint}")
+    }
+
+    /// For each name of a project file that has been found in no program, its project's number and a message.
+    pub(crate) fn missing_in_projects(&self) -> impl Iterator<Item = (usize, String)> {
+        let first = self.names.len() - self.projects.len();
+        (self.missing(first..self.names.len())).map(move |(position, hint)| {
+            let (flag, name) = &self.names[position];
+            let (key, what) = (flag.words().0.trim_start_matches('-'), flag.words().1);
+            let message = format!("`{name}` in `{key}` names no {what} that was checked{hint}");
+            (self.projects[position - first], message)
+        })
+    }
+
+    /// Those of the names at `positions` that have not been found, each with what it could have been.
+    fn missing(&self, positions: Range<usize>) -> impl Iterator<Item = (usize, String)> {
+        let found = self.found();
+        positions.filter_map(move |position| {
+            let candidates = found.candidates.iter().filter(|it| it.0 == position);
+            let hint = || did_you_mean(&self.names[position].1, candidates.map(|it| it.1.as_str()));
+            (!found.matched.contains(&position)).then(|| (position, hint()))
+        })
     }
 
     fn found(&self) -> MutexGuard<'_, Found> {

@@ -17,6 +17,10 @@ pub const SHOWN_FOLDER: &str = "<built-in>";
 /// What every file includes first.
 const PRELUDE: &str = "include/__wavelens/prelude.h";
 
+/// Clang takes a release of CUDA that it does not know for a very old one, whose launches call a
+/// function that is gone. Every clang knows this one, and launches have not changed since.
+const NEWEST_NAMED_CUDA: (u32, u32) = (11, 0);
+
 macro_rules! headers {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("include/", $name)))),*] };
 }
@@ -138,14 +142,14 @@ impl Headers {
         add("-include", scratch.join(PRELUDE));
 
         // The version decides which function a launch calls, and which of its headers clang adds.
-        if let Some((major, minor)) = self.sdk.as_ref().map(|sdk| sdk.version) {
-            match self.is_nvptx {
-                true => flags.extend([
-                    "-Xclang".into(),
-                    format!("-target-sdk-version={major}.{minor}").into(),
-                ]),
-                false => flags.push(format!("--hip-version={major}.{minor}.0").into()),
+        match self.sdk.as_ref().map(|sdk| sdk.version) {
+            Some(version) if self.is_nvptx => {
+                let (major, minor) = version.min(NEWEST_NAMED_CUDA);
+                flags.push("-Xclang".into());
+                flags.push(format!("-target-sdk-version={major}.{minor}").into());
             }
+            Some((major, minor)) => flags.push(format!("--hip-version={major}.{minor}.0").into()),
+            None => {}
         }
         flags
     }

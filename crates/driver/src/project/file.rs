@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use toml::Spanned;
+use walkdir::{DirEntry, WalkDir};
 use wavelens_core::SyntaxError;
 use wavelens_report::files::identity;
 use wavelens_report::findings::{Level, Levels};
@@ -83,10 +84,13 @@ struct Layer {
 /// A project file that has been read.
 #[derive(Debug)]
 pub struct Project {
-    name: String,
+    /// Its path, as messages give it.
+    pub name: String,
     text: String,
     /// The patterns of the whole project's `files`.
     taken: Vec<Text>,
+    /// Those of the overrides' `files`.
+    overridden: Vec<Text>,
     /// Its folder.
     pub root: PathBuf,
     pub build: Option<PathBuf>,
@@ -121,6 +125,8 @@ impl Project {
             return Err(SyntaxError::new(message, version.span()));
         }
         let mut table: Table = toml::from_str(text).map_err(syntax_error)?;
+        let overridden = table.overrides.iter().flat_map(|it| &it.get_ref().files);
+        let overridden = overridden.flatten().cloned().collect();
         let overrides = std::mem::take(&mut table.overrides)
             .into_iter()
             .map(|table| {
@@ -132,6 +138,7 @@ impl Project {
             name: name.to_owned(),
             text: text.to_owned(),
             taken: table.files.clone().unwrap_or_default(),
+            overridden,
             overrides: overrides.collect::<Result<_, _>>()?,
             build: path(&table.build),
             baseline: path(&table.baseline),
@@ -161,15 +168,50 @@ impl Project {
     /// Fails if a pattern of `files` matches none of those `found` in the whole project. A misspelt
     /// one would leave its files unchecked.
     pub fn check_files(&self, found: &[&PathBuf]) -> Result<()> {
-        let is_idle = |pattern: &&Text| {
-            let set = patterns(std::slice::from_ref(pattern)).unwrap_or_default();
-            !found.iter().any(|it| set.is_match(self.relative(it)))
-        };
-        let Some(idle) = self.taken.iter().find(is_idle) else {
-            return Ok(());
-        };
-        let error = SyntaxError::new("this matches no kernel, shader or IR", idle.span());
-        Err(Located::in_text(&self.name, self.text.as_bytes(), &error).into())
+        let idle = self.unmatched(self.taken.iter().collect(), found.iter());
+        self.refuse(&idle, "this matches no kernel, shader or IR")
+    }
+
+    /// Fails if a pattern of any `files` matches no file at all. The project's folder is searched
+    /// only for those that match none that was `found`.
+    pub fn check_patterns(&self, found: &[&PathBuf]) -> Result<()> {
+        let all = self.taken.iter().chain(&self.overridden).collect();
+        let others = WalkDir::new(&self.real_root).min_depth(1).into_iter();
+        let others = others.filter_entry(|it| it.file_name() != ".git").flatten();
+        let idle = self.unmatched(all, found.iter());
+        let idle = self.unmatched(idle, others.map(DirEntry::into_path));
+        self.refuse(&idle, "this matches no file")
+    }
+
+    /// Those of the patterns in `texts` that match none of `paths`.
+    fn unmatched<'t>(
+        &self,
+        texts: Vec<&'t Text>,
+        mut paths: impl Iterator<Item = impl AsRef<Path>>,
+    ) -> Vec<&'t Text> {
+        let set = |text| patterns(std::slice::from_ref(text)).unwrap_or_default();
+        let mut left = Vec::from_iter(texts.into_iter().map(|it| (it, set(it))));
+        while !left.is_empty()
+            && let Some(path) = paths.next()
+        {
+            let path = self.relative(path.as_ref());
+            left.retain(|it| !it.1.is_match(&path));
+        }
+        left.into_iter().map(|it| it.0).collect()
+    }
+
+    /// Fails with `message` at the first of `texts`, if there is one.
+    fn refuse(&self, texts: &[&Text], message: &str) -> Result<()> {
+        texts.first().map_or(Ok(()), |text| {
+            let error = SyntaxError::new(message, text.span());
+            Err(Located::in_text(&self.name, self.text.as_bytes(), &error).into())
+        })
+    }
+
+    /// Those at the top, and those of each override.
+    pub fn all_settings(&self) -> impl Iterator<Item = &Settings> {
+        let layers = std::iter::once(&self.general).chain(&self.overrides);
+        layers.map(|it| &it.options.settings)
     }
 
     /// What holds for the file at `path`, with each override that matches applied in turn.
@@ -225,6 +267,13 @@ fn patterns(texts: &[Text]) -> Result<GlobSet, SyntaxError> {
     let mut set = GlobSetBuilder::new();
     for text in texts {
         let pattern = text.get_ref().trim_end_matches('/');
+        let refuse = |message| Err(SyntaxError::new(message, text.span()));
+        if pattern.starts_with('!') {
+            return refuse("a pattern cannot be negated. Name the files that it is meant for");
+        }
+        if pattern.contains('\\') {
+            return refuse("write `/` between folders, and `[*]` for a `*` in a name");
+        }
         let pattern = match pattern.contains('/') {
             true => pattern
                 .trim_start_matches("./")
@@ -286,6 +335,12 @@ impl Table {
     }
 
     fn settings(&self, root: &Path) -> Result<Settings, SyntaxError> {
+        let folders = [&self.cuda_path, &self.rocm_path].into_iter().flatten();
+        if let Some(home) = (folders.chain(&self.include)).find(|it| it.get_ref().starts_with("~/"))
+        {
+            let message = "only a shell expands `~`. Write the whole path, or pass it as a flag";
+            return Err(SyntaxError::new(message, home.span()));
+        }
         let path = |it: &Text| shortest(&root.join(it.get_ref()));
         let one_of = |names: &[&str]| format!("it must be one of {}", names.join(", "));
         let language = |name: &str| Language::named(name).ok_or_else(|| one_of(&Language::NAMES));

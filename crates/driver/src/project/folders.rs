@@ -89,7 +89,7 @@ pub fn role_of(path: &Path, settings: &Settings, is_claimed: bool) -> Role {
     if is_lfs_pointer(path) && !is_c {
         let message = format!("{name} is only a pointer of Git LFS");
         let help = "fetch its contents with `git lfs pull`";
-        return Role::LeftOut(LeftOut::unchecked("Git LFS pointer", message, help));
+        return Role::LeftOut(LeftOut::unavailable("Git LFS pointer", message, help));
     }
     let language = settings.language.or(by_name);
     match (language, unread) {

@@ -5,8 +5,9 @@ mod file;
 mod flags;
 pub(crate) mod folders;
 pub(crate) mod paths;
+mod variants;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -19,8 +20,11 @@ use self::database::Database;
 use self::file::{FILE_NAME, Options, Project};
 use self::flags::Flags;
 use self::folders::Role;
-use crate::clang::platform::triple_of_cpu;
-use crate::{Language, LeftOut, Settings, is_ir_file};
+use self::variants::variants;
+use crate::{Language, LeftOut, Settings};
+
+/// The [kind](LeftOut::kind) of what a project file leaves out.
+const EXCLUDED: &str = "excluded";
 
 /// What the user asks to be read.
 #[derive(Clone, Debug, Default)]
@@ -85,6 +89,8 @@ pub struct Plan {
     /// The baseline that that file names.
     pub baseline: Option<PathBuf>,
     project: Option<Arc<Project>>,
+    /// The projects of which it has all files, each with the levels that hold for its project file.
+    pub(crate) whole_projects: Vec<(Arc<Project>, Levels)>,
 }
 
 impl Plan {
@@ -103,17 +109,10 @@ impl Request {
         planner.plan.root = project.as_ref().map(|it| repository_of(&it.root));
         planner.plan.project.clone_from(&project);
         planner.plan.baseline = project.as_ref().and_then(|it| it.baseline.clone());
-        let of_project = project.as_ref().and_then(|it| it.build.as_ref());
-        let database = self
-            .build
-            .as_ref()
-            .or(of_project)
-            .map(|it| Database::read(it));
-        let database = database.transpose()?;
-        planner.database = database.as_ref();
+        let database = planner.database_of(self.paths.first().unwrap_or(&here[0]))?;
 
-        match (&self.paths[..], &self.build, project) {
-            ([], Some(_), _) => planner.add_build()?,
+        match (&self.paths[..], self.build.as_ref().and(database), project) {
+            ([], Some(database), _) => planner.add_build(&database)?,
             ([], None, Some(project)) => planner.add_folder(&project.root)?,
             ([], None, None) => bail!(
                 "there is nothing to read. Name files or folders, pass a build with `-p`, or write a {FILE_NAME}"
@@ -126,6 +125,9 @@ impl Request {
                     }
                 }
             }
+        }
+        if self.paths.is_empty() || self.paths.iter().any(|it| it.is_dir()) {
+            planner.check_coverage()?;
         }
         Ok(planner.plan)
     }
@@ -150,7 +152,8 @@ impl Request {
 
 struct Planner<'a> {
     request: &'a Request,
-    database: Option<&'a Database>,
+    /// By the path that names the build.
+    databases: BTreeMap<PathBuf, Arc<Database>>,
     /// The project of each folder.
     projects: HashMap<PathBuf, Option<Arc<Project>>>,
     /// The files that folders have given, so that two paths to one file count once.
@@ -162,7 +165,7 @@ impl<'a> Planner<'a> {
     fn new(request: &'a Request) -> Self {
         Self {
             request,
-            database: None,
+            databases: BTreeMap::new(),
             projects: HashMap::new(),
             seen: HashSet::new(),
             plan: Plan::default(),
@@ -192,6 +195,19 @@ impl<'a> Planner<'a> {
         Ok(project)
     }
 
+    /// That of the request's build, or else of the one that the project of `path` names.
+    fn database_of(&mut self, path: &Path) -> Result<Option<Arc<Database>>> {
+        let of_project = self.project_of(path)?.and_then(|it| it.build.clone());
+        let Some(build) = self.request.build.clone().or(of_project) else {
+            return Ok(None);
+        };
+        if !self.databases.contains_key(&build) {
+            let database = Database::read(&build)?;
+            self.databases.insert(build.clone(), database.into());
+        }
+        Ok(self.databases.get(&build).cloned())
+    }
+
     /// What the project file says about `path`, with the request's levels applied.
     fn options_of(&mut self, path: &Path) -> Result<Options> {
         let mut options = (self.project_of(path)?.map(|it| it.options(path))).unwrap_or_default();
@@ -201,21 +217,59 @@ impl<'a> Planner<'a> {
 
     fn add_named(&mut self, path: &Path) -> Result<()> {
         let options = self.options_of(path)?;
-        let units = self.units_of(path, &options, None, false);
+        let units = self.units_of(path, &options, None, false)?;
         self.plan.units.extend(units);
         Ok(())
     }
 
-    fn add_build(&mut self) -> Result<()> {
-        let Some(database) = self.database else {
-            return Ok(());
-        };
+    fn add_build(&mut self, database: &Database) -> Result<()> {
         let name = database.path.display();
         ensure!(
             !database.files.is_empty(),
             "{name} compiles no CUDA, HIP or OpenCL"
         );
-        (database.files.values()).try_for_each(|commands| self.add_found(&commands.path))
+        (database.files.values()).try_for_each(|commands| self.add_found(&commands.path))?;
+        ensure!(
+            !self.plan.units.is_empty(),
+            "`files` or `exclude` in {FILE_NAME} leaves out all that {name} compiles"
+        );
+        Ok(())
+    }
+
+    /// Looks for settings that were meant for the files found, and reach none of them.
+    fn check_coverage(&mut self) -> Result<()> {
+        let units = self.plan.units.iter().chain(&self.plan.headers);
+        let found = Vec::from_iter(units.map(|it| &it.path));
+        let projects = self.projects.values().flatten();
+        let projects = BTreeMap::from_iter(projects.map(|it| (&it.name, it)));
+        (projects.values()).try_for_each(|it| it.check_patterns(&found))?;
+
+        // For each database, a source that takes flags from it, unless it has one of those sources.
+        let mut strangers = BTreeMap::new();
+        let is_built = |it: &&Unit| {
+            let language = it.settings.language.or(Language::of(&it.path));
+            matches!(language, Some(Language::Cuda | Language::Hip))
+        };
+        let sources = self.plan.units.iter().filter(is_built);
+        for path in Vec::from_iter(sources.map(|it| it.path.clone())) {
+            if let Some(database) = self.database_of(&path)? {
+                let is_listed = database.files.contains_key(&identity(&path));
+                (strangers.entry(database.path.clone()).or_insert(Some(path)))
+                    .take_if(|_| is_listed);
+            }
+        }
+        for (database, source) in strangers {
+            let Some(source) = source else { continue };
+            let message = format!(
+                "{} has no command for any source that is checked, so code under the build's macros may be left out",
+                database.display()
+            );
+            let help = "configure the build in this checkout, with the targets of these sources switched on";
+            let reason = LeftOut::unchecked("build of other files", message, help);
+            let levels = self.options_of(&source)?.levels;
+            self.plan.left_out.push((database, reason, levels));
+        }
+        Ok(())
     }
 
     /// A link to a file counts as that file. A link to a folder is not followed, so there is no loop.
@@ -229,7 +283,7 @@ impl<'a> Planner<'a> {
                     .count()
         };
         let before = count(&self.plan, &self.seen);
-        let mut has_known = false;
+        let (mut has_known, first_left_out) = (false, self.plan.left_out.len());
         let mut entries = WalkDir::new(folder)
             .min_depth(1)
             .sort_by_file_name()
@@ -243,7 +297,7 @@ impl<'a> Planner<'a> {
                     let message = format!("cannot list {}: {cause}", path.display());
                     ensure!(error.depth() > 0, message);
                     let help = "make it readable, or exclude it in wavelens.toml";
-                    self.leave_out(&path, LeftOut::unchecked("unreadable", message, help))?;
+                    self.leave_out(&path, LeftOut::unavailable("unreadable", message, help))?;
                     continue;
                 }
             };
@@ -273,10 +327,17 @@ impl<'a> Planner<'a> {
             let units = self.plan.units.iter().chain(&self.plan.headers);
             let left_out = self.plan.left_out.iter().map(|it| &it.0);
             project.check_files(&Vec::from_iter(units.map(|it| &it.path).chain(left_out)))?;
+            let levels = self.options_of(Path::new(&project.name))?.levels;
+            self.plan.whole_projects.push((project, levels));
         }
+        let mut left_out = self.plan.left_out[first_left_out..].iter();
+        let hint = match left_out.any(|it| it.1.kind == EXCLUDED) {
+            true => format!(" that {FILE_NAME} takes"),
+            false => String::new(),
+        };
         ensure!(
             has_known || count(&self.plan, &self.seen) > before,
-            "the folder {} holds no kernel, shader or IR",
+            "the folder {} holds no kernel, shader or IR{hint}",
             folder.display()
         );
         Ok(())
@@ -299,9 +360,10 @@ impl<'a> Planner<'a> {
     /// Adds a file that a folder or the build holds.
     fn add_found(&mut self, path: &Path) -> Result<()> {
         let options = self.options_of(path)?;
-        let is_built = self
-            .database
-            .is_some_and(|it| it.files.contains_key(&identity(path)));
+        // The build of a project that is left out need not exist.
+        let is_taken = self.project_of(path)?.is_none_or(|it| it.takes(path));
+        let is_built = is_taken
+            && (self.database_of(path)?).is_some_and(|it| it.files.contains_key(&identity(path)));
         let settings = (options.settings.clone()).overridden_by(&self.request.settings);
         let role = match is_built {
             true => Role::Program,
@@ -309,14 +371,16 @@ impl<'a> Planner<'a> {
         };
         match role {
             Role::Unrelated => {}
-            _ if self.project_of(path)?.is_some_and(|it| !it.takes(path)) => {
-                self.leave_out(path, excluded(path))?;
-            }
+            _ if !is_taken => self.leave_out(path, excluded(path))?,
             Role::LeftOut(reason) => self.leave_out(path, reason)?,
             _ if !self.seen.insert(identity(path)) => {}
-            Role::Program => (self.plan.units).extend(self.units_of(path, &options, None, true)),
+            Role::Program => {
+                let units = self.units_of(path, &options, None, true)?;
+                self.plan.units.extend(units);
+            }
             Role::Header(language) => {
-                (self.plan.headers).extend(self.units_of(path, &options, Some(language), true));
+                let units = self.units_of(path, &options, Some(language), true)?;
+                self.plan.headers.extend(units);
             }
         }
         Ok(())
@@ -324,26 +388,29 @@ impl<'a> Planner<'a> {
 
     /// At least one unit. A header has the `guessed` language that its text suggests.
     fn units_of(
-        &self,
+        &mut self,
         path: &Path,
         options: &Options,
         guessed: Option<Language>,
         is_in_folder: bool,
-    ) -> Vec<Unit> {
+    ) -> Result<Vec<Unit>> {
+        let database = self.database_of(path)?;
         let own = (options.settings.clone()).overridden_by(&self.request.settings);
         let language = own.language.or(Language::of(path)).or(guessed);
         let none = Flags::default();
-        let commands: Vec<Result<&Flags, &String>> =
-            match self.database.map(|it| (it, it.files.get(&identity(path)))) {
-                Some((_, Some(commands))) => commands.flags.iter().map(Result::as_ref).collect(),
-                Some((database, None)) => {
-                    let nearest = language
-                        .filter(|it| it.is_for_clang())
-                        .and_then(|it| database.nearest(&identity(path), it));
-                    vec![Ok(nearest.unwrap_or(&none))]
-                }
-                None => vec![Ok(&none)],
-            };
+        let commands: Vec<Result<&Flags, &String>> = match database
+            .as_ref()
+            .map(|it| (it, it.files.get(&identity(path))))
+        {
+            Some((_, Some(commands))) => commands.flags.iter().map(Result::as_ref).collect(),
+            Some((database, None)) => {
+                let nearest = language
+                    .filter(|it| it.is_for_clang())
+                    .and_then(|it| database.nearest(&identity(path), it));
+                vec![Ok(nearest.unwrap_or(&none))]
+            }
+            None => vec![Ok(&none)],
+        };
         let mut units: Vec<Unit> = Vec::new();
         for (number, flags) in commands.iter().enumerate() {
             let of_build = flags.unwrap_or(&none);
@@ -373,7 +440,7 @@ impl<'a> Planner<'a> {
         if let [only] = &mut units[..] {
             only.label = None;
         }
-        units
+        Ok(units)
     }
 }
 
@@ -385,63 +452,5 @@ fn repository_of(folder: &Path) -> PathBuf {
 
 fn excluded(path: &Path) -> LeftOut {
     let message = format!("{FILE_NAME} leaves out {}", path.display());
-    LeftOut::harmless("excluded", message)
-}
-
-/// `settings` under each set of macros and for each processor, with the words that say which. A
-/// set goes before the `last_macros`, which are the command line's.
-fn variants(
-    settings: Settings,
-    last_macros: usize,
-    path: &Path,
-    options: &Options,
-    build_cpus: &[String],
-) -> Vec<(Settings, Vec<String>)> {
-    let language = settings
-        .language
-        .or(Language::of(path))
-        .filter(|_| !is_ir_file(path));
-    let has_macros = language.is_some_and(|it| it != Language::Wgsl);
-    let mut sets = options
-        .define_sets
-        .clone()
-        .filter(|_| has_macros)
-        .unwrap_or_default();
-    if sets.is_empty() {
-        sets.push(Vec::new());
-    }
-    let suits_target = |cpu: &&String| {
-        let arch = |triple: &str| wavelens_llvm::Target::from_triple(triple).map(|it| it.arch());
-        let both = settings.target.as_deref().zip(triple_of_cpu(cpu));
-        both.is_none_or(|(asked, implied)| arch(asked) == arch(implied))
-    };
-    let cpus = options
-        .cpus
-        .as_deref()
-        .unwrap_or(build_cpus)
-        .iter()
-        .filter(suits_target);
-    let mut cpus: Vec<_> = cpus.cloned().map(Some).collect();
-    if cpus.is_empty() || settings.cpu.is_some() || !language.is_some_and(Language::is_for_clang) {
-        cpus = vec![settings.cpu.clone()];
-    }
-    let variant = |set: &Vec<String>, cpu: &Option<String>| {
-        let mut settings = settings.clone();
-        let at = settings.definitions.len() - last_macros;
-        settings.definitions.splice(at..at, set.iter().cloned());
-        settings.cpu.clone_from(cpu);
-        let macros = match &set[..] {
-            [] => "no macro set".to_owned(),
-            _ => format!("-D{}", set.join(" -D")),
-        };
-        let labels = [
-            Some(macros).filter(|_| sets.len() > 1),
-            cpu.clone().filter(|_| cpus.len() > 1),
-        ];
-        (settings, labels.into_iter().flatten().collect())
-    };
-    let pairs = sets
-        .iter()
-        .flat_map(|set| cpus.iter().map(move |cpu| (set, cpu)));
-    pairs.map(|(set, cpu)| variant(set, cpu)).collect()
+    LeftOut::harmless(EXCLUDED, message)
 }

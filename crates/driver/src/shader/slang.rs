@@ -19,7 +19,7 @@ impl Compilation<'_> {
                 self.source.name()
             );
             let help = "install slangc, or compile it to SPIR-V with `-g` and check that";
-            LeftOut::unchecked("no slangc", message, help)
+            LeftOut::unavailable("no slangc", message, help)
         })?;
         let slangc = Slangc::new(program, self, "slang")?;
         // That is what slangc makes of it, unless it is told of a GPU that can demote.

@@ -107,11 +107,26 @@ impl Baseline {
         }
     }
 
-    /// Whether `text` was once written as a baseline, though a merge may have damaged it since.
-    pub fn is_recognised(text: &[u8]) -> bool {
+    /// The entries that are still whole, if `text` was once written as a baseline and a merge has
+    /// damaged it since. Each entry has a line of its own.
+    pub fn salvage(text: &[u8]) -> Option<Self> {
         let start = String::from_utf8_lossy(&text[..text.len().min(256)]);
         let start: String = start.split_whitespace().collect();
-        Self::parse(text).is_ok() || start.contains(&format!("{{\"format\":\"{FORMAT}\""))
+        start
+            .contains(&format!("{{\"format\":\"{FORMAT}\""))
+            .then_some(())?;
+        let text = String::from_utf8_lossy(text);
+        let lines = text.lines().map(|it| it.trim().trim_end_matches(','));
+        let root = |line: &str| serde_json::from_str(line.strip_prefix("\"root\":")?).ok();
+        Some(Self {
+            root: lines
+                .clone()
+                .find_map(root)
+                .unwrap_or_else(|| ".".to_owned()),
+            entries: lines
+                .filter_map(|it| serde_json::from_str(it).ok())
+                .collect(),
+        })
     }
 
     /// The files that it has findings of such rules in, if it is stored at `file`.

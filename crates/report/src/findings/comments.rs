@@ -159,6 +159,12 @@ fn directives(comment: &str) -> Vec<Directive> {
             names.split(',').for_each(|name| add(Some(level), name));
             (rest, is_first) = (after, false);
         }
+        // A level that lacks a parenthesis is no prose.
+        let line = text.trim_start().lines().next().unwrap_or_default();
+        let mut words = line.split(|it: char| !it.is_alphanumeric());
+        if !text.contains(')') && matches!(words.next(), Some("allow" | "warn" | "deny")) {
+            add(None, line.trim_end_matches("*/"));
+        }
     }
     found
 }

@@ -48,6 +48,8 @@ impl Level {
 pub struct UnknownRule {
     /// As it is written.
     pub name: String,
+    /// Whether it stands where a level should, as `alow` does in `alow(all)`.
+    pub is_level: bool,
     /// The finding that the comment is about.
     pub site: Site,
 }
@@ -134,7 +136,12 @@ impl Levels {
                     .is_some_and(|it| own.set(&directive.name, it))
                 {
                     let (name, site) = (directive.name.clone(), site.clone());
-                    let rule = UnknownRule { name, site };
+                    let is_level = directive.level.is_none();
+                    let rule = UnknownRule {
+                        name,
+                        is_level,
+                        site,
+                    };
                     if !unknown.contains(&rule) {
                         unknown.push(rule);
                     }
