@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(wavelens-examples LANGUAGES C)
 
-find_package(wavelens 0.1 REQUIRED)
+find_package(wavelens 0.2 REQUIRED)
 
 add_executable(function function.c)
 target_link_libraries(function PRIVATE wavelens::static)

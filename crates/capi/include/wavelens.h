@@ -539,7 +539,7 @@ extern "C" {
 // The library's `WAVELENS_ABI_VERSION`. A client of the shared library compares it with its own.
 uint32_t wavelens_abi_version(void);
 
-// The library's release, such as "0.1.0".
+// The library's release, such as "0.2.0".
 const char *wavelens_version(void);
 
 // What went wrong in this thread's last call that failed, in UTF-8. It is never null, and is valid

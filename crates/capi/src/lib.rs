@@ -38,7 +38,7 @@ pub extern "C" fn wavelens_abi_version() -> u32 {
     WAVELENS_ABI_VERSION
 }
 
-/// The library's release, such as "0.1.0".
+/// The library's release, such as "0.2.0".
 #[unsafe(no_mangle)]
 pub extern "C" fn wavelens_version() -> *const c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

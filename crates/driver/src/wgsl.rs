@@ -5,6 +5,7 @@
 //! every pipeline. So its module is prepared before it is written, and the words are mended afterwards.
 
 mod adapt;
+mod cost;
 mod lets;
 mod lines;
 mod mend;
@@ -29,6 +30,7 @@ use wavelens_wgsl::{Shader, Translation};
 use super::Source;
 use super::compiled::Compiled;
 use super::words::Words;
+use cost::in_naga;
 use pointers::Pointers;
 use text::Text;
 
@@ -114,7 +116,7 @@ fn translate(source: &Source, original: &Text) -> Result<Compiled> {
         }),
         ..spv::Options::default()
     };
-    let words = spv::write_vec(&module, &info, &options, None)
+    let words = in_naga(|| spv::write_vec(&module, &info, &options, None))
         .with_context(|| format!("naga cannot turn {} into SPIR-V", source.name()))?;
     let mut words = Words::parse(&words)?;
     places.restore(&mut words, text);
@@ -134,7 +136,7 @@ fn parse(shader: &Shader<'_>) -> (Translation, Result<Module, SyntaxError>) {
     let mut swizzles = HashSet::new();
     loop {
         let translation = shader.translate(&swizzles);
-        let error = match naga::front::wgsl::parse_str(translation.text()) {
+        let error = match in_naga(|| naga::front::wgsl::parse_str(translation.text())) {
             Ok(module) => return (translation, Ok(module)),
             Err(error) => error,
         };
@@ -183,24 +185,22 @@ fn validate(
     if translation.has_linear_indices() {
         flags -= ValidationFlags::BINDINGS;
     }
-    Validator::new(flags, Capabilities::all())
-        .validate(&module)
-        .map_err(|error| {
-            let causes = std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| {
-                cause.source()
-            });
-            let message: Vec<String> = causes.map(ToString::to_string).collect();
-            let innermost: Option<Range<usize>> = error
-                .spans()
-                .filter_map(|(span, _)| Span::to_range(*span))
-                .last();
-            let entry_point = || match error.as_inner() {
-                ValidationError::EntryPoint { name, .. } => text.name_of_function(name),
-                _ => None,
-            };
-            SyntaxError::new(
-                message.join(": "),
-                innermost.or_else(entry_point).unwrap_or(0..0),
-            )
-        })
+    in_naga(|| Validator::new(flags, Capabilities::all()).validate(&module)).map_err(|error| {
+        let causes = std::iter::successors(Some(error.as_inner() as &dyn Error), |&cause| {
+            cause.source()
+        });
+        let message: Vec<String> = causes.map(ToString::to_string).collect();
+        let innermost: Option<Range<usize>> = error
+            .spans()
+            .filter_map(|(span, _)| Span::to_range(*span))
+            .last();
+        let entry_point = || match error.as_inner() {
+            ValidationError::EntryPoint { name, .. } => text.name_of_function(name),
+            _ => None,
+        };
+        SyntaxError::new(
+            message.join(": "),
+            innermost.or_else(entry_point).unwrap_or(0..0),
+        )
+    })
 }

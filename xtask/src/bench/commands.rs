@@ -179,7 +179,11 @@ pub fn run(options: &Options, wavelens: &Wavelens, runs: u32, folder: &Path) -> 
                     Ok(cell) => print!(" {cell} |"),
                     Err(_) => print!(" **failed** |"),
                 }
-                if let Some(cell) = cell.as_ref().ok().filter(|_| input.needs_compiler()) {
+                if let Some(cell) = cell
+                    .as_ref()
+                    .ok()
+                    .filter(|_| input.needs_compiler() || input == Input::Wgsl)
+                {
                     compiler = [cell.small.other_seconds, cell.large.other_seconds];
                 }
                 let miss = cell.map(|it| (!it.is_within_limits()).then(|| it.to_string()));

@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 
 use crate::files;
 use crate::tools::{self, Tool};
@@ -51,6 +51,38 @@ pub fn race(mut contenders: Vec<Contender>, runs: u32) -> Result<Vec<Measurement
         measurement.times.sort();
     }
     Ok(measurements)
+}
+
+/// Times each row's commands, run one after another. The first row is the peer's.
+pub fn race_batches(input: &str, mut rows: Vec<(&str, Vec<Command>)>, runs: u32) -> Result<()> {
+    let mut times = vec![Vec::new(); rows.len()];
+    let mut has_peer_crashed = false;
+    for _ in 0..runs {
+        for (row, (_, commands)) in rows.iter_mut().enumerate() {
+            let start = Instant::now();
+            for command in commands {
+                match command.status()?.code() {
+                    Some(0 | 1) => {}
+                    None if row == 0 => has_peer_crashed = true,
+                    _ => bail!("{command:?} failed"),
+                }
+            }
+            times[row].push(start.elapsed().as_secs_f64());
+        }
+    }
+    let median = |mut times: Vec<f64>| {
+        times.sort_by(f64::total_cmp);
+        times[times.len() / 2]
+    };
+    let medians: Vec<f64> = times.into_iter().map(median).collect();
+    for ((label, _), median) in rows.iter().zip(&medians) {
+        let speed = match has_peer_crashed {
+            true => "none: the peer crashes".to_owned(),
+            false => format!("{:.2}×", medians[0] / median),
+        };
+        println!("| {input} | {label} | {:.0} ms | {speed} |", median * 1e3);
+    }
+    Ok(())
 }
 
 /// The wall time of one run.

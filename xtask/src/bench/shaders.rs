@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
+use super::measure::race_batches;
 use crate::product::Wavelens;
 use crate::shaders::{FORMS, SPIRV_LINT, corpus};
 
@@ -49,7 +49,7 @@ pub fn run(wavelens: &Wavelens, runs: u32) -> Result<()> {
             ours(&["check"], &shaders, SHADERS),
         ),
     ];
-    race(&input, rows, runs)?;
+    race_batches(&input, rows, runs)?;
     // libclc has no entry point, which leaves `check` little to do.
     let rows = vec![
         ("`spirv-lint`, a process for each", theirs(&libclc)),
@@ -58,43 +58,11 @@ pub fn run(wavelens: &Wavelens, runs: u32) -> Result<()> {
             ours(&["analyze", "--summary"], &libclc, 1),
         ),
     ];
-    race("libclc's 2 modules", rows, runs)
+    race_batches("libclc's 2 modules", rows, runs)
 }
 
 fn on(mut command: Command, modules: &[impl AsRef<Path>]) -> Command {
     command.args(modules.iter().map(AsRef::as_ref));
     command.stdout(Stdio::null()).stderr(Stdio::null());
     command
-}
-
-/// Times each row's commands, run one after another. The first row is the peer's.
-pub(super) fn race(input: &str, mut rows: Vec<(&str, Vec<Command>)>, runs: u32) -> Result<()> {
-    let mut times = vec![Vec::new(); rows.len()];
-    let mut has_peer_crashed = false;
-    for _ in 0..runs {
-        for (row, (_, commands)) in rows.iter_mut().enumerate() {
-            let start = Instant::now();
-            for command in commands {
-                match command.status()?.code() {
-                    Some(0 | 1) => {}
-                    None if row == 0 => has_peer_crashed = true,
-                    _ => bail!("{command:?} failed"),
-                }
-            }
-            times[row].push(start.elapsed().as_secs_f64());
-        }
-    }
-    let median = |mut times: Vec<f64>| {
-        times.sort_by(f64::total_cmp);
-        times[times.len() / 2]
-    };
-    let medians: Vec<f64> = times.into_iter().map(median).collect();
-    for ((label, _), median) in rows.iter().zip(&medians) {
-        let speed = match has_peer_crashed {
-            true => "none: spirv-lint crashes".to_owned(),
-            false => format!("{:.2}×", medians[0] / median),
-        };
-        println!("| {input} | {label} | {:.0} ms | {speed} |", median * 1e3);
-    }
-    Ok(())
 }

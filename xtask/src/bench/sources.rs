@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 
-use super::shaders::race;
+use super::measure::race_batches;
 use crate::product::Wavelens;
 use crate::{corpus, files, tools};
 
@@ -23,15 +23,19 @@ pub fn run(wavelens: &Wavelens, runs: u32) -> Result<()> {
         });
         commands.collect::<Result<Vec<_>>>()
     };
-    let mut check = wavelens.command("check");
-    check.args(["--jobs", "1", "--clang"]);
-    check.arg(tools::CLANG.path()?).args(&sources);
+    let check = |jobs| {
+        let mut check = wavelens.command("check");
+        check.args(["--jobs", jobs, "--clang"]);
+        check.arg(tools::CLANG.path()?).args(&sources);
+        anyhow::Ok(vec![quiet(check)])
+    };
 
     println!("\n### Sources\n\n| Input | Command | Median | Speed |\n|---|---|--:|--:|");
     let rows = vec![
         ("`clang-22 -O0 -g -S -emit-llvm`", compile(&["-O0", "-g"])?),
         ("`clang-22 -O2 -S -emit-llvm`", compile(&["-O2"])?),
-        ("`wavelens check --jobs 1`", vec![quiet(check)]),
+        ("`wavelens check --jobs 1`", check("1")?),
+        ("`wavelens check --jobs 2`", check("2")?),
     ];
-    race(&format!("darktable's {} files", sources.len()), rows, runs)
+    race_batches(&format!("darktable's {} files", sources.len()), rows, runs)
 }

@@ -15,7 +15,7 @@ pub struct Usage {
     /// Those of wavelens itself.
     pub seconds: f64,
     pub peak_bytes: f64,
-    /// Those of all other programs, to a hundredth.
+    /// Those of all other programs and of naga, to a hundredth.
     pub other_seconds: f64,
 }
 
@@ -46,7 +46,8 @@ pub fn measure(command: &Command) -> Result<Result<Usage, String>> {
     let output = tools::output(&mut timed)?;
     let (own, status) = (own_cost(&output.stderr), output.status);
     // LLVM's tools, and so their stand-ins, end with 1 after any error.
-    let has_error = output.stderr.starts_with(b"error");
+    let mut lines = output.stderr.split(|&it| it == b'\n');
+    let has_error = lines.any(|it| it.starts_with(b"error"));
     if !(status.success() || status.code() == Some(1) && own.is_some() && !has_error) {
         return Ok(Err(format!("{status}: {}", tools::excerpt(&output.stderr))));
     }
@@ -61,12 +62,17 @@ pub fn measure(command: &Command) -> Result<Result<Usage, String>> {
     }))
 }
 
-/// The seconds and the bytes that wavelens logs last.
+/// The seconds and the bytes that wavelens logs last, less the seconds that it has logged for naga.
 fn own_cost(stderr: &[u8]) -> Option<(f64, f64)> {
     let stderr = String::from_utf8_lossy(stderr);
     let words = stderr.rsplit_once("own cost: ")?.1.split(' ');
     let mut numbers = words.filter_map(|it| it.parse::<f64>().ok());
-    Some((numbers.next()?, numbers.next()? * 1024.0))
+    let of_naga = stderr.split("naga's part: ").skip(1);
+    let of_naga = of_naga.filter_map(|it| it.split(' ').next()?.parse::<f64>().ok());
+    Some((
+        numbers.next()? - of_naga.sum::<f64>(),
+        numbers.next()? * 1024.0,
+    ))
 }
 
 #[test]
@@ -74,5 +80,10 @@ fn the_last_line_of_the_log_has_the_cost() {
     let log =
         b"note: 3\n[INFO  wavelens::usage] own cost: 0.250000 s of CPU time, 2 kB at the peak\n";
     assert_eq!(own_cost(log), Some((0.25, 2048.0)));
+    let parts = b"naga's part: 0.125 s\nnaga's part: 0.0625 s\n";
+    assert_eq!(
+        own_cost(&[&parts[..], log].concat()),
+        Some((0.0625, 2048.0))
+    );
     assert_eq!(own_cost(b"note: 3\n"), None);
 }
