@@ -39,13 +39,6 @@ impl fmt::Display for Summary {
             f,
             "Claims of uniformity: {refuted} refuted, {agreed} agreed, {not_executed} not executed."
         )?;
-        if self.entries_left_out > 0 {
-            writeln!(
-                f,
-                "The last {} functions were not started, since the others have run the same code many times. `--exhaustive` runs them.",
-                self.entries_left_out
-            )?;
-        }
         let Some(percent) = self.percent_tested().filter(|_| not_executed > 0) else {
             return Ok(());
         };
@@ -53,6 +46,13 @@ impl fmt::Display for Summary {
         let width = not_executed.to_string().len();
         for (reason, count) in &self.untested {
             writeln!(f, "  {count:width$} {}", reason.description())?;
+        }
+        if self.entries_left_out > 0 {
+            writeln!(
+                f,
+                "The last {} functions were not started, since the others have run the same code many times. `--exhaustive` runs them.",
+                self.entries_left_out
+            )?;
         }
         let mut lacking: Vec<_> = self.lacking.iter().collect();
         lacking.sort_by_key(|&(_, &places)| Reverse(places));

@@ -1,5 +1,6 @@
 //! How the findings are printed, and the baseline that hides the known ones.
 
+use std::fmt::Display;
 use std::fs;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -74,7 +75,7 @@ impl OutputArgs {
                         );
                     };
                     failure::warn(format_args!(
-                        "{name} is damaged, so only its whole lines are read"
+                        "{name} is damaged, so only its whole entries are read"
                     ));
                     Some(salvaged)
                 }
@@ -84,11 +85,14 @@ impl OutputArgs {
         self.baseline = self.baseline.take().or(default.map(Path::to_owned));
         if let Some(path) = &self.baseline {
             let name = path.display();
-            let read = || anyhow::Ok(Baseline::parse(&fs::read(path)?)?);
-            self.stored = Some(read().map_err(|error| match error.downcast_ref() {
-                Some(BaselineError::Newer(_)) => anyhow!("cannot read the baseline {name}: {error}"),
-                _ => anyhow!("cannot read the baseline {name}: {error}\nhelp: `--write-baseline {name}` writes it anew"),
-            })?);
+            let failure = |cause: &dyn Display, can_be_written| {
+                let help = format!("\nhelp: `--write-baseline {name}` writes it anew");
+                let help = if can_be_written { &help } else { "" };
+                anyhow!("cannot read the baseline {name}: {cause}{help}")
+            };
+            let text = fs::read(path).map_err(|it| failure(&it, !path.exists()))?;
+            let is_ours = || text.is_empty() || Baseline::salvage(&text).is_some();
+            self.stored = Some(Baseline::parse(&text).map_err(|it| failure(&it, is_ours()))?);
         }
         Ok(())
     }

@@ -216,7 +216,8 @@ fn version_1_is_still_read() {
 fn a_merge_conflict_loses_no_entry_of_the_other_command() {
     let project = adopted();
     let advice = r#"{"path":"src/a.wgsl","function":"k","rule":"bank-conflict","code":"a","branch":"","count":1}"#;
-    let conflict = format!("[\n<<<<<<< HEAD\n    {advice},\n=======\n>>>>>>> other");
+    let spread = advice.replace('{', "{\n").replace(',', ",\n");
+    let conflict = format!("[\n<<<<<<< HEAD\n    {spread},\n=======\n>>>>>>> other");
     project.write(
         "known.json",
         &project.read("known.json").replacen('[', &conflict, 1),
@@ -242,7 +243,8 @@ fn it_is_not_replaced_by_one_that_knows_less() {
             && project.read("known.json") == text
     };
     assert!(!is_kept(&known));
-    assert!(is_kept(&known.replace("\"version\": 1", "\"version\": 2")));
+    let newer = known.replace("\"version\": 1", "\"version\": 2");
+    assert!(is_kept(&newer) && is_kept(&newer.replace('[', "[\n=======")));
     project.write(
         "src/b.spv",
         "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n",

@@ -151,14 +151,11 @@ fn the_build_of_another_checkout_is_reported() {
     }
     let project = built_with("k.cu", "command", NARROW.into());
     project.write("other/k.cu", "__global__ void k() {}");
-    let complains = |folder| {
-        project
-            .check(folder)
-            .stdout
-            .contains("has no command for any source")
-    };
-    assert!(complains("-p build other"));
-    assert!(!complains("-p build ."));
+    let complains =
+        || (project.check("-p build other").stdout).contains("no GPU code of this checkout");
+    assert!(!complains());
+    project.write("other/wavelens.toml", "");
+    assert!(complains());
 }
 
 #[test]
@@ -169,4 +166,21 @@ fn each_project_in_a_folder_has_its_own_build() {
     let project = built_with("gpu/k.cu", "command", NARROW.into());
     project.write("gpu/wavelens.toml", "build = '../build'");
     assert_eq!(project.found(". --format=json"), ["./gpu/k.cu:6 error"]);
+
+    // One that names none has that of the project around it.
+    project.write("gpu/wavelens.toml", "");
+    project.write("wavelens.toml", "build = 'build'");
+    assert_eq!(project.found("gpu --format=json"), ["gpu/k.cu:6 error"]);
+
+    // One that has not been configured matters only to its own sources.
+    project.write("vendor/wavelens.toml", "build = 'out'");
+    let complains = || {
+        project
+            .check(".")
+            .stdout
+            .contains("cannot read vendor/out/compile_commands.json")
+    };
+    assert!(!complains());
+    project.write("vendor/k.cu", "__global__ void k() {}");
+    assert!(complains());
 }

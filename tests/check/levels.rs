@@ -1,6 +1,6 @@
 //! The levels of rules, from flags and from comments.
 
-use crate::{KERNEL, run_with, status_of_kernel};
+use crate::{KERNEL, run, run_with, status_of_kernel};
 
 #[test]
 fn only_an_error_fails_the_run() {
@@ -39,7 +39,7 @@ fn a_misspelt_level_in_a_comment_is_an_error() {
         ran.status
     };
     assert_eq!(["alow(all)", "allow all", "deny(all"].map(status), [2; 3]);
-    assert_eq!(["allow(all)", "allows this"].map(status), [0, 1]);
+    assert_eq!(["allow(all)", "warn only here"].map(status), [0, 1]);
 }
 
 #[test]

@@ -114,10 +114,6 @@ fn a_mistake_is_an_error_with_its_line() {
         ("exclude = ['vendor', '!vendor/mine']", "cannot be negated"),
         ("exclude = ['src\\old']", "write `/` between folders"),
         ("cuda-path = '~/cuda'", "only a shell expands"),
-        (
-            "override = [{ files = ['scr/*.wgsl'] }]",
-            "this matches no file",
-        ),
         ("[[override]]", "an override needs `files`"),
     ] {
         let ran = with_settings(&format!("# A comment.\n{line}\n")).check(".");
@@ -128,11 +124,16 @@ fn a_mistake_is_an_error_with_its_line() {
 }
 
 #[test]
-fn a_pattern_must_match_a_file_but_not_one_of_this_run() {
-    let overriding =
-        |it| with_settings(&format!("[[override]]\nfiles = ['{it}']\nallow = ['all']"));
-    assert_eq!(overriding("vendor/*.wgsl").check("src").status, 1);
-    assert_eq!(overriding("vendr/*.wgsl").check("src").status, 2);
+fn a_pattern_that_the_whole_project_lacks_is_reported() {
+    let is_reported = |pattern, folder| {
+        let settings = format!("exclude = ['vendor']\n[[override]]\nfiles = ['{pattern}']");
+        let ran = with_settings(&settings).check(&format!("{folder} --format=short"));
+        ran.stdout.contains("wavelens.toml:3:1: warning: `")
+    };
+    assert!(is_reported("scr/*.wgsl", "."));
+    assert!(!is_reported("scr/*.wgsl", "src"));
+    assert!(!is_reported("src/*.wgsl", "."));
+    assert!(!is_reported("vendor/*.wgsl", "."));
     let ran = with_settings("exclude = ['*.wgsl']").check("vendor");
     assert!(
         ran.stderr.contains("IR that wavelens.toml takes"),
@@ -237,8 +238,6 @@ fn version_1_is_still_read() {
     let project = with_settings(include_str!("project_file/version-1.toml"));
     project.write("build/compile_commands.json", "[]");
     project.write("known.json", include_str!("baseline/version-1.json"));
-    project.write("kernels/k.cpp", "");
-    project.write("shaders/s.hlsl", "");
     let found = ["src/a.wgsl:3 error", "src/old/b.wgsl:3 warning"];
     assert_eq!(project.found("src --format=json"), found);
 }

@@ -82,7 +82,7 @@ impl Driver {
 
         let mut batch = Batch {
             results: Vec::new(),
-            unchecked: Vec::new(),
+            unchecked: Vec::from_iter(plan.idle_settings.iter().map(|it| (it.0.clone(), &it.1))),
             skipped: Vec::new(),
             unavailable: Vec::new(),
             processors: BTreeSet::new(),

@@ -7,10 +7,9 @@ use anyhow::{Context, Result};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use toml::Spanned;
-use walkdir::{DirEntry, WalkDir};
 use wavelens_core::SyntaxError;
 use wavelens_report::files::identity;
-use wavelens_report::findings::{Level, Levels};
+use wavelens_report::findings::{Level, Levels, Unchecked};
 
 use super::flags::Flags;
 use super::paths::shortest;
@@ -96,7 +95,7 @@ pub struct Project {
     pub build: Option<PathBuf>,
     pub baseline: Option<PathBuf>,
     /// The [`identity`] of its folder.
-    real_root: PathBuf,
+    pub real_root: PathBuf,
     general: Layer,
     overrides: Vec<Layer>,
 }
@@ -168,43 +167,53 @@ impl Project {
     /// Fails if a pattern of `files` matches none of those `found` in the whole project. A misspelt
     /// one would leave its files unchecked.
     pub fn check_files(&self, found: &[&PathBuf]) -> Result<()> {
-        let idle = self.unmatched(self.taken.iter().collect(), found.iter());
-        self.refuse(&idle, "this matches no kernel, shader or IR")
+        let Some(idle) = self.unmatched(&self.taken, found).next() else {
+            return Ok(());
+        };
+        let error = SyntaxError::new("this matches no kernel, shader or IR", idle.span());
+        Err(Located::in_text(&self.name, self.text.as_bytes(), &error).into())
     }
 
-    /// Fails if a pattern of any `files` matches no file at all. The project's folder is searched
-    /// only for those that match none that was `found`.
-    pub fn check_patterns(&self, found: &[&PathBuf]) -> Result<()> {
-        let all = self.taken.iter().chain(&self.overridden).collect();
-        let others = WalkDir::new(&self.real_root).min_depth(1).into_iter();
-        let others = others.filter_entry(|it| it.file_name() != ".git").flatten();
-        let idle = self.unmatched(all, found.iter());
-        let idle = self.unmatched(idle, others.map(DirEntry::into_path));
-        self.refuse(&idle, "this matches no file")
+    /// A finding for each such pattern of an override. That is no error, since its files may be yet
+    /// to be generated. One that leads into a folder which was `found` and left out is meant.
+    pub fn idle_overrides(&self, found: &[&PathBuf]) -> Vec<Unchecked> {
+        let is_beyond = |text: &Text| {
+            let pattern = Path::new(
+                text.get_ref()
+                    .trim_start_matches("./")
+                    .trim_start_matches('/'),
+            );
+            found
+                .iter()
+                .any(|it| pattern.starts_with(self.relative(it)))
+        };
+        let idle = self
+            .unmatched(&self.overridden, found)
+            .filter(|it| !is_beyond(it));
+        let finding = |text: &Text| Unchecked {
+            path: self.name.clone(),
+            line: Some(self.text[..text.span().start].split('\n').count() as u32),
+            text: Some(self.text.clone().into_bytes()),
+            message: format!(
+                "`{}` matches no kernel, shader or IR, so nothing is checked under this override",
+                text.get_ref()
+            ),
+            help: "mend the pattern, or generate its files first".to_owned(),
+        };
+        idle.map(finding).collect()
     }
 
     /// Those of the patterns in `texts` that match none of `paths`.
     fn unmatched<'t>(
         &self,
-        texts: Vec<&'t Text>,
-        mut paths: impl Iterator<Item = impl AsRef<Path>>,
-    ) -> Vec<&'t Text> {
-        let set = |text| patterns(std::slice::from_ref(text)).unwrap_or_default();
-        let mut left = Vec::from_iter(texts.into_iter().map(|it| (it, set(it))));
-        while !left.is_empty()
-            && let Some(path) = paths.next()
-        {
-            let path = self.relative(path.as_ref());
-            left.retain(|it| !it.1.is_match(&path));
-        }
-        left.into_iter().map(|it| it.0).collect()
-    }
-
-    /// Fails with `message` at the first of `texts`, if there is one.
-    fn refuse(&self, texts: &[&Text], message: &str) -> Result<()> {
-        texts.first().map_or(Ok(()), |text| {
-            let error = SyntaxError::new(message, text.span());
-            Err(Located::in_text(&self.name, self.text.as_bytes(), &error).into())
+        texts: &'t [Text],
+        paths: &[&PathBuf],
+    ) -> impl Iterator<Item = &'t Text> {
+        let wanted = paths.iter().take_while(|_| !texts.is_empty());
+        let paths = Vec::from_iter(wanted.map(|it| self.relative(it)));
+        texts.iter().filter(move |text| {
+            let set = patterns(std::slice::from_ref(text)).unwrap_or_default();
+            !paths.iter().any(|it| set.is_match(it))
         })
     }
 

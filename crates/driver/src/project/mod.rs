@@ -1,5 +1,6 @@
 //! From paths, a project file and a build's commands to the compilations that they stand for.
 
+mod builds;
 mod database;
 mod file;
 mod flags;
@@ -14,7 +15,7 @@ use std::sync::Arc;
 use anyhow::{Result, bail, ensure};
 use walkdir::WalkDir;
 use wavelens_report::files::identity;
-use wavelens_report::findings::Levels;
+use wavelens_report::findings::{Levels, Unchecked};
 
 use self::database::Database;
 use self::file::{FILE_NAME, Options, Project};
@@ -91,6 +92,8 @@ pub struct Plan {
     project: Option<Arc<Project>>,
     /// The projects of which it has all files, each with the levels that hold for its project file.
     pub(crate) whole_projects: Vec<(Arc<Project>, Levels)>,
+    /// The settings that were meant for some of its files, and reach none.
+    pub(crate) idle_settings: Vec<(Unchecked, Levels)>,
 }
 
 impl Plan {
@@ -109,7 +112,8 @@ impl Request {
         planner.plan.root = project.as_ref().map(|it| repository_of(&it.root));
         planner.plan.project.clone_from(&project);
         planner.plan.baseline = project.as_ref().and_then(|it| it.baseline.clone());
-        let database = planner.database_of(self.paths.first().unwrap_or(&here[0]))?;
+        let build = planner.build_of(self.paths.first().unwrap_or(&here[0]))?;
+        let database = build.map(|it| planner.require_database(it)).transpose()?;
 
         match (&self.paths[..], self.build.as_ref().and(database), project) {
             ([], Some(database), _) => planner.add_build(&database)?,
@@ -127,7 +131,7 @@ impl Request {
             }
         }
         if self.paths.is_empty() || self.paths.iter().any(|it| it.is_dir()) {
-            planner.check_coverage()?;
+            planner.note_builds_of_other_files()?;
         }
         Ok(planner.plan)
     }
@@ -152,8 +156,8 @@ impl Request {
 
 struct Planner<'a> {
     request: &'a Request,
-    /// By the path that names the build.
-    databases: BTreeMap<PathBuf, Arc<Database>>,
+    /// By the path that names the build, its database or why that cannot be read.
+    databases: BTreeMap<PathBuf, Result<Arc<Database>, String>>,
     /// The project of each folder.
     projects: HashMap<PathBuf, Option<Arc<Project>>>,
     /// The files that folders have given, so that two paths to one file count once.
@@ -195,19 +199,6 @@ impl<'a> Planner<'a> {
         Ok(project)
     }
 
-    /// That of the request's build, or else of the one that the project of `path` names.
-    fn database_of(&mut self, path: &Path) -> Result<Option<Arc<Database>>> {
-        let of_project = self.project_of(path)?.and_then(|it| it.build.clone());
-        let Some(build) = self.request.build.clone().or(of_project) else {
-            return Ok(None);
-        };
-        if !self.databases.contains_key(&build) {
-            let database = Database::read(&build)?;
-            self.databases.insert(build.clone(), database.into());
-        }
-        Ok(self.databases.get(&build).cloned())
-    }
-
     /// What the project file says about `path`, with the request's levels applied.
     fn options_of(&mut self, path: &Path) -> Result<Options> {
         let mut options = (self.project_of(path)?.map(|it| it.options(path))).unwrap_or_default();
@@ -233,42 +224,6 @@ impl<'a> Planner<'a> {
             !self.plan.units.is_empty(),
             "`files` or `exclude` in {FILE_NAME} leaves out all that {name} compiles"
         );
-        Ok(())
-    }
-
-    /// Looks for settings that were meant for the files found, and reach none of them.
-    fn check_coverage(&mut self) -> Result<()> {
-        let units = self.plan.units.iter().chain(&self.plan.headers);
-        let found = Vec::from_iter(units.map(|it| &it.path));
-        let projects = self.projects.values().flatten();
-        let projects = BTreeMap::from_iter(projects.map(|it| (&it.name, it)));
-        (projects.values()).try_for_each(|it| it.check_patterns(&found))?;
-
-        // For each database, a source that takes flags from it, unless it has one of those sources.
-        let mut strangers = BTreeMap::new();
-        let is_built = |it: &&Unit| {
-            let language = it.settings.language.or(Language::of(&it.path));
-            matches!(language, Some(Language::Cuda | Language::Hip))
-        };
-        let sources = self.plan.units.iter().filter(is_built);
-        for path in Vec::from_iter(sources.map(|it| it.path.clone())) {
-            if let Some(database) = self.database_of(&path)? {
-                let is_listed = database.files.contains_key(&identity(&path));
-                (strangers.entry(database.path.clone()).or_insert(Some(path)))
-                    .take_if(|_| is_listed);
-            }
-        }
-        for (database, source) in strangers {
-            let Some(source) = source else { continue };
-            let message = format!(
-                "{} has no command for any source that is checked, so code under the build's macros may be left out",
-                database.display()
-            );
-            let help = "configure the build in this checkout, with the targets of these sources switched on";
-            let reason = LeftOut::unchecked("build of other files", message, help);
-            let levels = self.options_of(&source)?.levels;
-            self.plan.left_out.push((database, reason, levels));
-        }
         Ok(())
     }
 
@@ -326,8 +281,11 @@ impl<'a> Planner<'a> {
         {
             let units = self.plan.units.iter().chain(&self.plan.headers);
             let left_out = self.plan.left_out.iter().map(|it| &it.0);
-            project.check_files(&Vec::from_iter(units.map(|it| &it.path).chain(left_out)))?;
+            let found = Vec::from_iter(units.map(|it| &it.path).chain(left_out));
+            project.check_files(&found)?;
+            let idle = project.idle_overrides(&found);
             let levels = self.options_of(Path::new(&project.name))?.levels;
+            (self.plan.idle_settings).extend(idle.into_iter().map(|it| (it, levels.clone())));
             self.plan.whole_projects.push((project, levels));
         }
         let mut left_out = self.plan.left_out[first_left_out..].iter();
@@ -360,10 +318,8 @@ impl<'a> Planner<'a> {
     /// Adds a file that a folder or the build holds.
     fn add_found(&mut self, path: &Path) -> Result<()> {
         let options = self.options_of(path)?;
-        // The build of a project that is left out need not exist.
-        let is_taken = self.project_of(path)?.is_none_or(|it| it.takes(path));
-        let is_built = is_taken
-            && (self.database_of(path)?).is_some_and(|it| it.files.contains_key(&identity(path)));
+        let database = self.database_of(path)?;
+        let is_built = database.is_some_and(|it| it.files.contains_key(&identity(path)));
         let settings = (options.settings.clone()).overridden_by(&self.request.settings);
         let role = match is_built {
             true => Role::Program,
@@ -371,7 +327,9 @@ impl<'a> Planner<'a> {
         };
         match role {
             Role::Unrelated => {}
-            _ if !is_taken => self.leave_out(path, excluded(path))?,
+            _ if self.project_of(path)?.is_some_and(|it| !it.takes(path)) => {
+                self.leave_out(path, excluded(path))?;
+            }
             Role::LeftOut(reason) => self.leave_out(path, reason)?,
             _ if !self.seen.insert(identity(path)) => {}
             Role::Program => {
@@ -397,6 +355,9 @@ impl<'a> Planner<'a> {
         let database = self.database_of(path)?;
         let own = (options.settings.clone()).overridden_by(&self.request.settings);
         let language = own.language.or(Language::of(path)).or(guessed);
+        if database.is_none() && language.is_some_and(Language::is_for_clang) {
+            self.note_missing_build(path)?;
+        }
         let none = Flags::default();
         let commands: Vec<Result<&Flags, &String>> = match database
             .as_ref()

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wavelens_core::check::Lint;
 
@@ -108,23 +109,24 @@ impl Baseline {
     }
 
     /// The entries that are still whole, if `text` was once written as a baseline and a merge has
-    /// damaged it since. Each entry has a line of its own.
+    /// damaged it since. Nothing for another version.
     pub fn salvage(text: &[u8]) -> Option<Self> {
         let start = String::from_utf8_lossy(&text[..text.len().min(256)]);
         let start: String = start.split_whitespace().collect();
         start
-            .contains(&format!("{{\"format\":\"{FORMAT}\""))
+            .contains(&format!("{{\"format\":\"{FORMAT}\",\"version\":{VERSION},"))
             .then_some(())?;
         let text = String::from_utf8_lossy(text);
-        let lines = text.lines().map(|it| it.trim().trim_end_matches(','));
-        let root = |line: &str| serde_json::from_str(line.strip_prefix("\"root\":")?).ok();
+        let root = text
+            .split_once("\"root\":")
+            .and_then(|it| first_value(it.1));
+        // Within a string a quote is escaped, so each of these is the first key of an entry.
+        let keys = text.match_indices("\"path\"");
+        let starts = keys.filter_map(|it| text[..it.0].trim_end().strip_suffix('{'));
         Some(Self {
-            root: lines
-                .clone()
-                .find_map(root)
-                .unwrap_or_else(|| ".".to_owned()),
-            entries: lines
-                .filter_map(|it| serde_json::from_str(it).ok())
+            root: root.unwrap_or_else(|| ".".to_owned()),
+            entries: starts
+                .filter_map(|it| first_value(&text[it.len()..]))
                 .collect(),
         })
     }
@@ -159,6 +161,11 @@ impl fmt::Display for Baseline {
         }
         writeln!(out, "\n  ]\n}}")
     }
+}
+
+/// The JSON value that `text` starts with.
+fn first_value<T: DeserializeOwned>(text: &str) -> Option<T> {
+    T::deserialize(&mut serde_json::Deserializer::from_str(text)).ok()
 }
 
 fn folder_of(file: &Path) -> PathBuf {

@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Level;
+use super::{Level, Levels};
 
 const MARK: &str = "wavelens:";
 /// C++ allows no longer delimiter in a raw string.
@@ -159,10 +159,15 @@ fn directives(comment: &str) -> Vec<Directive> {
             names.split(',').for_each(|name| add(Some(level), name));
             (rest, is_first) = (after, false);
         }
-        // A level that lacks a parenthesis is no prose.
+        // A level and a rule are no prose, though they lack a parenthesis.
         let line = text.trim_start().lines().next().unwrap_or_default();
-        let mut words = line.split(|it: char| !it.is_alphanumeric());
-        if !text.contains(')') && matches!(words.next(), Some("allow" | "warn" | "deny")) {
+        let mut words = line.split([' ', '(', ',']).filter(|it| !it.is_empty());
+        if !text.contains(')')
+            && matches!(words.next(), Some("allow" | "warn" | "deny"))
+            && words
+                .next()
+                .is_some_and(|it| Levels::default().set(it, Level::Allow))
+        {
             add(None, line.trim_end_matches("*/"));
         }
     }
