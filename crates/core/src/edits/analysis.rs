@@ -14,6 +14,7 @@ use crate::{
 pub(super) const RANK_STEP: u64 = 1 << 16;
 
 /// What [`analyze`] gives, with the details unless the function is refined.
+#[inline]
 pub(crate) fn analyze_in_detail(
     client: &impl Function,
     options: Options,

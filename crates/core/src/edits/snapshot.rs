@@ -2,7 +2,7 @@
 
 use super::mirror::{Mirror, Use};
 use super::{Scoped, Verdicts};
-use crate::engine::{AffectedCycles, Leaving, Marks};
+use crate::engine::{AffectedCycles, FinalMarks, Leaving};
 use crate::support::NONE;
 use crate::{Block, Cycles, Function, Inst, Rule, Uniformity, Value};
 
@@ -19,7 +19,8 @@ impl Verdicts {
         let is_whole = mirror.is_exact && mirror.is_local && num_insts == mirror.num_insts;
         (is_whole && !mirror.has_unseen_exit && mirror.cautious_in.is_none()).then_some(())?;
 
-        let mut marks = Marks::blank(function.num_values() as u32, function.num_blocks() as u32);
+        let mut marks =
+            FinalMarks::blank(function.num_values() as u32, function.num_blocks() as u32);
         for (mark, value) in marks.values.iter_mut().zip((0..).map(Value)) {
             *mark = match mirror.values.get(value.index()).filter(|it| it.is_known) {
                 Some(data) => data.is_divergent,

@@ -34,6 +34,7 @@ pub(crate) struct Details {
 }
 
 /// Like [`run`](super::run), with details.
+#[inline]
 pub(crate) fn run_in_detail(
     function: &impl Function,
     flow: &ControlFlow,

@@ -31,8 +31,8 @@ use control::{Shared, propagate};
 pub(crate) use details::{Details, Leaving, run_in_detail, variance};
 use index::Index;
 pub use meetings::{Join, Parting};
-pub(crate) use operands::Marks;
-use operands::Operands;
+pub(crate) use operands::FinalMarks;
+use operands::{Marks, Operands};
 use record::Record;
 pub(crate) use record::{Effect, Recording, Replay};
 
@@ -88,7 +88,7 @@ fn run_recording<'f>(
     if log::log_enabled!(log::Level::Trace) {
         operands.trace(&marks);
     }
-    Uniformity::new(marks, flow.cycles().clone(), affected)
+    Uniformity::new(marks.finish(), flow.cycles().clone(), affected)
 }
 
 /// One run under what all hierarchies have in common is exact unless it entangles a cycle. If it

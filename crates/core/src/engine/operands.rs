@@ -8,7 +8,7 @@ use crate::{Block, Function, Inst, InstKind, Precision, Rule, Value};
 
 /// What is known to be divergent. Marks are only ever added.
 #[derive(Clone, Debug)]
-pub(crate) struct Marks {
+pub(super) struct Marks {
     pub values: Table<bool>,
     pub branches: Table<bool>,
     /// Uses that can see different instances of a value, each with the header of a cycle to blame.
@@ -16,6 +16,25 @@ pub(crate) struct Marks {
     /// Marked, but their consequences not yet drawn.
     pub(super) new_values: Vec<Value>,
     pub(super) new_branches: Table<u32>,
+}
+
+/// The [`Marks`] of a run that has ended. A result is moved often, so it keeps no work lists.
+#[derive(Clone, Debug)]
+pub(crate) struct FinalMarks {
+    pub values: Table<bool>,
+    pub branches: Table<bool>,
+    pub temporal_uses: BTreeMap<(Inst, Value), u32>,
+}
+
+impl FinalMarks {
+    /// Nothing is marked in a function with so many values and blocks.
+    pub fn blank(num_values: u32, num_blocks: u32) -> Self {
+        Self {
+            values: Table::filled(num_values, false),
+            branches: Table::filled(num_blocks, false),
+            temporal_uses: BTreeMap::new(),
+        }
+    }
 }
 
 impl Marks {
@@ -26,14 +45,13 @@ impl Marks {
         }
     }
 
-    /// Nothing is marked in a function with so many values and blocks.
-    pub fn blank(num_values: u32, num_blocks: u32) -> Self {
-        Self {
-            values: Table::filled(num_values, false),
-            branches: Table::filled(num_blocks, false),
-            temporal_uses: BTreeMap::new(),
-            new_values: Vec::new(),
-            new_branches: Table(Vec::new()),
+    /// Once all consequences are drawn.
+    #[inline]
+    pub(super) fn finish(self) -> FinalMarks {
+        FinalMarks {
+            values: self.values,
+            branches: self.branches,
+            temporal_uses: self.temporal_uses,
         }
     }
 
@@ -70,7 +88,7 @@ impl<'f, F: Function> Operands<'f, F> {
             branches: Table::filled(cfg.num_blocks(), false),
             temporal_uses: BTreeMap::new(),
             new_values: Vec::new(),
-            new_branches: Table::default(),
+            new_branches: Table(Vec::new()),
         };
         let mut this = Self {
             function,
@@ -184,6 +202,7 @@ impl<'f, F: Function> Operands<'f, F> {
         if self.function.kind(inst) == InstKind::Terminator
             && decide(marks, self.function.branch_rule(inst), None)
             && !std::mem::replace(&mut marks.branches[block], true)
+            && !self.cfg.successors[block].is_empty()
         {
             marks.new_branches.push(block);
         }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use super::control::{Control, Shared};
-use super::operands::{Marks, Operands};
+use super::operands::{FinalMarks, Operands};
 use super::run_recording;
 use crate::graph::{ControlFlow, Hierarchy};
 use crate::support::Table;
@@ -164,7 +164,7 @@ impl<F: Function> Control<'_, F> {
 
 /// An analysis, with all that its control rules did.
 pub(crate) struct Recording {
-    pub marks: Marks,
+    pub marks: FinalMarks,
     /// In the order in which they happened. A rule passes over what is marked already.
     pub effects: Vec<Effect>,
     hierarchies: Vec<Hierarchy>,

@@ -1,13 +1,13 @@
 //! The result of the analysis.
 
-use super::{AffectedCycles, Marks};
+use super::{AffectedCycles, FinalMarks};
 use crate::body::{Body, Frame};
 use crate::{Block, Cycle, Cycles, Inst, Value};
 
 /// The verdicts on one function. They borrow it, so it cannot change while they can be asked.
 #[derive(Clone, Debug)]
 pub struct Uniformity<'f> {
-    pub(crate) marks: Marks,
+    pub(crate) marks: FinalMarks,
     pub(crate) cycles: Cycles<'f>,
     pub(crate) affected: AffectedCycles,
 }
@@ -26,7 +26,7 @@ pub struct TemporalUse {
 
 impl<'f> Uniformity<'f> {
     #[inline]
-    pub(crate) fn new(marks: Marks, cycles: Cycles<'f>, affected: AffectedCycles) -> Self {
+    pub(crate) fn new(marks: FinalMarks, cycles: Cycles<'f>, affected: AffectedCycles) -> Self {
         Self {
             marks,
             cycles,
@@ -55,7 +55,7 @@ impl<'f> Uniformity<'f> {
     /// Nothing is divergent in `body`, a function as it was lowered.
     pub(crate) fn blank(body: &Body) -> Self {
         let own = body.frames.own();
-        let marks = Marks::blank(own.values.end, own.blocks.end);
+        let marks = FinalMarks::blank(own.values.end, own.blocks.end);
         Self::new(marks, body.flow.cycles().clone(), AffectedCycles::default())
     }
 

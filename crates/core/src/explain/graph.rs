@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::annotations::{Annotations, Shown, argument};
 use super::search::Outside;
 use crate::body::Op;
-use crate::engine::{Effect, Marks};
+use crate::engine::{Effect, FinalMarks};
 use crate::scopes::View;
 use crate::support::Lists;
 use crate::{Block, Cause, Function, Inst, InstKind, Precision, Rule, Topic, Value};
@@ -18,7 +18,7 @@ pub(super) struct SearchGraph<'a> {
     pub view: &'a View<'a>,
     pub annotations: &'a Annotations,
     /// The verdicts. Nothing else gets a chain.
-    pub marks: &'a Marks,
+    pub marks: &'a FinalMarks,
     pub outside: &'a Outside<'a>,
     /// For each node, the operands that it feeds.
     pub slots: Lists,
@@ -28,7 +28,7 @@ impl<'a> SearchGraph<'a> {
     pub fn new(
         view: &'a View<'a>,
         annotations: &'a Annotations,
-        marks: &'a Marks,
+        marks: &'a FinalMarks,
         outside: &'a Outside<'a>,
     ) -> Self {
         let body = view.body.body;

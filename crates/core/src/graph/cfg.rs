@@ -36,6 +36,7 @@ impl Cfg {
     }
 
     /// Whether threads can get to `block` and leave it by different edges.
+    #[inline]
     pub fn can_split(&self, block: u32) -> bool {
         self.successors[block].len() > 1 && self.is_reachable(block)
     }

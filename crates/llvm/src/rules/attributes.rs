@@ -31,9 +31,13 @@ pub(super) struct AttributeIndex {
 impl AttributeIndex {
     pub fn new(module: &Module<'_>, target: &Target, is_full: bool) -> Self {
         let mut subtargets = FxHashMap::default();
+        // Neighbours mostly have the same.
+        let mut last = None;
         for function in module.functions().filter(|it| it.is_definition()) {
             let attributes = function.attributes();
-            if !subtargets.contains_key(attributes.text()) {
+            if last.replace(attributes.text()) != Some(attributes.text())
+                && !subtargets.contains_key(attributes.text())
+            {
                 let subtarget = subtarget(target, attributes, None, is_full);
                 subtargets.insert(attributes.text().into(), subtarget);
             }
