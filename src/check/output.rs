@@ -85,14 +85,14 @@ impl OutputArgs {
         self.baseline = self.baseline.take().or(default.map(Path::to_owned));
         if let Some(path) = &self.baseline {
             let name = path.display();
-            let failure = |cause: &dyn Display, can_be_written| {
+            let unreadable = |cause: &dyn Display, can_be_written| {
                 let help = format!("\nhelp: `--write-baseline {name}` writes it anew");
                 let help = if can_be_written { &help } else { "" };
                 anyhow!("cannot read the baseline {name}: {cause}{help}")
             };
-            let text = fs::read(path).map_err(|it| failure(&it, !path.exists()))?;
+            let text = fs::read(path).map_err(|it| unreadable(&it, !path.exists()))?;
             let is_ours = || text.is_empty() || Baseline::salvage(&text).is_some();
-            self.stored = Some(Baseline::parse(&text).map_err(|it| failure(&it, is_ours()))?);
+            self.stored = Some(Baseline::parse(&text).map_err(|it| unreadable(&it, is_ours()))?);
         }
         Ok(())
     }

@@ -148,7 +148,7 @@ impl Project {
     }
 
     /// `path` from the project's folder. The file itself may be a link to anywhere.
-    fn relative(&self, path: &Path) -> PathBuf {
+    pub fn relative(&self, path: &Path) -> PathBuf {
         let folder = identity(path.parent().unwrap_or(Path::new("")));
         let path = folder.join(path.file_name().unwrap_or_default());
         (path.strip_prefix(&self.real_root).map(Path::to_owned)).unwrap_or(path)
@@ -164,10 +164,10 @@ impl Project {
         self.general.applies_to(&self.relative(path))
     }
 
-    /// Fails if a pattern of `files` matches none of those `found` in the whole project. A misspelt
-    /// one would leave its files unchecked.
-    pub fn check_files(&self, found: &[&PathBuf]) -> Result<()> {
-        let Some(idle) = self.unmatched(&self.taken, found).next() else {
+    /// Fails if a pattern of `files` matches none of those `found` in the whole project, which are
+    /// [relative](Self::relative). A misspelt one would leave its files unchecked.
+    pub fn check_files(&self, found: &[PathBuf]) -> Result<()> {
+        let Some(idle) = self.taken.iter().find(|it| matches_none(it, found)) else {
             return Ok(());
         };
         let error = SyntaxError::new("this matches no kernel, shader or IR", idle.span());
@@ -176,20 +176,12 @@ impl Project {
 
     /// A finding for each such pattern of an override. That is no error, since its files may be yet
     /// to be generated. One that leads into a folder which was `found` and left out is meant.
-    pub fn idle_overrides(&self, found: &[&PathBuf]) -> Vec<Unchecked> {
+    pub fn idle_overrides(&self, found: &[PathBuf]) -> Vec<Unchecked> {
         let is_beyond = |text: &Text| {
-            let pattern = Path::new(
-                text.get_ref()
-                    .trim_start_matches("./")
-                    .trim_start_matches('/'),
-            );
-            found
-                .iter()
-                .any(|it| pattern.starts_with(self.relative(it)))
+            let pattern = Path::new(from_root(text.get_ref()));
+            found.iter().any(|it| pattern.starts_with(it))
         };
-        let idle = self
-            .unmatched(&self.overridden, found)
-            .filter(|it| !is_beyond(it));
+        let idle = (self.overridden.iter()).filter(|it| matches_none(it, found) && !is_beyond(it));
         let finding = |text: &Text| Unchecked {
             path: self.name.clone(),
             line: Some(self.text[..text.span().start].split('\n').count() as u32),
@@ -201,20 +193,6 @@ impl Project {
             help: "mend the pattern, or generate its files first".to_owned(),
         };
         idle.map(finding).collect()
-    }
-
-    /// Those of the patterns in `texts` that match none of `paths`.
-    fn unmatched<'t>(
-        &self,
-        texts: &'t [Text],
-        paths: &[&PathBuf],
-    ) -> impl Iterator<Item = &'t Text> {
-        let wanted = paths.iter().take_while(|_| !texts.is_empty());
-        let paths = Vec::from_iter(wanted.map(|it| self.relative(it)));
-        texts.iter().filter(move |text| {
-            let set = patterns(std::slice::from_ref(text)).unwrap_or_default();
-            !paths.iter().any(|it| set.is_match(it))
-        })
     }
 
     /// Those at the top, and those of each override.
@@ -271,6 +249,16 @@ fn all_parsed<T, E: ToString>(
     texts.iter().map(|text| parsed(text, &parse)).collect()
 }
 
+fn matches_none(pattern: &Text, paths: &[PathBuf]) -> bool {
+    let set = patterns(std::slice::from_ref(pattern)).unwrap_or_default();
+    !paths.iter().any(|it| set.is_match(it))
+}
+
+/// `pattern` without the `./` or `/` that stands for the project's folder.
+fn from_root(pattern: &str) -> &str {
+    pattern.trim_start_matches("./").trim_start_matches('/')
+}
+
 /// As in `.gitignore`, a folder stands for all below it, and a name alone matches at any depth.
 fn patterns(texts: &[Text]) -> Result<GlobSet, SyntaxError> {
     let mut set = GlobSetBuilder::new();
@@ -284,10 +272,7 @@ fn patterns(texts: &[Text]) -> Result<GlobSet, SyntaxError> {
             return refuse("write `/` between folders, and `[*]` for a `*` in a name");
         }
         let pattern = match pattern.contains('/') {
-            true => pattern
-                .trim_start_matches("./")
-                .trim_start_matches('/')
-                .to_owned(),
+            true => from_root(pattern).to_owned(),
             false if pattern == "." => "*".to_owned(),
             false => format!("**/{pattern}"),
         };

@@ -281,7 +281,8 @@ impl<'a> Planner<'a> {
         {
             let units = self.plan.units.iter().chain(&self.plan.headers);
             let left_out = self.plan.left_out.iter().map(|it| &it.0);
-            let found = Vec::from_iter(units.map(|it| &it.path).chain(left_out));
+            let found = units.map(|it| &it.path).chain(left_out);
+            let found = Vec::from_iter(found.map(|it| project.relative(it)));
             project.check_files(&found)?;
             let idle = project.idle_overrides(&found);
             let levels = self.options_of(Path::new(&project.name))?.levels;
